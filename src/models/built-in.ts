@@ -35,7 +35,7 @@ export const BUILT_IN: ReadonlyMap<string, BuiltInProvider> = new Map(
       api: "google-generative-ai",
       baseUrl: "https://generativelanguage.googleapis.com/v1beta",
       secret: "GEMINI_API_KEY",
-      defaultModel: "gemini-3.5-flash",
+      defaultModel: "gemini-3.8-flash",
       contextWindow: 1_000_000,
       maxTokens: 32_000,
     },
