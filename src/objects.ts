@@ -13,6 +13,7 @@ import { mcpServerFeature } from "./mcp/feature.ts";
 import { callModel } from "./models/call.ts";
 import { oversightFeature, oversightTenantFeature } from "./oversight/feature.ts";
 import { registryFeature } from "./registry/feature.ts";
+import { repeats } from "./session/repeats.ts";
 import { type CallModel, Session } from "./session/session.ts";
 import { sessionToolsFeature } from "./session-tools/feature.ts";
 import { subagentsFeature } from "./subagents/feature.ts";
@@ -25,6 +26,7 @@ import { workspaceFeature } from "./workspace/feature.ts";
 // Which features make up each kind of object. Hooks run in this order.
 const session = combine<Session>(
   upkeep,
+  repeats,
   agentFeature,
   workToolsFeature,
   oversightFeature,
@@ -41,6 +43,7 @@ const session = combine<Session>(
 );
 const tenant = combine(
   upkeep,
+  repeats,
   tenantFeature,
   channelsTenantFeature,
   cronTenantFeature,

@@ -1,6 +1,6 @@
 import { hideSecrets } from "../config/secrets.ts";
 import { resolveModel } from "../models/catalog.ts";
-import type { ModelInfo, ModelReply, ModelRequest } from "../models/types.ts";
+import type { ModelInfo, ModelReply, ModelRequest, Sampling } from "../models/types.ts";
 import { type Entry, textOf, textParts } from "../session/entries.ts";
 import { endRun } from "../session/lifecycle.ts";
 import { sessionModels, sessionThinking } from "../session/models.ts";
@@ -18,7 +18,7 @@ import { reminder, systemPrompt } from "./prompt.ts";
 import { takeReply } from "./reply.ts";
 import { policyOf, specOf } from "./toolbox.ts";
 
-type Prompt = Pick<ModelRequest, "system" | "messages" | "reminder" | "tools" | "thinking" | "onText">;
+type Prompt = Pick<ModelRequest, "system" | "messages" | "reminder" | "tools" | "thinking" | "sampling" | "onText">;
 
 const SUMMARY_TOKENS = 4000;
 /** What a provider may add around a prompt, such as its own account of how to call tools. */
@@ -125,8 +125,9 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
     reminder: reminder(session),
     tools,
   };
-  const { trying, id: runId } = session.run as Run;
-  const outputTokens = Math.min(model.maxTokens, Math.floor(model.contextWindow / 2));
+  const { trying, id: runId, extras } = session.run as Run;
+  const { sampling, maxTokens = Infinity } = extras as { sampling?: Sampling; maxTokens?: number };
+  const outputTokens = Math.min(model.maxTokens, maxTokens, Math.floor(model.contextWindow / 2));
   const windowTokens = Math.min(model.contextWindow - outputTokens, trying?.contextTokens ?? Infinity);
   const budget = Math.max(windowTokens - overheadTokens(frame), 500);
 
@@ -143,6 +144,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
     ...frame,
     messages: trimToFit(context, budget),
     thinking: sessionThinking(session),
+    sampling,
     onText: (delta) => show(visible.push(delta)),
   };
   const startedAtMs = session.host.now();

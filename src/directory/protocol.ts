@@ -63,6 +63,7 @@ export interface TaskFilter extends Paging {
   rootSessionKey?: string;
   requesterSessionKey?: string;
   sessionKey?: string;
+  label?: string;
 }
 
 export const directoryUpdated = defineMessage<DirectoryUpdate>("directory.updated");

@@ -9,6 +9,12 @@ export const coreLimits = {
   historyMessages: 20_000,
   /** Its system messages, together. */
   instructionChars: 400_000,
+  /** Its `stop` sequences. */
+  stopSequences: 16,
+  /** One of them. */
+  stopSequenceChars: 1000,
+  /** The unused fields of one request that its `warnings` name; further ones are counted. */
+  requestWarnings: 20,
   /** A spawn's label. */
   labelChars: 200,
   /** An `Idempotency-Key`. */

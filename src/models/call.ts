@@ -68,12 +68,13 @@ async function callProvider(
 ): Promise<ModelReply> {
   const api = await loadApi(request.model.provider, listing, endpoint);
   const call = { request, listing, endpoint, connection, ai };
-  const { parts, finish } = await readReply(await api.open(call), connection, request.onText);
+  const { parts, finish, unsupported } = await readReply(await api.open(call), connection, request.onText);
   return {
     ok: true,
     parts: api.complete?.(parts, finish) ?? parts,
     usage: usageOf(request, parts, finish.usage),
     cutOff: finish.finishReason.unified === "length",
+    ...(request.sampling && { unsupported }),
   };
 }
 

@@ -15,12 +15,15 @@ export async function readReply(
   stream: ModelStream,
   connection: Connection,
   onText?: (delta: string) => void,
-): Promise<{ parts: AssistantPart[]; finish: Finish }> {
+): Promise<{ parts: AssistantPart[]; finish: Finish; unsupported: string[] }> {
   const draft = new Draft();
   let finish: Finish | undefined;
+  let unsupported: string[] = [];
   for await (const event of stream) {
     connection.heard();
     if (event.type === "error") throw reportedError(event.error);
+    if (event.type === "stream-start")
+      unsupported = event.warnings.flatMap((warning) => (warning.type === "unsupported" ? warning.feature : []));
     if (event.type === "finish") finish = event;
     else draft.add(event);
     if (event.type === "text-delta" && event.delta) onText?.(event.delta);
@@ -35,7 +38,7 @@ export async function readReply(
     const said = parts.find((part) => part.type === "text")?.text ?? "";
     throw new ModelError("final", `The model or its content filter refused to answer (${raw}). ${said}`.trim());
   }
-  return { parts, finish };
+  return { parts, finish, unsupported };
 }
 
 class Draft {

@@ -28,6 +28,16 @@ export interface ToolSpec {
   parameters: Record<string, unknown>;
 }
 
+/** How a caller wants the model to pick its words, under the names that the providers' SDKs use. */
+export interface Sampling {
+  temperature?: number;
+  topP?: number;
+  stopSequences?: string[];
+  seed?: number;
+  presencePenalty?: number;
+  frequencyPenalty?: number;
+}
+
 export interface ModelRequest {
   model: ModelInfo;
   /** Whose credentials to use. */
@@ -39,6 +49,7 @@ export interface ModelRequest {
   reminder?: string;
   tools: ToolSpec[];
   thinking?: ThinkingLevel;
+  sampling?: Sampling;
   /** A ceiling on all output, thinking included. */
   maxOutputTokens: number;
   /** Names the conversation to providers that route by it for caching. */
@@ -58,4 +69,6 @@ export interface ModelFailure {
   unbilled: boolean;
 }
 
-export type ModelReply = { ok: true; parts: AssistantPart[]; usage: Usage; cutOff: boolean } | ModelFailure;
+/** `unsupported` names the settings that were left out of the call, because the model does not take them. */
+export type ModelReply =
+  { ok: true; parts: AssistantPart[]; usage: Usage; cutOff: boolean; unsupported?: string[] } | ModelFailure;

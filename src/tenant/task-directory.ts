@@ -102,6 +102,7 @@ export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
     delivery: filter.delivery,
     outcome: filter.outcome,
     state: filter.state,
+    "(record ->> '$.spawn.label')": filter.label,
   };
   const where = new Conditions().past(filter.after, ["created_at_ms", "id"], "<");
   Object.entries(bySelectivity)

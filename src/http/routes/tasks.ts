@@ -92,6 +92,7 @@ tasksRoutes.openapi(
             rootSessionKey: true,
             requesterSessionKey: true,
             sessionKey: true,
+            label: true,
           })
           .partial().shape,
       ),

@@ -50,6 +50,7 @@ export function basicEffort(level: ThinkingLevel | undefined): "low" | "medium" 
 export function callOptions({ request, listing, connection }: Call, dialect: Dialect): CallOptions {
   const tools = listing.entry.compat?.supportsTools === false ? [] : request.tools;
   return {
+    ...request.sampling,
     prompt: toPrompt(request, listing.entry, dialect),
     tools: tools.length
       ? tools.map(({ name, description, parameters }) => ({

@@ -38,10 +38,21 @@ export async function open(call: Call): Promise<ModelStream> {
         function: { name, description, parameters },
       })),
       think: think(call),
-      options: { num_ctx: request.model.contextWindow, num_predict: maxOutputTokens },
+      options: { num_ctx: request.model.contextWindow, num_predict: maxOutputTokens, ...samplingOptions(call) },
     }),
   });
   return readEvents(response.body as ReadableStream<Uint8Array>);
+}
+
+function samplingOptions({ request: { sampling = {} } }: Call): object {
+  return {
+    temperature: sampling.temperature,
+    top_p: sampling.topP,
+    stop: sampling.stopSequences,
+    seed: sampling.seed,
+    presence_penalty: sampling.presencePenalty,
+    frequency_penalty: sampling.frequencyPenalty,
+  };
 }
 
 /** Only gpt-oss takes a level. The others take on or off. */
