@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { Refusal } from "../../refusal.ts";
 import { asText } from "../../workspace/text.ts";
 
@@ -9,7 +10,9 @@ export interface Extraction {
 }
 
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml|javascript|x-ndjson)$/;
-const CHARSET = /charset\s*=\s*["']?([\w-]+)/i;
+const CHARSET = /charset\s*=\s*["']?([\w.:-]+)/i;
+const XML_TYPE = /[/+]xml$/;
+const BOM_BYTES = 3;
 
 /** The readable text of a response's body. */
 export async function extractText(
@@ -27,17 +30,14 @@ export async function extractText(
       "not_text",
       `The address serves ${type.slice(0, 100)}, and web_fetch reads only text and HTML.`,
     );
-  const text = decode(bytes, (CHARSET.exec(contentType) ?? (isHtml ? CHARSET.exec(head) : null))?.[1]);
+  const { decodeBuffer } = await import("encoding-sniffer");
+  const text = decodeBuffer(Buffer.from(bytes), {
+    transportLayerEncodingLabel: CHARSET.exec(contentType)?.[1],
+    defaultEncoding: "utf-8",
+    // Only markup declares its encoding. Any other text may quote a declaration, so only its byte order mark counts.
+    ...(!isHtml && !XML_TYPE.test(type) && { maxBytes: BOM_BYTES }),
+  });
   return isHtml ? convertHtml(text, extraction) : { text };
-}
-
-function decode(bytes: Uint8Array, charset = "utf-8"): string {
-  try {
-    return new TextDecoder(charset).decode(bytes);
-  } catch {
-    // Browsers, too, read past a charset that they do not know.
-    return new TextDecoder().decode(bytes);
-  }
 }
 
 async function convertHtml(
