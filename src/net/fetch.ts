@@ -1,6 +1,7 @@
 import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import { type UrlPolicy, whyBlocked } from "./guard.ts";
+import { USER_AGENT } from "./user-agent.ts";
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
@@ -10,11 +11,13 @@ const HARMLESS_HEADERS = new Set(["accept", "accept-language", "content-type", "
 /**
  * The `fetch` for every URL that a tenant or a model chose. It throws a `Refusal` of the type `blocked_url`
  * for an address that the guard refuses, whether it is the first one or the target of a redirect.
+ * A request that names no `User-Agent` gets Covey's.
  */
 export function guardedFetch(policy: UrlPolicy, send: typeof fetch = (url, init) => fetch(url, init)): typeof fetch {
   return async (input, options) => {
     let url = input instanceof Request ? input.url : input.toString();
     let init = input instanceof Request ? await initOf(input, options) : ((options ?? {}) as RequestInit);
+    init = { ...init, headers: { "user-agent": USER_AGENT, ...Object.fromEntries(new Headers(init.headers)) } };
     for (let redirects = 0; ; redirects++) {
       const reason = whyBlocked(url, policy);
       if (reason) throw blocked(redirects ? `A redirect was refused. ${reason}` : reason);

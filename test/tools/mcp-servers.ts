@@ -23,6 +23,7 @@ const modern = createMcpHandler(
 /**
  * The MCP project's `server-everything` on loopback, at /mcp and /sse. Its own launcher listens on every interface.
  * Two tools are added that do not answer their first call: `charge`, and `peek`, which is marked as read-only.
+ * A third, `query`, has its data only in `structuredContent`.
  */
 export async function startEverything() {
   const sessions = new Map();
@@ -34,6 +35,10 @@ export async function startEverything() {
         signals.push(signal) === 1 ? new Promise(() => {}) : { content: [{ type: "text", text: "ANSWERED" }] },
       );
     }
+    server.registerTool("query", {}, () => ({
+      content: [{ type: "text", text: "1 row" }],
+      structuredContent: { rows: [{ city: "Oslo" }] },
+    }));
     await server.connect(transport);
     return transport;
   };

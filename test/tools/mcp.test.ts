@@ -1,7 +1,8 @@
 import { afterAll, beforeEach, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
 import { toolName } from "../../src/tools/mcp/names.ts";
 import { toToolResult } from "../../src/tools/mcp/result.ts";
-import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
+import { count, delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { startEverything } from "./mcp-servers.ts";
 import { callTool } from "./site.ts";
 
@@ -38,6 +39,42 @@ test("images, structured results and the server's own errors reach the caller", 
     "humidity",
   );
   expect((await callTool(covey, "every__get-sum", { a: "two" })).text).toMatch(/validation/i);
+});
+
+test("the model sees structured content once, whether or not the text repeats it", async () => {
+  const calls = use(["every__query", {}], ["every__get-structured-content", { location: "Chicago" }]);
+  model.script = (call) => (call.used.length ? say("OK") : calls);
+  await covey.ask("WHO_reader", "reader");
+  const [summed, repeated] = model.of("reader")[1].results;
+  expect(summed).toMatch(/^1 row\s+{"rows":\[{"city":"Oslo"}]}$/);
+  expect(count(repeated, "humidity")).toBe(1);
+});
+
+test.each([
+  [{ a: 1, b: "é" }, ['{"b": "\\u00e9", "a": 1.0}'], false],
+  [{ a: 1 }, ['Found: {"a":1}'], false],
+  [{ result: "Oslo" }, ["Oslo"], false],
+  [{ result: [{ a: 1 }, "b"] }, ['{"a": 1}', "b"], false],
+  [{ result: [1, 2] }, ["1"], true],
+  [{ result: "Oslo", more: 1 }, ["Oslo"], true],
+  [{ a: 1, b: 2 }, ['{"a":1}'], true],
+  [1, ["10 rows"], true],
+  [{ a: 1 }, [], true],
+])("the structured content %j beside the texts %j is added: %s", (structuredContent, texts, isAdded) => {
+  const { parts } = toToolResult({ content: texts.map((text) => ({ type: "text", text })), structuredContent });
+  expect(parts.map((part) => part.text)).toEqual(isAdded ? [...texts, JSON.stringify(structuredContent)] : texts);
+});
+
+test("every request to a server has Covey's name and version, unless its headers have another", async () => {
+  const url = `${server.url}/sse`;
+  const tenant = await covey.tenant(
+    config({ every, old: { url }, own: { url: `${server.url}/modern?own`, headers: { "User-Agent": "Mine/1" } } }),
+  );
+  await callTool(tenant, "old__echo", { message: "hi" });
+  const agents = (requests) => [...new Set(requests.map((it) => it.headers["user-agent"]))];
+  for (const path of ["/mcp", "/sse", "/message"])
+    expect(agents(server.requestsTo(path))).toEqual([`Covey/${manifest.version}`]);
+  expect(agents(server.requestsTo("/modern").filter((it) => it.url.search))).toEqual(["Mine/1"]);
 });
 
 test("an image is labelled by its bytes, and one that is none is only named", () => {

@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "vitest";
+import manifest from "../../package.json" with { type: "json" };
 import { count, delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { callTool, startSite } from "./site.ts";
 
@@ -8,7 +9,23 @@ const serve =
     response.writeHead(status, { "content-type": type }).end(body);
 const redirect = (location) => (_, response) => response.writeHead(302, { location: location() }).end();
 const found = { title: "Owls", url: "https://example.com/owls" };
+const xml = (encoding, text) => `<?xml version="1.0" encoding="${encoding}"?><a>${text}</a>`;
+const latin = (text) => Buffer.from(text, "latin1");
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+const ENCODED = [
+  ["XML that declares Latin-1", "application/xml", latin(xml("ISO-8859-1", "café")), "café"],
+  ["a feed in Shift JIS", "application/rss+xml", latin(xml("Shift_JIS", "\x93\xfa\x96\x7b")), "日本"],
+  ["XHTML that declares Windows-1252", "application/xhtml+xml", latin(xml("windows-1252", "5 \x80")), "5 €"],
+  ["XML whose header overrules it", 'text/xml; charset="utf-8"', xml("ISO-8859-1", "café"), "café"],
+  ["XML that says UTF-16 and is not", "text/xml", xml("UTF-16", "café"), "café"],
+  ["HTML whose byte order mark overrules its header", "text/html; charset=latin1", "\ufeff<p>café", "café"],
+  ["HTML with a charset in a comment", "text/html", '<!-- <meta charset="koi8-r"> --><p>café', "café"],
+  ["HTML whose header has no known charset", "text/html; charset=no", latin("<meta charset=latin1>café"), "café"],
+  ["a table in UTF-16", "text/csv", utf16("café,1"), "\ncafé,1"],
+  ["Markdown that quotes a declaration", "text/markdown", '<meta charset="koi8-r"> café', "café"],
+];
 const site = await startSite({
+  ...Object.fromEntries(ENCODED.map(([, type, body], index) => [`/encoded/${index}`, serve(type, body)])),
   "/owl":
     "<title>Birds</title><nav>Menu</nav><h1>Owl</h1><p>It <b>hoots</b>. <a href='/hen'>Next</a><script>x()</script>",
   "/hen": "<h1>Hen</h1><p>It clucks.",
@@ -69,6 +86,18 @@ test("a page comes as Markdown or as text, without its navigation and scripts", 
   expect(await get("/hen", { maxChars: 5 })).toMatch(/Cut after 5 of \d+ characters.*# Hen\n<<<END/s);
 });
 
+test.each(ENCODED.map(([name, , , text], index) => [name, index, text]))("%s is decoded", async (_, index, text) => {
+  expect(await get(`/encoded/${index}`)).toContain(text);
+});
+
+test("a page is told Covey's name and version, unless the config has another", async () => {
+  await get("/jay");
+  await get("/jay", {}, await covey.tenant(config({ userAgent: "Mine/1" })));
+  await get("/jay", {}, await covey.tenant(config({ headers: { "User-Agent": "Mine/2" } })));
+  const agents = site.requestsTo("/jay").map((it) => it.headers["user-agent"]);
+  expect(agents.slice(-3)).toEqual([`Mozilla/5.0 (compatible; Covey/${manifest.version})`, "Mine/1", "Mine/2"]);
+});
+
 test("fetched text is marked as untrusted, and cannot close its frame", async () => {
   const text = await get("/forged");
   expect(count(text, "END_EXTERNAL_UNTRUSTED_CONTENT")).toBe(1);
@@ -118,6 +147,7 @@ test("web_search asks Brave with the tenant's key", async () => {
   const [{ url, headers }] = site.requestsTo("/res/v1/web/search");
   expect(url.search).toBe("?q=owls+%26+co&count=5&country=DE&freshness=pw&text_decorations=false");
   expect(headers["x-subscription-token"]).toBe("brave-key");
+  expect(headers["user-agent"]).toBe(`Covey/${manifest.version}`);
 });
 
 test("web_search asks SearXNG, says why it refuses, and does not exist without a provider", async () => {

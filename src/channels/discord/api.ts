@@ -1,5 +1,6 @@
 import type { RESTError, RESTRateLimit } from "discord-api-types/v10";
 import type { DiscordSettings } from "../../config/sections/channels.ts";
+import { USER_AGENT, VERSION } from "../../net/user-agent.ts";
 import type { Transport } from "../adapter.ts";
 import { httpFailure, retryAfterHeader } from "../failure.ts";
 import { apiFetch } from "../fetch.ts";
@@ -19,7 +20,7 @@ export function restApi(settings: DiscordSettings, transport: Transport): Call {
       headers: {
         authorization: `Bot ${tokenOf(settings)}`,
         // Discord blocks a client whose agent is not of this form.
-        "user-agent": "DiscordBot (covey, 1)",
+        "user-agent": `DiscordBot (covey, ${VERSION}) ${USER_AGENT}`,
         ...(body && { "content-type": "application/json" }),
       },
       body: body && JSON.stringify(body),

@@ -10,6 +10,7 @@ import {
 import { limits } from "../../limits/index.ts";
 import { withTimeout } from "../../mailbox/time.ts";
 import { guardedFetch } from "../../net/fetch.ts";
+import { VERSION } from "../../net/user-agent.ts";
 import type { Session } from "../../session/session.ts";
 import { withDeadline } from "../deadline.ts";
 import { release, useHeld } from "../held.ts";
@@ -72,7 +73,7 @@ async function connect({ host, tenant }: Session, server: Server): Promise<Conne
     ? new SSEClientTransport(new URL(url), options)
     : new StreamableHTTPClientTransport(new URL(url), { ...options, fetch: withoutListening(options.fetch) });
   const client = new Client(
-    { name: "covey", version: "1" },
+    { name: "covey", version: VERSION },
     { versionNegotiation: { mode: isSse ? "legacy" : "auto" } },
   );
   if (isSse) {

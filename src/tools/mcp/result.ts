@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { limits } from "../../limits/index.ts";
 import { type ContentPart, textParts } from "../../session/entries.ts";
@@ -7,8 +8,33 @@ import type { ToolResult } from "../tool.ts";
 
 export function toToolResult({ content, structuredContent, isError = false }: CallToolResult): ToolResult {
   const parts = content.map(toPart);
-  const fallback = structuredContent === undefined ? "(no output)" : JSON.stringify(structuredContent);
-  return { parts: parts.length > 0 ? parts : textParts(fallback), isError, details: structuredContent ?? { content } };
+  const texts = parts.flatMap((part) => (part.type === "text" ? part.text : []));
+  if (structuredContent !== undefined && !repeats(texts, structuredContent))
+    parts.push(...textParts(JSON.stringify(structuredContent)));
+  return {
+    parts: parts.length > 0 ? parts : textParts("(no output)"),
+    isError,
+    details: structuredContent ?? { content },
+  };
+}
+
+/** Whether the texts hold the data already. The protocol asks a server to repeat it there, but many only sum it up. */
+function repeats(texts: string[], data: unknown): boolean {
+  const spellings = [JSON.stringify(data), JSON.stringify(data, null, 2)];
+  if (typeof data === "object" && texts.some((text) => spellings.some((it) => text.includes(it)))) return true;
+  // The Python SDK wraps what is not an object in `result`, and writes each item of a list as a text of its own.
+  const { result, ...others } = Object(data);
+  const value = result !== undefined && Object.keys(others).length === 0 ? result : data;
+  if (texts.some((text) => spells(text, data) || spells(text, value))) return true;
+  return Array.isArray(value) && value.length > 0 && value.every((item, index) => spells(texts[index], item));
+}
+
+function spells(text: string | undefined, value: unknown): boolean {
+  try {
+    return text === value || isDeepStrictEqual(JSON.parse(text ?? ""), value);
+  } catch {
+    return false;
+  }
 }
 
 function toPart(block: CallToolResult["content"][number]): ContentPart {

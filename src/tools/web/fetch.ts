@@ -4,6 +4,7 @@ import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { guardedFetch } from "../../net/fetch.ts";
+import { USER_AGENT } from "../../net/user-agent.ts";
 import { Refusal } from "../../refusal.ts";
 import { wholeCharacters } from "../../text/cut.ts";
 import { withDeadline } from "../deadline.ts";
@@ -71,7 +72,10 @@ async function download(tenant: TenantSnapshot, url: string, signal: AbortSignal
     Object.entries(settings.headers ?? {}).map(([name, value]) => [name, fillSecrets(value, tenant)]),
   );
   headers.set("accept", "text/markdown, text/html;q=0.9, */*;q=0.5");
-  headers.set("user-agent", settings.userAgent ?? "Mozilla/5.0 (compatible; Covey)");
+  headers.set(
+    "user-agent",
+    settings.userAgent ?? headers.get("user-agent") ?? `Mozilla/5.0 (compatible; ${USER_AGENT})`,
+  );
   const response = await guardedFetch({ allowPrivate: tenant.allowPrivateUrls }, send)(url, { headers, signal });
   return {
     finalUrl: visited.at(-1) ?? url,
