@@ -7,7 +7,7 @@ export interface Env {
   WORKSPACE: DurableObjectNamespace;
   GATEWAY: DurableObjectNamespace;
   AI?: Ai;
-  BROWSER?: Fetcher;
+  BROWSER?: BrowserRun;
   /** The operator's key. */
   COVEY_ADMIN_KEY?: string;
   /** Encrypts tenants' secrets. */

@@ -49,6 +49,8 @@ export const toolsLimits = {
   browserActionMs: 30_000,
   /** The longest time that a browser action may name. */
   browserWaitMs: 120_000,
+  /** The wait for a turn to start a browser on Cloudflare. */
+  browserLaunchMs: 300_000,
   /** How long a session's browser tabs stay open without use. */
   browserIdleMs: 300_000,
   /** Tools that are taken from one MCP server. */

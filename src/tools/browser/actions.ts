@@ -68,7 +68,7 @@ export async function runAction(
   if (action === "stop") return release(session, BROWSER).then(() => textResult("All tabs are closed."));
   const reason = (action === "open" || action === "navigate") && whyNotOpened(session, required(url, "url"));
   if (reason) throw new Refusal(403, "blocked_url", reason);
-  const held = { name: BROWSER, idleMs: limits.browserIdleMs, signal, open: () => connect(session, endpoint) };
+  const held = { name: BROWSER, idleMs: limits.browserIdleMs, signal, open: () => connect(session, endpoint, signal) };
   if (!(await useHeld(session, held, async (tabs) => tabs.isConnected))) await release(session, BROWSER);
   return useHeld(session, held, async (tabs) => {
     const nonce = session.host.uuid();

@@ -1,8 +1,11 @@
-import puppeteer, { type Target } from "@cloudflare/puppeteer";
+import puppeteer, { type ConnectionTransport, type Target } from "@cloudflare/puppeteer";
+import { WorkersWebSocketTransport } from "@cloudflare/puppeteer/internal/cloudflare/WorkersWebSocketTransport.js";
 import { limits } from "../../limits/index.ts";
 import { withTimeout } from "../../mailbox/time.ts";
+import { messageOf, Refusal } from "../../refusal.ts";
 import type { Session } from "../../session/session.ts";
 import { whyRefused } from "../web/hosts.ts";
+import { launchInTurn } from "./cloudflare.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { GuardedTransport } from "./guard.ts";
 import { Notes } from "./notes.ts";
@@ -15,11 +18,33 @@ export function whyNotOpened({ tenant }: Session, url: string): string | undefin
   return url === "about:blank" ? undefined : whyRefused(url, tenant.config.browser.ssrfPolicy, tenant.allowPrivateUrls);
 }
 
-/** Gives the session a context of its own, so that it shares no cookie and no tab with another. */
-export async function connect(session: Session, endpoint: Endpoint): Promise<Tabs> {
+/** `signal` ends the wait for a browser of Cloudflare's. */
+export async function connect(session: Session, endpoint: Endpoint, signal: AbortSignal): Promise<Tabs> {
   const { host, tenant } = session;
+  if (endpoint.kind !== "cloudflare") {
+    const socket = await withTimeout(host, limits.browserWaitMs, (it) => openTransport(endpoint, tenant, it));
+    return openContext(session, socket);
+  }
+  const { binding } = endpoint;
+  const id = await launchInTurn(host, binding, signal);
+  // Cloudflare bills a browser until it is closed. The binding can close one whose socket has dropped or never opened.
+  const closeBrowser = (): Promise<unknown> => binding.closeSession(id);
+  try {
+    const socket = await withTimeout(host, limits.browserWaitMs, () => WorkersWebSocketTransport.create(binding, id));
+    return await openContext(session, socket, closeBrowser);
+  } catch (error) {
+    await withTimeout(host, limits.closeMs, closeBrowser).catch(() => {});
+    throw new Refusal(502, "no_browser", `Cloudflare's browser cannot be reached. ${messageOf(error)}`);
+  }
+}
+
+/** Gives the session a context of its own, so that it shares no cookie and no tab with another. */
+async function openContext(
+  session: Session,
+  socket: ConnectionTransport,
+  closeBrowser?: () => Promise<unknown>,
+): Promise<Tabs> {
   const notes = new Notes();
-  const socket = await withTimeout(host, limits.browserWaitMs, (signal) => openTransport(endpoint, tenant, signal));
   const transport = new GuardedTransport(socket, (url) => {
     const reason = whyNotOpened(session, url);
     if (reason) notes.add(`A request was refused. ${reason}`);
@@ -36,11 +61,10 @@ export async function connect(session: Session, endpoint: Endpoint): Promise<Tab
     transport.contextId = context.id;
     const control = await browser.target().createCDPSession();
     await control.send("Browser.setDownloadBehavior", { behavior: "deny", browserContextId: context.id });
-    // Cloudflare starts a browser for each session, and bills it until it is closed.
-    const dispose = (): Promise<void> => (endpoint.kind === "cloudflare" ? browser.close() : context.close());
-    return new Tabs(context, notes, () =>
-      withTimeout(host, limits.closeMs, dispose).finally(() => browser.disconnect()),
-    );
+    const dispose = closeBrowser ?? (() => context.close());
+    return new Tabs(context, notes, async () => {
+      await withTimeout<unknown>(session.host, limits.closeMs, dispose).finally(() => browser.disconnect());
+    });
   } catch (error) {
     transport.close();
     throw error;

@@ -1,6 +1,6 @@
 import type { Session } from "../../session/session.ts";
 
-export type Endpoint = { kind: "configured" | "local"; url: string } | { kind: "cloudflare"; binding: Fetcher };
+export type Endpoint = { kind: "configured" | "local"; url: string } | { kind: "cloudflare"; binding: BrowserRun };
 
 /** The browser that a session would drive: the tenant's own, else the deployment's. */
 export function chooseEndpoint({ config: { browser }, host: { env } }: Session): Endpoint | undefined {

@@ -1,9 +1,8 @@
-import puppeteer, { type ConnectionTransport } from "@cloudflare/puppeteer";
+import type { ConnectionTransport } from "@cloudflare/puppeteer";
 import { WorkersWebSocketTransport } from "@cloudflare/puppeteer/internal/cloudflare/WorkersWebSocketTransport.js";
 import { z } from "zod";
 import { fillSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
-import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { guardedFetch } from "../../net/fetch.ts";
 import { Refusal } from "../../refusal.ts";
@@ -12,16 +11,12 @@ import type { Endpoint } from "./endpoint.ts";
 const VERSION_BYTES = 64_000;
 const version = z.object({ webSocketDebuggerUrl: z.url() });
 
-/** Opens the DevTools socket of a browser. */
+/** Opens the DevTools socket of the browser at an address. */
 export async function openTransport(
-  endpoint: Endpoint,
+  endpoint: Extract<Endpoint, { url: string }>,
   tenant: TenantSnapshot,
   signal: AbortSignal,
 ): Promise<ConnectionTransport> {
-  if (endpoint.kind === "cloudflare") {
-    const { sessionId } = await puppeteer.acquire(endpoint.binding, { keep_alive: limits.browserIdleMs });
-    return WorkersWebSocketTransport.create(endpoint.binding, sessionId);
-  }
   const isLocal = endpoint.kind === "local";
   const send = guardedFetch({ allowPrivate: isLocal || tenant.allowPrivateUrls });
   const url = isLocal ? endpoint.url : fillSecrets(endpoint.url, tenant);
