@@ -13,6 +13,7 @@ const LAYERS: string[][] = [
   ["session", "directory", "models"],
   ["mailbox"],
   ["config", "limits", "net", "policy", "text", "env.ts", "log.ts", "refusal.ts"],
+  ["package.json"],
 ];
 
 const PLATFORM_USERS = ["worker.ts", "durable-objects"];
