@@ -23,12 +23,22 @@ const CONTEXT_FULL =
   /context.(length|window|size|limit)|(prompt|input) (is )?too long|maximum prompt length|input token count|reduce the length of the messages|exceeded model token limit|request_too_large/i;
 /** OpenAI's 429 for one request that is larger than the whole rate limit. Waiting does not help. */
 const OVER_A_MINUTES_TOKENS = /request too large for/i;
-const OUT_OF_CREDIT = /insufficient_quota|billing_hard_limit|credit balance is too low|daily free allocation/i;
+/** Credit, or a limit for the day or the month, is spent. Most come as a 429, but no retry is soon enough to pass. */
+const SPENT = [
+  // Anthropic
+  /enforced_spend_limit_reached|billing_error|credit balance is too low|reached your .{0,30}API usage limits/i,
+  // OpenAI
+  /insufficient_quota|billing_hard_limit|credit_balance_exhausted|_(spend|usage)_limit_exceeded/i,
+  // Google, whose words for a day's quota are those for a minute's. Only the quota's id differs.
+  /monthly spending cap|prepayment credits are depleted|"quotaId":\s*"\w*PerDay/i,
+  // OpenRouter, Ollama's cloud and Workers AI
+  /free-models-per-day|reached your (weekly|monthly) usage limit|daily free allocation/i,
+];
 const BAD_REQUEST = /invalid_request|invalid_prompt|authentication_error|permission_error|not_found_error/;
 const PASSING_STATUSES = new Set([408, 409, 425, 429]);
 
 function kindOf(status: number | undefined, text: string): Kind {
-  if (OUT_OF_CREDIT.test(text)) return "final";
+  if (SPENT.some((words) => words.test(text))) return "final";
   if (OVER_A_MINUTES_TOKENS.test(text)) return "context";
   if (status === 413 || (status !== 429 && CONTEXT_FULL.test(text))) return "context";
   if (status === undefined) return BAD_REQUEST.test(text) ? "final" : "retryable";

@@ -43,7 +43,9 @@ export function toExchanges(messages: Message[], modelRef: string): Exchange[] {
       else exchange.said.push(...strayResult(message));
     } else {
       const parts = replayable(message, modelRef);
-      if (parts.every((part) => part.type === "thinking")) continue;
+      // Anthropic and OpenAI refuse a reply that ends in thinking, as one that was cut off can.
+      while (parts.at(-1)?.type === "thinking") parts.pop();
+      if (!parts.length) continue;
       open = [];
       const reply = parts.map((part) => {
         if (part.type !== "toolCall") return part;

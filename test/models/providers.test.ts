@@ -187,7 +187,7 @@ describe("thinking levels", () => {
       "high",
       { thinking: { type: "adaptive", ...dropsStale }, output_config: { effort: "high" } },
     ],
-    [claude("claude-sonnet-5-5"), undefined, { thinking: dropsStale }],
+    [claude("claude-sonnet-5-5"), undefined, { thinking: { type: "adaptive", ...dropsStale } }],
     [WIRES.google, "low", { generationConfig: { thinkingConfig: { thinkingLevel: "low", includeThoughts: true } } }],
     [WIRES.openrouter, "medium", { reasoning: { effort: "medium" } }],
     [WIRES.ollama, "high", { think: true, options: { num_ctx: 32_768 } }],

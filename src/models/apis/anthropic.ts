@@ -5,6 +5,7 @@ import type { ThinkingLevel } from "../../config/schema.ts";
 import type { ModelStream } from "../reply.ts";
 import { type Call, type CallOptions, callOptions, sdkReasoning, thinkingLevel } from "./api.ts";
 import { bindsThinking, withoutThinking } from "./bound-thinking.ts";
+import { withClaudeNames } from "./claude-names.ts";
 
 const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
@@ -29,7 +30,7 @@ export async function open(call: Call): Promise<ModelStream> {
     headers,
     fetch: connection.fetcher(endpoint),
   });
-  const options = callOptions(call, { cacheMark: CACHE_MARK });
+  const options = withClaudeNames(callOptions(call, { cacheMark: CACHE_MARK }));
   return (await provider(request.model.id).doStream({ ...options, ...thinkingOptions(call, options) })).stream;
 }
 
@@ -37,13 +38,21 @@ function thinkingOptions(call: Call, options: CallOptions): Partial<CallOptions>
   const { id } = call.request.model;
   const level = thinkingLevel(call);
   if (!getModelCapabilities(id).supportsAdaptiveThinking) return budgetOptions(level, options);
-  if (level === "off") return { reasoning: "none", prompt: withoutThinking(options.prompt) };
+  if (level === "off" && !alwaysThinks(id)) return { reasoning: "none", prompt: withoutThinking(options.prompt) };
+  if (!level && !bindsThinking(id)) return {};
+  // Anthropic refuses `thinking` without a type. A model that binds its thinking is adaptive when it is told nothing.
   const thinking = {
-    ...(level && { type: "adaptive", display: "summarized" }),
+    type: "adaptive",
+    display: "summarized",
     ...(bindsThinking(id) && { blockBinding: { prefixMismatchBehavior: "drop_block" } }),
   };
-  if (!Object.keys(thinking).length) return {};
-  return { reasoning: sdkReasoning(call), providerOptions: { anthropic: { thinking } } };
+  return { reasoning: level === "off" ? "low" : sdkReasoning(call), providerOptions: { anthropic: { thinking } } };
+}
+
+/** The SDK takes a model that is newer than itself for an older one, and would send it a `disabled` that it refuses. */
+function alwaysThinks(modelId: string): boolean {
+  if (/claude-(fable|mythos)/.test(modelId)) return true;
+  return bindsThinking(modelId) && !/claude-(sonnet|haiku)-5[-.]5\b/.test(modelId);
 }
 
 /** The SDK adds the budget to the limit on output, so it is taken off first. Half is always left for the answer. */

@@ -6,6 +6,9 @@ import { type Api, type Call, callOptions, sdkReasoning } from "./api.ts";
 /** OpenAI refuses a longer `prompt_cache_key`. Keys differ at their end. */
 const CACHE_KEY_CHARS = 64;
 
+/** The Responses API refuses a lower limit on output. */
+const LEAST_OUTPUT_TOKENS = 16;
+
 const CACHE_MARK = { openai: { promptCacheBreakpoint: { mode: "explicit" } } };
 /**
  * From GPT-5.6 on, a prefix is read from the cache only where a call marked its end. OpenAI's own mark is on the last
@@ -33,8 +36,10 @@ async function open(call: Call, protocol: "responses" | "chat"): Promise<ModelSt
     reasoningSummary: null,
     forceReasoning: entry.reasoning || undefined,
   };
+  const options = callOptions(call, { plainText: protocol === "chat", cacheMark: marksCache ? CACHE_MARK : undefined });
   const { stream } = await provider[protocol](request.model.id).doStream({
-    ...callOptions(call, { plainText: protocol === "chat", cacheMark: marksCache ? CACHE_MARK : undefined }),
+    ...options,
+    maxOutputTokens: Math.max(options.maxOutputTokens, protocol === "responses" ? LEAST_OUTPUT_TOKENS : 0),
     reasoning: entry.compat?.supportsReasoningEffort === false ? undefined : sdkReasoning(call),
     providerOptions: { openai },
   });

@@ -7,16 +7,23 @@ import { replyTooLong } from "../failure.ts";
 import type { Finish, ModelStream } from "../reply.ts";
 import { type Call, callOptions, sdkReasoning } from "./api.ts";
 import { bindsThinking, withoutThinking } from "./bound-thinking.ts";
+import { withClaudeNames } from "./claude-names.ts";
 
 /** A block of `reasoning_details`, which carries the signatures of the model behind OpenRouter. */
 type Detail = Record<string, Json>;
+
+interface SentMessage {
+  content: string | null | Record<string, unknown>[];
+  cache_control?: unknown;
+}
 
 const CACHE_MARK = { openaiCompatible: { cache_control: { type: "ephemeral" } } };
 
 export async function open(call: Call): Promise<ModelStream> {
   const { request, endpoint, connection } = call;
-  const cacheMark = request.model.id.includes("anthropic/") ? CACHE_MARK : undefined;
-  const options = callOptions(call, { plainText: true, cacheMark });
+  const options = request.model.id.includes("anthropic/")
+    ? withClaudeNames(callOptions(call, { plainText: true, cacheMark: CACHE_MARK }))
+    : callOptions(call, { plainText: true });
   const level = sdkReasoning(call);
   const model = new OpenAICompatibleChatLanguageModel(request.model.id, {
     provider: "openrouter",
@@ -26,9 +33,12 @@ export async function open(call: Call): Promise<ModelStream> {
     includeUsage: true,
     metadataExtractor: detailsExtractor,
     convertUsage,
-    // Models that always think refuse `none`, so `off` leaves the choice to the model.
-    transformRequestBody: (body) =>
-      level && level !== "none" ? { ...body, reasoning: { effort: level === "max" ? "xhigh" : level } } : body,
+    transformRequestBody: (body) => ({
+      ...body,
+      messages: body.messages.map(withMarkOnText),
+      // Models that always think refuse `none`, so `off` leaves the choice to the model.
+      ...(level && level !== "none" && { reasoning: { effort: level } }),
+    }),
   });
   const prompt = bindsThinking(request.model.id) ? withoutThinking(options.prompt) : options.prompt.map(withDetails);
   return (await model.doStream({ ...options, prompt })).stream;
@@ -40,6 +50,21 @@ export function complete(parts: AssistantPart[], { providerMetadata }: Finish): 
   const text = parts.map((part) => (part.type === "thinking" ? part.text : "")).join("");
   const rest = parts.filter((part) => part.type !== "thinking");
   return [{ type: "thinking", text, providerData: { openrouter: { details } } }, ...rest];
+}
+
+/** The SDK puts a cache mark on a whole message or on an image. OpenRouter takes one only on a part that is text. */
+function withMarkOnText({ cache_control, ...message }: SentMessage): SentMessage {
+  const { content } = message;
+  if (!Array.isArray(content)) {
+    return cache_control ? { ...message, content: [{ type: "text", text: content, cache_control }] } : message;
+  }
+  const marked = content.findLastIndex((part) => part.cache_control);
+  const end = content.findLastIndex((part, index) => part.type === "text" && index <= marked);
+  const parts = content.map((part, index) => ({
+    ...part,
+    cache_control: index === end ? content[marked]?.cache_control : undefined,
+  }));
+  return { ...message, content: parts };
 }
 
 function withDetails(message: LanguageModelV4Message): LanguageModelV4Message {
