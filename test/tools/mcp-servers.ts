@@ -72,6 +72,31 @@ export async function startEverything() {
       );
       response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text());
     },
+    /** Each of its tools spoils the stream of its answer in the way that it is named for. */
+    async "/broken"(request, response) {
+      const { id, method, params } = JSON.parse((await text(request)) || "{}");
+      if (id === undefined) return response.writeHead(202).end();
+      if (method === "tools/call") {
+        response.writeHead(200, { "content-type": "text/event-stream" });
+        if (params.name === "floods")
+          return response.write(`: ${"x".repeat(999)}\n`.repeat(limits.mcpResponseBytes / 1000));
+        return response.write('data: {"jsonrpc":', () =>
+          params.name === "ends" ? response.end() : response.destroy(),
+        );
+      }
+      const result = {
+        initialize: {
+          protocolVersion: "2025-06-18",
+          capabilities: { tools: {} },
+          serverInfo: { name: "b", version: "1" },
+        },
+        "tools/list": { tools: ["ends", "drops", "floods"].map((name) => ({ name, inputSchema: { type: "object" } })) },
+      }[method];
+      const answer = result ? { result } : { error: { code: -32601, message: "No such method" } };
+      response
+        .writeHead(200, { "content-type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
+    },
     "/silent": () => {},
   });
   return { ...site, sessions, calls };

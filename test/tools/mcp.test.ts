@@ -118,6 +118,13 @@ test("a server of the newest revision works, within the limits on its tools and 
   expect((await callTool(tenant, "new__huge", {})).text).toMatch(/over 16777216 bytes/);
 });
 
+test.each(["ends", "drops", "floods"])("a call whose stream %s before the answer fails at once", async (name) => {
+  const tenant = await covey.tenant(config({ broken: { url: `${server.url}/broken`, requestTimeoutMs: 600_000 } }));
+  expect((await callTool(tenant, `broken__${name}`, {})).text).toMatch(
+    /cut off before the answer.*may have taken effect/,
+  );
+});
+
 test("a call that gets no answer ends at its timeout, and a stop cancels one", async () => {
   const tenant = await covey.tenant(config({ every: { ...every, requestTimeoutMs: 500 } }));
   expect((await callTool(tenant, "every__charge", {})).text).toMatch(/timed out.*may have taken effect/);

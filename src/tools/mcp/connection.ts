@@ -1,7 +1,9 @@
 import {
   type CallToolResult,
   Client,
+  isJSONRPCRequest,
   type Tool as McpTool,
+  ProtocolErrorCode,
   SdkHttpError,
   SSEClientTransport,
   SseError,
@@ -71,7 +73,7 @@ async function connect({ host, tenant }: Session, server: Server): Promise<Conne
   const isSse = server.transport ? server.transport === "sse" : /\/sse\/?(\?|$)/.test(url);
   const transport = isSse
     ? new SSEClientTransport(new URL(url), options)
-    : new StreamableHTTPClientTransport(new URL(url), { ...options, fetch: withoutListening(options.fetch) });
+    : new HttpTransport(new URL(url), { ...options, fetch: withoutListening(options.fetch) });
   const client = new Client(
     { name: "covey", version: VERSION },
     { versionNegotiation: { mode: isSse ? "legacy" : "auto" } },
@@ -91,6 +93,18 @@ async function connect({ host, tenant }: Session, server: Server): Promise<Conne
   const goodbye = async (): Promise<void> =>
     "terminateSession" in transport ? transport.terminateSession() : undefined;
   return { client, close: () => withTimeout(host, limits.closeMs, goodbye).finally(() => client.close()) };
+}
+
+/** The SDK lets a request wait out its timeout when its stream has ended for good, with no answer. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (Array.isArray(message) || !isJSONRPCRequest(message)) return super.send(message, options);
+    const cause = `its stream was cut off before the answer, or was over ${limits.mcpResponseBytes} bytes`;
+    const error = { code: ProtocolErrorCode.InternalError, message: cause };
+    // The client ignores this for a request that has had its answer.
+    const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+    return super.send(message, { onRequestStreamEnd, ...options });
+  }
 }
 
 /** Covey takes no notifications, and the stream for them would keep the object awake. */
