@@ -5,6 +5,7 @@ import { createEmulator } from "emulate";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { adapterFor } from "../../src/channels/accounts.ts";
 import { readAttachments } from "../../src/channels/attachments.ts";
+import { readGatewayMessage } from "../../src/channels/discord/events.ts";
 import { limits } from "../../src/limits/index.ts";
 import { json, startChatServer } from "./servers/base.ts";
 import { SERVERS } from "./servers/index.ts";
@@ -82,6 +83,23 @@ describe("Telegram", () => {
     expect((await read({ entities })).text).toMatch(/^hello.*https:\/\/e\.example/s);
   });
 
+  test("a venue, a checklist and a throw of dice are read", async () => {
+    const shared = { venue: { title: "Opera" }, checklist: { tasks: [{ text: "Milk" }] }, dice: { value: 6 } };
+    for (const [kind, value] of Object.entries(shared))
+      expect((await read({ text: undefined, [kind]: value })).text).toBe(`[${kind}: ${JSON.stringify(value)}]`);
+  });
+
+  test("a forward is quoted, so a command in it is not run", async () => {
+    const forward_origin = { type: "hidden_user", sender_user_name: "Eve", date: 1 };
+    const text = "/new@covey_bot";
+    expect(await read({ text, forward_origin })).toMatchObject({ text: "", quoted: text, addressed: false });
+  });
+
+  test("a reply to a message in another chat brings that one's files", async () => {
+    const external_reply = { origin: { type: "channel" }, photo: [{ file_id: "p" }] };
+    expect((await read({ external_reply }, { threadId: "7" })).attachments).toMatchObject([{ ref: "p" }]);
+  });
+
   test("the General topic is named by a typing sign, and not by a message", async () => {
     const { server, adapter } = await start("telegram");
     const { place } = await read({});
@@ -141,6 +159,49 @@ describe("Slack", () => {
     const { message } = await receive(server.wrap({ ...server.message({ text: "" }), attachments }));
     expect(message.quoted).toBe("a < b");
     expect((await receive(server.wrap(server.message({ text: "" })))).message).toBeUndefined();
+  });
+
+  test("a pasted table is read, from an attachment or from the message's own blocks", async () => {
+    const { server, receive } = await start("slack");
+    const rich = (...elements) => ({ type: "rich_text", elements: [{ type: "rich_text_section", elements }] });
+    const link = { type: "link", url: "https://e.example", text: "docs" };
+    const rows = [
+      [{ type: "raw_text", text: "a|b\nc" }, null, { type: "raw_number", value: 0 }],
+      [
+        rich({ type: "text", text: "see " }, link),
+        rich({ type: "user", user_id: "U2" }),
+        rich({ type: "emoji", name: "x" }),
+      ],
+    ];
+    const blocks = [{ type: "table", rows }];
+    const lines = "| a\\|b c |  | 0 |\n| see docs (https://e.example) | <@U2> | :x: |";
+    const read = async (text, more) => (await receive(server.wrap({ ...server.message({ text }), ...more }))).message;
+    expect((await read("Sum it", { attachments: [{ blocks }] })).text).toBe(`Sum it\n\n${lines}`);
+    expect((await read("", { blocks: [rich(), ...blocks] })).text).toBe(lines);
+    expect(await read("", { attachments: [{ is_msg_unfurl: true, blocks }] })).toMatchObject({
+      text: "",
+      quoted: lines,
+    });
+    expect((await read("", { blocks: [{ type: "table", rows: 1 }] })).text).toContain("could not be read");
+  });
+
+  test("a file from another workspace is looked up, and a shared message brings its files", async () => {
+    const { server, adapter, receive } = await start("slack");
+    const stub = (id) => ({ id, mode: "file_access", file_access: "check_file_info" });
+    const files = [stub(server.addFile(Buffer.from("NOTES"))), stub("gone")];
+    for (const more of [{ files }, { attachments: [{ is_msg_unfurl: true, files }] }]) {
+      const { message } = await receive(server.wrap({ ...server.message({ text: "" }), ...more }));
+      const [found, gone] = await readAttachments(adapter, message.attachments);
+      expect(found.text).toMatch(/notes.txt.*NOTES/s);
+      expect(gone.text).toContain("is not shown");
+    }
+  });
+
+  test("the sign-in page is not taken for a file", async () => {
+    const { server, adapter } = await start("slack");
+    server.app.scopes = "";
+    const ref = `${server.url}/files/${server.addFile(Buffer.from("text"))}`;
+    await expect(adapter.download({ name: "a.txt", ref })).rejects.toThrow("needs the scope files:read");
   });
 
   test("/covey carries any command", async () => {
@@ -212,6 +273,26 @@ describe("Discord", () => {
   test("a slash command is a chat command", async () => {
     const { server, receive } = await start("discord");
     expect((await receive(server.interaction({ text: "/subagents kill 2" }))).message.text).toBe("/subagents kill 2");
+  });
+
+  test("an embed, a sticker and a poll are read, and a link's preview is not", async () => {
+    const base = { id: "1", channel_id: "2", author: { id: "3" }, content: "" };
+    const read = (more) => readGatewayMessage({ ...base, ...more }, "900", {});
+    const alert = { type: "rich", title: "Down", fields: [{ name: "Host", value: "db1" }] };
+    const message = { ...base, embeds: [alert, { type: "article", title: "Preview" }] };
+    for (const more of [{ content: "Why?", referenced_message: message }, { message_snapshots: [{ message }] }])
+      expect((await read(more)).quoted).toBe('[embed: {"title":"Down","fields":[{"name":"Host","value":"db1"}]}]');
+    expect((await read({ sticker_items: [{ name: "Wave" }] })).text).toBe('[sticker: "Wave"]');
+    const poll = { question: { text: "When?" }, answers: [{ answer_id: 1, poll_media: { text: "Now" } }] };
+    expect((await read({ poll })).text).toBe('[poll: {"question":"When?","answers":["Now"]}]');
+  });
+
+  test("a refusal names the field that was wrong", async () => {
+    const { server, adapter } = await start("discord");
+    const buttons = [{ label: "x".repeat(81), command: "/y" }];
+    await expect(adapter.send({ to: server.group }, { key: "k", text: "hi", buttons })).rejects.toThrow(
+      /Invalid Form Body.*components/,
+    );
   });
 
   test("a message to a user opens their direct chat", async () => {

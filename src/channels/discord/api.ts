@@ -27,7 +27,9 @@ export function restApi(settings: DiscordSettings, transport: Transport): Call {
     });
     if (response.ok) return (response.status === 204 ? undefined : await response.json()) as T;
     const error = (await response.json().catch(() => ({}))) as Partial<RESTError & RESTRateLimit>;
-    throw httpFailure("Discord", response.status, error.message ?? "", error.retry_after ?? retryAfterHeader(response));
+    // "Invalid Form Body" names no field; `errors` does.
+    const reason = [error.message, error.errors && JSON.stringify(error.errors)].filter(Boolean).join(" ");
+    throw httpFailure("Discord", response.status, reason, error.retry_after ?? retryAfterHeader(response));
   };
 }
 

@@ -53,7 +53,21 @@ const interaction = z.object({
     .default({}),
 });
 
-const content = z.object({ content: z.string(), attachments: z.array(attachment).default([]) });
+const embed = z.object({
+  type: z.string().default("rich"),
+  title: z.string().nullish(),
+  description: z.string().nullish(),
+  url: z.string().nullish(),
+  fields: z.array(z.object({ name: z.string(), value: z.string() })).default([]),
+});
+const pollText = z.object({ text: z.string().nullish() });
+const content = z.object({
+  content: z.string(),
+  attachments: z.array(attachment).default([]),
+  embeds: z.array(embed).default([]),
+  sticker_items: z.array(z.object({ name: z.string() })).default([]),
+  poll: z.object({ question: pollText, answers: z.array(z.object({ poll_media: pollText })) }).nullish(),
+});
 
 const gatewayMessage = content.extend({
   id: serviceId,
@@ -119,7 +133,8 @@ export async function readGatewayMessage(
   const { id, type, author, content, channel_id, guild_id, ...message } = parseEvent(gatewayMessage, event);
   if (author.bot || author.id === botId || message.webhook_id || !WRITTEN_TYPES.has(type)) return undefined;
   const quoted = message.message_snapshots[0]?.message ?? message.referenced_message;
-  if (!content && message.attachments.length + message.message_snapshots.length === 0) return undefined;
+  const notes = notesOn(message);
+  if (!content && notes.length + message.attachments.length + message.message_snapshots.length === 0) return undefined;
   const roles = guild_id && message.mention_roles.length ? await lookUp.botRoles(guild_id) : [];
   const mentions = [`<@${botId}>`, `<@!${botId}>`, ...roles.map((role) => `<@&${role}>`)];
   const unmentioned = mentions.reduce((text, mention) => text.replaceAll(mention, ""), content);
@@ -127,14 +142,27 @@ export async function readGatewayMessage(
     id,
     place: placeOf(channel_id, guild_id, guild_id ? await lookUp.channel(channel_id) : {}),
     sender: senderOf(author, message.member),
-    text: unmentioned.trim() || content,
-    quoted: quoted?.content,
+    text: [unmentioned.trim(), ...notes].join("\n").trim() || content,
+    quoted: quoted ? [quoted.content, ...notesOn(quoted)].join("\n").trim() : undefined,
     addressed:
       message.mentions.some((it) => it.id === botId) ||
       message.mention_roles.some((role) => roles.includes(role)) ||
       message.referenced_message?.author.id === botId,
     attachments: [...message.attachments, ...(quoted?.attachments ?? [])].map(attachmentOf),
   };
+}
+
+/** What a message shows beside its text and files. An alert of another bot is often nothing but an embed. */
+function notesOn({ embeds, sticker_items, poll }: Omit<z.infer<typeof content>, "content">): string[] {
+  const note = (kind: string, value: unknown): string => `[${kind}: ${JSON.stringify(value)}]`;
+  return [
+    // The other types are previews of links.
+    ...embeds.flatMap(({ type, ...shown }) => (type === "rich" ? note("embed", shown) : [])),
+    ...sticker_items.map(({ name }) => note("sticker", name)),
+    ...(poll
+      ? [note("poll", { question: poll.question.text, answers: poll.answers.map((it) => it.poll_media.text) })]
+      : []),
+  ];
 }
 
 /** To Discord a thread is a channel. Access and bindings go by the channel that it is in. */

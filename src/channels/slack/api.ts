@@ -5,6 +5,8 @@ import type {
   ChatUpdateRequest,
   ConversationsInfoRequest,
   ConversationsInfoResponse,
+  FilesInfoRequest,
+  FilesInfoResponse,
 } from "slack-web-api-client";
 import type { SlackSettings } from "../../config/sections/channels.ts";
 import type { Transport } from "../adapter.ts";
@@ -18,6 +20,7 @@ interface Methods {
   "chat.postMessage": [ChatPostMessageRequest, { ts: string; channel: string }];
   "chat.update": [ChatUpdateRequest, object];
   "conversations.info": [ConversationsInfoRequest, ConversationsInfoResponse];
+  "files.info": [FilesInfoRequest, FilesInfoResponse];
   "assistant.threads.setStatus": [AssistantThreadsSetStatusRequest, object];
 }
 

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import type { SlackSettings } from "../../config/sections/channels.ts";
-import type { Incoming, Received } from "../adapter.ts";
+import { limits } from "../../limits/index.ts";
+import type { Attachment, Incoming, Received } from "../adapter.ts";
 import { parseEvent, parseJson, quietly, serviceId } from "../events.ts";
+import { ChatFailure } from "../failure.ts";
+import { blocksSchema, tablesIn } from "./tables.ts";
 
 /** Slack keeps `/status` and the like for itself, so the app has this one command, with ours as its first word. */
 export const SLASH_COMMAND = "/covey";
@@ -14,6 +17,23 @@ const envelope = z.looseObject({
   event: z.looseObject({ type: z.string(), subtype: z.string().optional() }).optional(),
 });
 
+const file = z.object({
+  id: z.string().optional(),
+  file_access: z.string().optional(),
+  name: z.string().nullish(),
+  mimetype: z.string().optional(),
+  size: z.number().optional(),
+  url_private: z.string().optional(),
+  url_private_download: z.string().optional(),
+});
+type File = z.infer<typeof file>;
+
+/** What an event does not always say. */
+export interface Lookups {
+  botUserId(): Promise<string>;
+  file(id: string): Promise<File | undefined>;
+}
+
 const messageEvent = z.object({
   type: z.string(),
   channel: serviceId,
@@ -24,19 +44,19 @@ const messageEvent = z.object({
   ts: serviceId,
   thread_ts: serviceId.optional(),
   parent_user_id: z.string().optional(),
-  /** Previews of links, and the messages that it shares. */
-  attachments: z.array(z.object({ text: z.string().nullish(), is_msg_unfurl: z.boolean().optional() })).default([]),
-  files: z
+  /** Previews of links, pasted tables, and the messages that it shares. */
+  attachments: z
     .array(
       z.object({
-        name: z.string().nullish(),
-        mimetype: z.string().optional(),
-        size: z.number().optional(),
-        url_private: z.string().optional(),
-        url_private_download: z.string().optional(),
+        text: z.string().nullish(),
+        is_msg_unfurl: z.boolean().optional(),
+        blocks: blocksSchema,
+        files: z.array(file).default([]),
       }),
     )
     .default([]),
+  blocks: blocksSchema,
+  files: z.array(file).default([]),
 });
 
 const slashCommand = z.object({
@@ -62,11 +82,7 @@ const blockActions = z.object({
 /** The other subtypes are edits, deletions, joins and bots' messages. */
 const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "thread_broadcast", "me_message"]);
 
-export async function readEvent(
-  body: string,
-  settings: SlackSettings,
-  botUserId: () => Promise<string>,
-): Promise<Received> {
+export async function readEvent(body: string, settings: SlackSettings, lookUp: Lookups): Promise<Received> {
   const { type, challenge, event, team_id, authorizations } = parseEvent(envelope, parseJson(body));
   if (type === "url_verification") return { acknowledge: () => Response.json({ challenge }) };
   if (!event || !["message", "app_mention"].includes(event.type) || !WRITTEN_BY_PEOPLE.has(event.subtype)) {
@@ -74,13 +90,20 @@ export async function readEvent(
   }
   const message = parseEvent(messageEvent, event);
   if (!message.user || message.bot_id) return quietly();
-  const bot = authorizations?.find((it) => it.is_bot !== false)?.user_id ?? (await botUserId());
+  const bot = authorizations?.find((it) => it.is_bot !== false)?.user_id ?? (await lookUp.botUserId());
   if (message.user === bot) return quietly();
 
   const unmentioned = message.text.replace(/<@(\w+)(?:\|[^>]*)?>/g, (mention, id) => (id === bot ? "" : mention));
   const place = placeOf(message.channel, team_id, message.thread_ts);
-  const quoted = plain(message.attachments.flatMap((it) => (it.is_msg_unfurl && it.text) || []).join("\n\n"));
-  if (!message.text && !quoted && message.files.length === 0) return quietly();
+  const shared = message.attachments.filter((it) => it.is_msg_unfurl);
+  const quoted = paragraphs(shared.flatMap((it) => [plain(it.text ?? ""), ...tablesIn(it.blocks)]));
+  const tables = tablesIn([
+    ...message.blocks,
+    ...message.attachments.flatMap((it) => (it.is_msg_unfurl ? [] : it.blocks)),
+  ]);
+  const text = paragraphs([plain(unmentioned.trim() || (tables.length ? "" : message.text)), ...tables]);
+  const files = [...message.files, ...shared.flatMap((it) => it.files)];
+  if (!text && !quoted && files.length === 0) return quietly();
   const { replyToBot = true, threadParticipation = true } = settings.implicitMentions ?? {};
   const staysInPlace = place.context.kind === "direct" || place.threadId || settings.replyToMode === "off";
   return quietly({
@@ -89,18 +112,35 @@ export async function readEvent(
     place,
     opensThread: staysInPlace ? undefined : message.ts,
     sender: { id: message.user, name: message.user_profile?.real_name },
-    text: plain(unmentioned.trim() || message.text),
+    text,
     quoted,
     addressed:
       event.type === "app_mention" || unmentioned !== message.text || (replyToBot && message.parent_user_id === bot),
     followsUp: threadParticipation && place.threadId !== undefined,
-    attachments: message.files.map((file) => ({
-      name: file.name ?? "file",
-      mediaType: file.mimetype,
-      bytes: file.size,
-      ref: file.url_private_download ?? file.url_private ?? "",
-    })),
+    attachments: await Promise.all(
+      files.map(async (it, index) => attachmentOf(index < limits.chatAttachments ? await inFull(it, lookUp) : it)),
+    ),
   });
+}
+
+function paragraphs(texts: string[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}
+
+/** In a channel that is shared with another workspace, an event has only a file's id. */
+async function inFull(given: File, lookUp: Lookups): Promise<File> {
+  if (given.file_access !== "check_file_info" || !given.id) return given;
+  try {
+    return (await lookUp.file(given.id)) ?? given;
+  } catch (error) {
+    // The message still counts. After a failure that may pass, Slack sends the event again.
+    if (error instanceof ChatFailure && error.permanent) return given;
+    throw error;
+  }
+}
+
+function attachmentOf({ name, mimetype, size, url_private, url_private_download }: File): Attachment {
+  return { name: name ?? "file", mediaType: mimetype, bytes: size, ref: url_private_download ?? url_private ?? "" };
 }
 
 /** Slash commands and presses of buttons come as forms. */

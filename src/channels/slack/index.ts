@@ -45,15 +45,20 @@ export function openAdapter(settings: SlackSettings, transport: Transport): Adap
         throw badSignature("The signature does not match channels.slack.signingSecret.");
       }
       if (headers.get("content-type")?.includes("x-www-form-urlencoded")) return readForm(new URLSearchParams(body));
-      return readEvent(body, settings, botUserId);
+      return readEvent(body, settings, { botUserId, file: async (file) => (await call("files.info", { file })).file });
     },
-    async download({ ref }) {
+    async download({ ref, name }) {
       // A file that is only linked in Slack has its owner's address, which must not get the token.
       const origin = URL.parse(ref)?.origin;
       if (origin !== "https://files.slack.com" && origin !== new URL(apiRootOf(settings)).origin) {
         throw new ChatFailure("The file is not stored in Slack.", { permanent: true });
       }
-      return serviceFetch("Slack", transport)(ref, { headers: authorization(settings) });
+      const response = await serviceFetch("Slack", transport)(ref, { headers: authorization(settings) });
+      // A token that may not read the file is sent to the sign-in page, whose status is 200.
+      const isPage = response.ok && response.headers.get("content-type")?.startsWith("text/html");
+      if (!isPage || /\.html?$/i.test(name)) return response;
+      await response.body?.cancel();
+      throw new ChatFailure("Slack sent its sign-in page. The bot needs the scope files:read.", { permanent: true });
     },
     render: (markdown) =>
       renderMessages(markdown, slackStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH)),

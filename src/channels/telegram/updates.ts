@@ -28,6 +28,9 @@ const content = z.object({
   video_note: file.optional(),
   sticker: file.optional(),
   location: z.unknown().optional(),
+  venue: z.unknown().optional(),
+  checklist: z.unknown().optional(),
+  dice: z.unknown().optional(),
   contact: z.unknown().optional(),
   poll: z.unknown().optional(),
   rich_message: z.unknown().optional(),
@@ -42,6 +45,9 @@ const message = content.extend({
   message_thread_id: z.number().optional(),
   is_topic_message: z.boolean().optional(),
   reply_to_message: content.extend({ forum_topic_created: z.object({}).optional() }).optional(),
+  /** What it answers, if that is in another chat or topic. */
+  external_reply: content.optional(),
+  forward_origin: z.object({}).optional(),
   quote: z.object({ text: z.string() }).optional(),
 });
 type Message = z.infer<typeof message>;
@@ -70,18 +76,21 @@ export async function readMessage(updateId: number, message: Message, bot: Bot):
   const attachments = attachmentsOf(message);
   if (!sender || (!written && attachments.length === 0)) return undefined;
 
+  // Update ids start again after a quiet week, and message ids do not.
+  const common = { id: `${updateId}:${message.chat.id}:${message.message_id}`, place: placeOf(message), sender };
+  // A forward's words are another person's, so a command or a mention among them is not the sender's.
+  if (message.forward_origin) return { ...common, text: "", quoted: written, addressed: false, attachments };
+
   const username = written.includes("@") ? await bot.username() : undefined;
   const commandedBot = written.match(/^\/[\w-]+@(\w+)/)?.[1];
   if (commandedBot && commandedBot.toLowerCase() !== username?.toLowerCase()) return undefined;
   const mention = new RegExp(`(?:(?<=^/[\\w-]+)|(?<!\\w))@${username}\\b`, "gi");
   const text = username ? written.replace(mention, "").trim() : written;
   // Every message in a topic is a reply to the notice that opened the topic.
-  const parent = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
+  const answered = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
+  const parent = answered ?? message.external_reply;
   return {
-    // Update ids start again after a quiet week, and message ids do not.
-    id: `${updateId}:${message.chat.id}:${message.message_id}`,
-    place: placeOf(message),
-    sender,
+    ...common,
     text: text === "/start" ? "/help" : text || (attachments.length ? "" : written),
     quoted: message.quote?.text ?? (parent && textOf(parent)),
     addressed: text !== written || parent?.from?.id === bot.id,
@@ -100,8 +109,9 @@ function authorOf({ from, sender_chat: chat, is_automatic_forward }: Message): I
 /** With the addresses behind its links, and as JSON what is neither text nor a file. */
 function textOf(message: Content): string {
   const urls = (message.entities ?? message.caption_entities ?? []).flatMap(({ url }) => url ?? []);
-  const { location, contact, poll, rich_message } = message;
-  const shared = Object.entries({ location, contact, poll, rich_message, links: urls.length ? urls : undefined });
+  const { location, venue, checklist, dice, contact, poll, rich_message } = message;
+  const links = urls.length ? urls : undefined;
+  const shared = Object.entries({ location, venue, checklist, dice, contact, poll, rich_message, links });
   const notes = shared.flatMap(([kind, value]) => (value ? `[${kind}: ${JSON.stringify(value)}]` : []));
   return [message.text ?? message.caption ?? "", ...notes].join("\n").trim();
 }

@@ -23,7 +23,8 @@ import { serveGateway } from "./discord-gateway.ts";
 const TOKEN = "discord-bot-token";
 const BOT = "900";
 const GUILD = "800";
-const INVALID = json({ code: 50035, message: "Invalid Form Body" }, 400);
+const invalid = (field: string) =>
+  json({ code: 50035, message: "Invalid Form Body", errors: { [field]: { _errors: [{ code: "BAD_VALUE" }] } } }, 400);
 
 /** The REST API and the Gateway, with one server. */
 export async function startDiscord() {
@@ -62,8 +63,12 @@ export async function startDiscord() {
     return id;
   }
   function write({ content, components = [], allowed_mentions, nonce = "" }, store) {
-    if (!content?.trim() || content.length > 2000 || nonce.length > 25) return INVALID;
+    if (!content?.trim() || content.length > 2000 || nonce.length > 25) return invalid("content");
     const buttons = components.flatMap((row) => (row.type === ComponentType.ActionRow ? row.components : []));
+    if (buttons.length > 5 || components.some((row) => row.components.length === 0)) return invalid("components");
+    if (buttons.some((it) => it.label.length > 80 || !it.custom_id || it.custom_id.length > 100))
+      return invalid("components");
+    if (new Set(buttons.map((it) => it.custom_id)).size < buttons.length) return invalid("components");
     return store({
       text: content,
       pingsCrowd: allowed_mentions?.parse?.length !== 0 && /@everyone|@here|<@&/.test(content),
@@ -77,9 +82,9 @@ export async function startDiscord() {
     "GET /applications/@me": () => json({ ...app, permissions: undefined }),
     "PATCH /applications/@me": (args) => json({ id: Object.assign(app, args).id }),
     "PUT /applications/:/commands": (commands) =>
-      commands.every((it) => /^[-_a-z0-9]{1,32}$/.test(it.name) && it.description.length <= 100)
+      commands.every((it) => /^[-_a-z0-9]{1,32}$/.test(it.name) && it.description && it.description.length <= 100)
         ? json(Object.assign(app, { commands }).commands)
-        : INVALID,
+        : invalid("name"),
     "GET /users/@me/guilds": () => json([{ id: GUILD, name: "Example", permissions: String(app.permissions) }]),
     "GET /guilds/:/roles": () =>
       json([{ id: "31" }, { id: "32", tags: { bot_id: "901" } }, { id: "33", tags: { bot_id: BOT } }]),
@@ -90,9 +95,9 @@ export async function startDiscord() {
     "GET /channels/:": (_, id) => json(channelOf(id)),
     "POST /channels/:/typing": (_, id) => server.typing.push(placeOf(id)) && { status: 204 },
     "POST /channels/:/threads": ({ name, type }, id) =>
-      name.length <= 100 && type === ChannelType.PublicThread && channelOf(id).type === ChannelType.GuildText
+      name && name.length <= 100 && type === ChannelType.PublicThread && channelOf(id).type === ChannelType.GuildText
         ? json(channelOf(newThread(id, name)), 201)
-        : INVALID,
+        : invalid("name"),
     "POST /channels/:/messages"(args, channel) {
       const fault = server.takeFault();
       if (fault === "rateLimit")

@@ -34,6 +34,11 @@ export async function startSlack() {
     if (section?.text.length > 3000) return refuse("invalid_blocks");
     const namesAreLinked = args.link_names === "true" || args.parse === "full" || (section && !section.verbatim);
     const buttons = blocks.flatMap((block) => block.elements ?? []);
+    if (
+      buttons.length > 25 ||
+      buttons.some((it) => !it.text.text || it.text.text.length > 75 || it.value.length > 2000)
+    )
+      return refuse("invalid_blocks");
     return store({
       text: args.text,
       pingsCrowd: args.text.includes("<!") || Boolean(namesAreLinked && /@(here|channel|everyone)/.test(args.text)),
@@ -46,6 +51,10 @@ export async function startSlack() {
       json({ ok: true, user: "covey", user_id: BOT, team: "Example" }, 200, { "x-oauth-scopes": app.scopes }),
     "conversations.info": ({ channel }) =>
       json({ ok: true, channel: { id: channel, name: "general", is_member: true } }),
+    "files.info": ({ file }) =>
+      server.file(file).status === 200
+        ? json({ ok: true, file: { id: file, name: "notes.txt", url_private: `${server.url}/files/${file}` } })
+        : refuse("file_not_found"),
     "assistant.threads.setStatus"({ channel_id, thread_ts, status }) {
       if (status) server.typing.push({ to: channel_id, threadId: thread_ts });
       return thread_ts ? json({ ok: true }) : refuse("invalid_thread_ts");
@@ -79,6 +88,8 @@ export async function startSlack() {
   const server = await startChatServer(({ url, headers, body }) => {
     if (headers.authorization !== `Bearer ${TOKEN}`) return refuse("invalid_auth");
     const [, area, name] = url.pathname.split("/");
+    if (area === "files" && !app.scopes.includes("files:read"))
+      return { status: 200, headers: { "content-type": "text/html; charset=utf-8" }, body: "<h1>Sign in</h1>" };
     if (area === "files") return server.file(name);
     return methods[name]?.(Object.fromEntries(new URLSearchParams(body))) ?? refuse("unknown_method");
   });

@@ -46,7 +46,10 @@ export async function startTelegram() {
     getChatMember: () => ok({ status: "administrator", can_manage_topics: bot.canManageTopics }),
     getFile: ({ file_id }) => ok({ file_id, file_path: `documents/${file_id}` }),
     getWebhookInfo: () => ok({ url: bot.webhook?.url ?? "" }),
-    setWebhook: (args) => ok(Boolean(Object.assign(bot, { webhook: args }))),
+    setWebhook: (args) =>
+      /^[\w-]{1,256}$/.test(args.secret_token)
+        ? ok(Boolean(Object.assign(bot, { webhook: args })))
+        : refuse(400, "Bad Request: secret token contains unallowed characters"),
     setMyCommands: ({ commands }) =>
       commands.every((it) => /^[a-z0-9_]{1,32}$/.test(it.command) && it.description)
         ? ok(Boolean(Object.assign(bot, { commands })))
@@ -57,6 +60,7 @@ export async function startTelegram() {
       const fault = server.takeFault();
       if (fault === "rateLimit") return refuse(429, "Too Many Requests", { retry_after: RETRY_AFTER_SECONDS });
       if (fault === "outage") return { status: 502, body: "<html>Bad Gateway</html>" };
+      if (args.message_thread_id === 1) return refuse(400, "Bad Request: message thread not found");
       if (fault === "forbidden") return refuse(403, "Forbidden: bot was blocked by the user");
       return write(args, (content) => {
         const id = server.nextId();
