@@ -9,10 +9,14 @@ process.env.WRANGLER_LOG = "error";
 
 const patience = { testTimeout: 120_000, hookTimeout: 120_000 };
 
+/** Fails a test in which a model was sent what its provider would refuse. */
+const setupFiles = ["test/support/providers/setup.ts"];
+
 const node = {
   test: {
     ...patience,
     name: "node",
+    setupFiles,
     include: ["test/**/*.test.ts"],
     exclude: ["**/*.workerd.test.ts", "test/slow/**", "test/simulation/**"],
   },
@@ -45,7 +49,7 @@ const simulation = {
 };
 
 const slow = {
-  test: { name: "slow", include: ["test/slow/**/*.test.ts"], testTimeout: 900_000, hookTimeout: 900_000 },
+  test: { name: "slow", setupFiles, include: ["test/slow/**/*.test.ts"], testTimeout: 900_000, hookTimeout: 900_000 },
 };
 
 export default defineConfig(({ mode }) => ({

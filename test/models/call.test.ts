@@ -1,17 +1,21 @@
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { toolSchemas } from "../../scripts/tables/tool-schemas.ts";
+import { thinkingSchema } from "../../src/config/schema.ts";
 import { limits } from "../../src/limits/index.ts";
 import { resolveModel } from "../../src/models/catalog.ts";
 import { defaultModelFor } from "../../src/models/defaults.ts";
 import { textOf, toolCallsOf } from "../../src/session/entries.ts";
-import { startServer } from "../net/server.ts";
-import { ask, assistant, result, tenantWith, user } from "./support/calls.ts";
+import { workersAi } from "../support/providers/others.ts";
+import { judge } from "../support/providers/verdict.ts";
+import { ask, assistant, IMAGE, result, tenantWith, user } from "./support/calls.ts";
+import { startProvider } from "./support/provider.ts";
 import { chatChunk, configFor, firstHalf, refusing, streaming, WIRES } from "./support/wires.ts";
 
 const wire = WIRES.compatible;
-const server = await startServer();
+const server = await startProvider(wire);
 afterAll(() => server.close());
 beforeEach(() => {
+  server.wire = wire;
   server.requests = [];
   server.respond = streaming(wire);
 });
@@ -112,6 +116,7 @@ describe("credentials", () => {
 
   test("a built-in provider's key is the tenant's secret of the usual name", async () => {
     const config = configFor(WIRES.openrouter, server.url, { apiKey: undefined });
+    server.wire = WIRES.openrouter;
     await ask(tenantWith(config, { secrets: { OPENROUTER_API_KEY: "usual-key" } }), WIRES.openrouter.ref);
     expect(sentKey()).toBe("usual-key");
   });
@@ -273,7 +278,17 @@ describe("Workers AI", () => {
   const provider = { api: "workers-ai", models: [{ id: "@cf/org/m", cost: { input: 1, output: 1 } }] };
   const granted = tenantWith({}, { granted: { cf: provider } });
   const REF = "cf/@cf/org/m";
-  const binding = (events) => ({ run: vi.fn(async () => new Response(events.join("")).body) });
+  const binding = (events) => ({
+    run: vi.fn(async (_, inputs) => {
+      judge(workersAi, { url: "", headers: {}, text: JSON.stringify(inputs) });
+      return new Response(events.join("")).body;
+    }),
+  });
+
+  test.each(thinkingSchema.options)("takes an image at the level %s", async (thinking) => {
+    const messages = [{ ...user(""), parts: [IMAGE] }];
+    expect((await ask(granted, REF, { messages, thinking }, binding(wire.events()))).ok).toBe(true);
+  });
 
   test("gets each call with its result, under the id that it gave", async () => {
     const ai = binding(wire.events());

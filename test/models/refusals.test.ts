@@ -114,3 +114,73 @@ describe("what a call can do without", () => {
     expect((await exchange(wire, { thinking: "high" }, { respond, requests: 2 })).reply.ok).toBe(true);
   });
 });
+
+describe("a tool of an MCP server with an old or odd schema", () => {
+  const properties = {
+    $filter: { type: "string" },
+    point: { type: "array", items: [{ type: "number", minimum: 0, exclusiveMinimum: true }], required: true },
+    required: { $ref: "#/$defs/default" },
+  };
+  const parameters = { type: "object", properties, required: ["$filter"], $defs: { default: { type: "array" } } };
+  const tools = [{ name: "odd", description: "From MCP.", parameters }];
+
+  test.each(Object.entries(WIRES))("is taken by %s", async (_, wire) => {
+    expect((await exchange(wire, { tools })).reply.ok).toBe(true);
+  });
+
+  test("keeps every parameter for Claude", async () => {
+    expect((await exchange(WIRES.anthropic, { tools })).body.tools[0].input_schema).toEqual({
+      type: "object",
+      properties: {
+        point: { type: "array", prefixItems: [{ type: "number", minimum: 0 }], items: {} },
+        required: properties.required,
+      },
+      patternProperties: { "^\\$filter$": { type: "string" } },
+      required: ["$filter"],
+      $defs: { default: { type: "array", items: {} } },
+    });
+  });
+});
+
+test.each([
+  ["claude-sonnet-5-5", { thinking: { type: "between_tools" } }],
+  ["claude-haiku-5-5", { thinking: { type: "disabled" } }],
+  ...["claude-sonnet-5-6", "claude-opus-5-5", "claude-opus-5-6", "claude-mythos-5"].map((id) => [
+    id,
+    { thinking: { type: "adaptive" }, output_config: { effort: "low" } },
+  ]),
+])("the level off is the least thinking that %s takes", async (id, expected) => {
+  const { body } = await exchange({ ...WIRES.anthropic, ref: `anthropic/${id}` }, { thinking: "off" });
+  expect(body).toMatchObject(expected);
+});
+
+test.each([WIRES.anthropic, WIRES.responses])("$ref is not sent the thinking that a reply ended in", async (wire) => {
+  const [thought, text] = (await exchange(wire)).reply.parts;
+  const messages = [user("Hello"), assistant([text, thought], wire.ref), user("Go on")];
+  const { reply, sent } = await exchange(wire, { messages });
+  expect([reply.ok, thought.type, sent.text.includes("SIGNED")]).toEqual([true, "thinking", false]);
+});
+
+describe("a 429", () => {
+  const quota = (quotaId) => ({ status: "RESOURCE_EXHAUSTED", details: [{ violations: [{ quotaId }] }] });
+  const monthly = { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } };
+
+  test.each([
+    ["final", "anthropic", "You will regain access on the first of the month.", monthly],
+    ["retryable", "anthropic", "This would exceed your rate limit.", { type: "rate_limit_error" }],
+    ["final", "responses", "The project's limit is reached.", { code: "project_spend_limit_exceeded" }],
+    ["final", "responses", "The approved limit is reached.", { code: "organization_usage_limit_exceeded" }],
+    ["final", "responses", "No credits are left.", { code: "credit_balance_exhausted" }],
+    ["retryable", "responses", "Rate limit reached.", { code: "rate_limit_exceeded" }],
+    ["final", "google", "Your project has exceeded its monthly spending cap.", {}],
+    ["final", "google", "Your prepayment credits are depleted.", {}],
+    ["final", "google", "Check your billing details.", quota("GenerateRequestsPerDayPerProjectPerModel-FreeTier")],
+    ["retryable", "google", "Check your billing details.", quota("GenerateRequestsPerMinutePerProjectPerModel")],
+    ["final", "openrouter", "Rate limit exceeded: free-models-per-day.", {}],
+    ["retryable", "openrouter", "Rate limit exceeded: free-models-per-min.", {}],
+    ["final", "ollama", "you have reached your weekly usage limit", {}],
+  ])("is %s from %s, with its reason: %s", async (kind, name, message, fields) => {
+    const { reply } = await exchange(WIRES[name], {}, { respond: refusing(429, { error: { message, ...fields } }) });
+    expect(reply).toMatchObject({ kind, unbilled: true, message: `${WIRES[name].ref}: HTTP 429: ${message}` });
+  });
+});

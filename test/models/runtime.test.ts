@@ -6,8 +6,8 @@ import { afterAll, describe, expect, test } from "vitest";
 import { startWorker } from "../../src/cli/local/workerd.ts";
 import { limits } from "../../src/limits/index.ts";
 import { textOf, toolCallsOf } from "../../src/session/entries.ts";
-import { startServer } from "../net/server.ts";
 import { tenantWith, user } from "./support/calls.ts";
+import { startProvider } from "./support/provider.ts";
 import { configFor, firstHalf, refusing, streaming, WIRES } from "./support/wires.ts";
 
 const storageFolder = mkdtempSync(join(tmpdir(), "covey-models-"));
@@ -21,7 +21,7 @@ const worker = await startWorker({
   port: 0,
   onLog: (line) => logs.push(line),
 });
-const server = await startServer();
+const server = await startProvider();
 const aimock = new LLMock({ port: 0 });
 await aimock.start();
 afterAll(async () => {
@@ -31,6 +31,7 @@ afterAll(async () => {
 });
 
 async function inWorkerd(wire, { baseUrl = server.url, provider, ...rest } = {}) {
+  server.wire = wire;
   const config = configFor(wire, baseUrl, provider);
   const tenant = tenantWith(config, { granted: wire.api === "workers-ai" ? config.models.providers : {} });
   const body = JSON.stringify({ tenant, ref: wire.ref, aiUrl: server.url, ...rest });

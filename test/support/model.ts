@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { type Call, digest, pairingFault } from "./model-calls.ts";
+import { type Call, digest } from "./model-calls.ts";
 import { sendReply } from "./model-wire.ts";
+import { judge, type Protocol } from "./providers/verdict.ts";
 import { fail, type Reply, say } from "./replies.ts";
 
 export type Script = (call: Call, model: Model) => Reply | Promise<Reply>;
@@ -23,8 +24,10 @@ export interface Model {
 
 /** A model behind OpenAI's chat completions protocol that does what its script says. */
 export async function startModel(script: Script = () => say("OK"), port = 0): Promise<Model> {
+  // Only a test with a model pays to compile the schema.
+  const { compatible } = await import("./providers/chat.ts");
   const server = createServer((request, response) => {
-    serve(model, request, response).catch((error) => {
+    serve(model, compatible, request, response).catch((error) => {
       if (response.destroyed) return;
       console.error("The model's script failed:", error);
       response.destroy();
@@ -47,16 +50,22 @@ export async function startModel(script: Script = () => say("OK"), port = 0): Pr
   return model;
 }
 
-async function serve(model: Model, request: IncomingMessage, response: ServerResponse): Promise<void> {
+async function serve(
+  model: Model,
+  protocol: Protocol,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
   if (request.url !== "/v1/chat/completions") return void response.writeHead(404).end();
-  const call = digest(await buffer(request), request.headers);
+  const raw = await buffer(request);
+  const call = digest(raw, request.headers);
   model.calls.push(call);
   model.mostOpen = Math.max(model.mostOpen, model.open().length);
   response.once("close", () => {
     call.endMs = performance.now();
     call.aborted = !response.writableEnded;
   });
-  const fault = pairingFault(call.body.messages);
+  const fault = judge(protocol, { url: request.url, headers: request.headers, text: raw.toString() });
   await sendReply(response, call.body, fault ? fail(400, fault) : await model.script(call, model));
 }
 

@@ -15,6 +15,8 @@ type Detail = Record<string, Json>;
 interface SentMessage {
   content: string | null | Record<string, unknown>[];
   cache_control?: unknown;
+  reasoning_content?: string;
+  reasoning?: string;
 }
 
 const CACHE_MARK = { openaiCompatible: { cache_control: { type: "ephemeral" } } };
@@ -35,7 +37,7 @@ export async function open(call: Call): Promise<ModelStream> {
     convertUsage,
     transformRequestBody: (body) => ({
       ...body,
-      messages: body.messages.map(withMarkOnText),
+      messages: body.messages.map(withReasoning).map(withMarkOnText),
       // Models that always think refuse `none`, so `off` leaves the choice to the model.
       ...(level && level !== "none" && { reasoning: { effort: level } }),
     }),
@@ -50,6 +52,11 @@ export function complete(parts: AssistantPart[], { providerMetadata }: Finish): 
   const text = parts.map((part) => (part.type === "thinking" ? part.text : "")).join("");
   const rest = parts.filter((part) => part.type !== "thinking");
   return [{ type: "thinking", text, providerData: { openrouter: { details } } }, ...rest];
+}
+
+/** Thinking that came without details goes back under OpenRouter's name for it. */
+function withReasoning({ reasoning_content: reasoning, ...message }: SentMessage): SentMessage {
+  return { ...message, reasoning };
 }
 
 /** The SDK puts a cache mark on a whole message or on an image. OpenRouter takes one only on a part that is text. */
