@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { wholeNumber } from "../src/cli/command.ts";
 import { INTERRUPTED } from "../src/cli/interrupt.ts";
 import { messageOf } from "../src/refusal.ts";
-import { startModel } from "../test/support/model.ts";
+import { serveModel } from "../test/support/model.ts";
 import { measureCosts } from "./cost/measure.ts";
 import { DIMENSIONS } from "./dimensions.ts";
 import { type Growth, measureGrowth } from "./growth.ts";
@@ -50,7 +50,7 @@ async function main(args: string[]): Promise<number> {
     systems.push(openClaw(resolve(flags.openclaw)));
   }
 
-  const model = await startModel();
+  const model = await serveModel();
   const results: Result[] = [];
   for (const system of systems) results.push(await measure(system, model, shapes, repeats));
   await model.close();
@@ -59,7 +59,7 @@ async function main(args: string[]): Promise<number> {
 }
 
 async function growth(json = false): Promise<number> {
-  const model = await startModel();
+  const model = await serveModel();
   const results: Growth[] = [];
   for (const dimension of DIMENSIONS) results.push(await measureGrowth(dimension, model));
   await model.close();
@@ -68,7 +68,7 @@ async function growth(json = false): Promise<number> {
 }
 
 async function cost(json = false): Promise<number> {
-  const model = await startModel();
+  const model = await serveModel();
   const results = await measureCosts(model);
   await model.close();
   console.log(json ? JSON.stringify({ machine: machine(), results }, null, 2) : costReport(results));

@@ -1,10 +1,10 @@
 import { DurableObject } from "cloudflare:workers";
 import { type IRequest, IttyRouter } from "itty-router";
+import type { Actor } from "../src/actor/actor.ts";
+import type { Target } from "../src/actor/address.ts";
+import type { Ack, Answer, Batch, Host, SqlValue } from "../src/actor/host.ts";
 import type { Env } from "../src/env.ts";
 import { writeLog } from "../src/log.ts";
-import type { Actor } from "../src/mailbox/actor.ts";
-import type { Target } from "../src/mailbox/address.ts";
-import type { Ack, Answer, Batch, Host, SqlValue } from "../src/mailbox/host.ts";
 import { Refusal, refusalResponse } from "../src/refusal.ts";
 import { createNetwork, TARGET_HEADER } from "./network.ts";
 

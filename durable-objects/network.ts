@@ -1,6 +1,6 @@
+import { kindOf, type ObjectKind, objectName, type Target } from "../src/actor/address.ts";
+import type { Ack, Answer, Batch, Network } from "../src/actor/host.ts";
 import type { Env } from "../src/env.ts";
-import { kindOf, type ObjectKind, objectName, type Target } from "../src/mailbox/address.ts";
-import type { Ack, Answer, Batch, Network } from "../src/mailbox/host.ts";
 
 export const TARGET_HEADER = "x-covey-target";
 

@@ -10,9 +10,9 @@ check("format and lint", () => runTool("@biomejs/biome/bin/biome", "check", "--e
 for (const project of globSync(["tsconfig*.json", "src/**/tsconfig*.json"])) {
   check(`types of ${project}`, () => runTool("typescript/bin/tsc", "--project", project));
 }
-check("imports point one way", () => {
+check("the core imports no extension, nor one extension another, and folders form no cycle", () => {
   const files = globSync(["src/**/*.ts", "durable-objects/**/*.ts"]).map((file) => file.replaceAll("\\", "/"));
-  const faults = files.flatMap((file) => wrongImports(file, readFileSync(file, "utf8")));
+  const faults = wrongImports(Object.fromEntries(files.map((file) => [file, readFileSync(file, "utf8")])));
   for (const fault of faults) console.error(fault);
   return faults.length === 0;
 });

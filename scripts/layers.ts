@@ -1,45 +1,56 @@
 import { posix } from "node:path";
 
-const FEATURES = "*";
+const DEFAULT_LIST = "extensions/defaults.ts";
+const PLATFORM_USERS = ["durable-objects"];
 
-/** From the top down. A part may import from its own layer and from those below. */
-const LAYERS: string[][] = [
-  ["cli"],
-  ["worker.ts"],
-  ["http"],
-  ["durable-objects"],
-  ["objects.ts"],
-  [FEATURES],
-  ["session", "directory", "models"],
-  ["mailbox"],
-  ["config", "limits", "net", "policy", "text", "env.ts", "log.ts", "refusal.ts"],
-  ["package.json"],
-];
+/** Imports of types count too: they say what a reader must know first. */
+const IMPORT = /^(?:import|export)(?:[^;"=]*? from)? "([^"]+)"|\bimport\("([^"]+)"\)|^declare module "([^"]+)"/gm;
 
-const PLATFORM_USERS = ["worker.ts", "durable-objects"];
-
-/** `import type` is left out: it is erased, so it loads nothing. */
-const IMPORT = /^(?:import|export)(?! type )(?:[^;"=]*? from)? "([^"]+)"|\bimport\("([^"]+)"\)/gm;
-
-/** What is wrong with the imports of `file`, a path from the root of the project. */
-export function wrongImports(file: string, source: string): string[] {
-  const part = partOf(file);
-  return [...source.matchAll(IMPORT)].flatMap((match) => {
-    const specifier = match[1] ?? match[2] ?? "";
-    if (specifier === "cloudflare:workers" && !PLATFORM_USERS.includes(part)) {
-      return `${file} imports ${specifier}, which only ${PLATFORM_USERS.join(" and ")} may.`;
+/** What is wrong with the imports of these sources, given by their paths from the root of the project. */
+export function wrongImports(sources: Record<string, string>): string[] {
+  const faults: string[] = [];
+  /** For each part, the parts that it imports, each with one file that does so. */
+  const graph = new Map<string, Map<string, string>>();
+  for (const [file, source] of Object.entries(sources)) {
+    const part = partOf(file);
+    for (const match of source.matchAll(IMPORT)) {
+      const specifier = match[1] ?? match[2] ?? match[3] ?? "";
+      if (specifier === "cloudflare:workers" && !PLATFORM_USERS.includes(part)) {
+        faults.push(`${file} imports ${specifier}, which only ${PLATFORM_USERS.join(" and ")} may.`);
+      }
+      const target = specifier.startsWith(".") ? partOf(posix.join(posix.dirname(file), specifier)) : part;
+      if (target === part) continue;
+      if (isExtension(target) && part !== DEFAULT_LIST) {
+        faults.push(`${file} imports ${specifier}, but only the default list may name ${target}.`);
+      }
+      graph.set(part, (graph.get(part) ?? new Map()).set(target, file));
     }
-    if (!specifier.startsWith(".")) return [];
-    const target = partOf(posix.join(posix.dirname(file), specifier));
-    return depthOf(target) < depthOf(part) ? `${file} imports ${specifier}, but ${target} is above ${part}.` : [];
-  });
+  }
+  return [...faults, ...cyclesIn(graph)];
 }
 
+/** A part is an object, an extension, or another file or folder directly in `src/`. */
 function partOf(path: string): string {
-  return path.replace(/^src\//, "").split("/")[0] ?? "";
+  const [first = "", second] = path.replace(/^src\//, "").split("/");
+  return ["objects", "extensions"].includes(first) ? `${first}/${second}` : first;
 }
 
-function depthOf(part: string): number {
-  const depth = LAYERS.findIndex((layer) => layer.includes(part));
-  return depth === -1 ? depthOf(FEATURES) : depth;
+function isExtension(part: string): boolean {
+  return part.startsWith("extensions/") && !part.endsWith(".ts");
+}
+
+function cyclesIn(graph: Map<string, Map<string, string>>): string[] {
+  const cycles: string[] = [];
+  const done = new Set<string>();
+  const visit = (part: string, above: string[]): void => {
+    if (done.has(part)) return;
+    const path = [...above, part];
+    for (const [target, file] of graph.get(part) ?? []) {
+      if (!path.includes(target)) visit(target, path);
+      else cycles.push(`${file} closes a cycle: ${[...path.slice(path.indexOf(target)), target].join(" → ")}.`);
+    }
+    done.add(part);
+  };
+  for (const part of graph.keys()) visit(part, []);
+  return cycles;
 }

@@ -1,12 +1,6 @@
-import { createNetwork } from "../durable-objects/network.ts";
-import type { Env } from "./env.ts";
-import { createApp } from "./http/app.ts";
+import { createCovey } from "./index.ts";
 
-export { DiscordGateway } from "../durable-objects/discord-gateway.ts";
-export { LaneCoordinator } from "../durable-objects/lane.ts";
-export { Registry } from "../durable-objects/registry.ts";
-export { Session } from "../durable-objects/session.ts";
-export { Tenant } from "../durable-objects/tenant.ts";
-export { Workspace } from "../durable-objects/workspace.ts";
+const covey = createCovey();
 
-export default { fetch: createApp(createNetwork).fetch } satisfies ExportedHandler<Env>;
+export const { Session, LaneCoordinator, Tenant, Registry, Workspace, DiscordGateway } = covey.objects;
+export default covey.worker;

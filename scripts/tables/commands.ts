@@ -1,5 +1,6 @@
-import { COMMANDS } from "../../src/commands/help.ts";
-
+import { assemble } from "../../src/assemble.ts";
+import { defaultExtensions } from "../../src/extensions/defaults.ts";
 export default function commandsTable(): string[][] {
-  return [["Command", "Does"], ...COMMANDS.map(([usage, effect]) => [`\`${usage}\``, `${effect}.`])];
+  const forms = assemble(defaultExtensions).commands.flatMap(({ help }) => help);
+  return [["Command", "Does"], ...forms.map(([usage, effect]) => [`\`${usage}\``, `${effect}.`])];
 }

@@ -1,4 +1,4 @@
-import { configJsonSchema } from "../../src/config/json-schema.ts";
+import { configJsonSchema } from "../../src/cli/config.ts";
 import { type JsonSchema, valuesOf } from "../json-schema.ts";
 
 /** Keys whose own keys are described elsewhere. */

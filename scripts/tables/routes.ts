@@ -1,5 +1,7 @@
+import type { Network } from "../../src/actor/host.ts";
+import { assemble } from "../../src/assemble.ts";
+import { defaultExtensions } from "../../src/extensions/defaults.ts";
 import { createApp } from "../../src/http/app.ts";
-import type { Network } from "../../src/mailbox/host.ts";
 
 interface Operation {
   summary: string;
@@ -14,7 +16,7 @@ const PARTS: [name: string, paths: RegExp][] = [
 ];
 
 // Describing the routes reaches no object.
-const app = createApp(() => ({}) as Network);
+const app = createApp(() => ({}) as Network, assemble(defaultExtensions));
 const response = await app.request("/openapi.json", {}, { COVEY_ADMIN_KEY: "unused", COVEY_MASTER_KEY: "unused" });
 const { paths } = (await response.json()) as { paths: Record<string, Record<string, Operation>> };
 

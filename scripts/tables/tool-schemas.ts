@@ -1,15 +1,13 @@
-import { jsonSchemaOf } from "../../src/agent/toolbox.ts";
-import type { Host } from "../../src/mailbox/host.ts";
-import { createSession } from "../../src/objects.ts";
-import { toolsOffered } from "../../src/tools/tool.ts";
+import { assemble } from "../../src/assemble.ts";
+import { defaultExtensions } from "../../src/extensions/defaults.ts";
+
+import { jsonSchemaOf } from "../../src/objects/session/tools/toolbox.ts";
+
 import type { JsonSchema } from "../json-schema.ts";
 
-/** The schema of every built-in tool's parameters, by the tool's name. Listing them reaches no storage. */
+/** The schema of every built-in tool's parameters, by the tool's name. */
 export const toolSchemas = new Map(
-  createSession({} as Host)
-    .emit(toolsOffered, undefined)
-    .flat()
-    .map(({ name, parameters }) => [name, jsonSchemaOf(parameters) as JsonSchema]),
+  assemble(defaultExtensions).tools.map(({ name, parameters }) => [name, jsonSchemaOf(parameters) as JsonSchema]),
 );
 
 /** Without those that a schema names only to refuse them. */

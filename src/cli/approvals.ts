@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline/promises";
-import type { SessionRecord } from "../directory/records.ts";
+import type { SessionRecord } from "../api/records.ts";
 import { messageOf } from "../refusal.ts";
 import type { Client } from "./client.ts";
 import type { Conversation } from "./conversation.ts";

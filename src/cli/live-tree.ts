@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Task } from "../directory/records.ts";
+import type { Task } from "../api/records.ts";
 import { type Approval, approvalFinder, requestText } from "./approvals.ts";
 import type { Client } from "./client.ts";
 import type { Conversation } from "./conversation.ts";

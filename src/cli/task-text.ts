@@ -1,4 +1,4 @@
-import type { Task } from "../directory/records.ts";
+import type { Task } from "../api/records.ts";
 import { oneLine } from "./format.ts";
 
 const NAME_WIDTH = 48;

@@ -16,7 +16,6 @@ export function adviseOn(config: Config): Remark[] {
   ];
   const ids = new Set(list.map((agent) => agent.id));
   const named = [
-    ...config.bindings.map(({ agentId }, index) => ({ agentId, path: ["bindings", index, "agentId"] })),
     ...scopes.flatMap(({ path, subagents }) =>
       (subagents?.allowAgents ?? []).map((agentId) => ({ agentId, path: [...path, "subagents", "allowAgents"] })),
     ),
@@ -32,13 +31,6 @@ export function adviseOn(config: Config): Remark[] {
         path: [...toolsPath, "alsoAllow"],
         message:
           "alsoAllow adds to the profile, and allow then removes whatever it does not name. List the tools in allow too.",
-      })),
-    ...[config.acp.backend ?? [], config.acp.fallbacks]
-      .flat()
-      .filter((name) => config.acp.enabled && !Object.hasOwn(config.acp.backends, name))
-      .map((name) => ({
-        path: ["acp", name === config.acp.backend ? "backend" : "fallbacks"],
-        message: `acp.backends has no "${name}". Run covey acp-bridge where the harnesses are, and add its url and token there.`,
       })),
     ...list
       .flatMap((agent, index) => (agent.default ? { path: ["agents", "list", index, "default"] } : []))

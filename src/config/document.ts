@@ -107,3 +107,7 @@ function checkValue(value: unknown, path: Path, seen: { values: number }): void 
     checkValue(member, [...path, key], seen);
   }
 }
+
+export function tablesAt(root: Table, path: Path): [key: string | number, table: Table][] {
+  return membersOf(valueAt(root, path)).filter((member): member is [string | number, Table] => isTable(member[1]));
+}

@@ -1,8 +1,10 @@
 import { z } from "zod";
-import { configSchema } from "./schema.ts";
+import type { ConfigPart } from "./part.ts";
+import { schemaWith } from "./part.ts";
 
 /** The config's JSON Schema, for editors. Like the loader, it lets unknown keys through and takes both agent shapes. */
-export function configJsonSchema(): Record<string, unknown> {
+export function configJsonSchema(parts: readonly ConfigPart[]): Record<string, unknown> {
+  const configSchema = schemaWith(parts);
   const { agents } = configSchema.shape;
   const agent = agents.unwrap().shape.list.unwrap().element;
   const entries = z

@@ -14,12 +14,13 @@ import {
 } from "./document.ts";
 import { fitToSchema } from "./fit.ts";
 import { explainIssues } from "./issues.ts";
+import type { ConfigPart } from "./part.ts";
+import { schemaWith } from "./part.ts";
 import { inlineSecretRefs, referencedNames } from "./references.ts";
 import { findRepeatedKeys } from "./repeats.ts";
 import { execProblems } from "./restrictions.ts";
 import { mergeRoster } from "./roster.ts";
-import { type Config, configSchema } from "./schema.ts";
-import { translate } from "./translate.ts";
+import type { Config } from "./schema.ts";
 import { judgeUnused } from "./unused.ts";
 
 export interface ConfigWarning {
@@ -39,14 +40,14 @@ export interface LoadedConfig {
 }
 
 /** Reads a config file, Covey's or OpenClaw's. Throws a `Refusal` that lists what is wrong with it. */
-export function loadConfig(text: string): LoadedConfig {
+export function loadConfig(text: string, parts: readonly ConfigPart[]): LoadedConfig {
   const written = parseDocument(text);
   if (!isTable(written)) throw invalidConfig([{ path: [], message: "must be an object: { … }." }]);
   const includes = findIncludes(written, []);
   if (includes.length) throw invalidConfig(includes);
   const { document, secrets } = extractCredentials(written);
   checkSize(JSON.stringify(document));
-  const { config, warnings } = readSettings(document);
+  const { config, warnings } = readSettings(document, parts);
   return {
     config,
     document,
@@ -56,18 +57,21 @@ export function loadConfig(text: string): LoadedConfig {
   };
 }
 
-function readSettings(document: Table): { config: Config; warnings: Remark[] } {
+function readSettings(document: Table, parts: readonly ConfigPart[]): { config: Config; warnings: Remark[] } {
   const refWarnings: Remark[] = [];
   const { input, asWritten } = mergeRoster(inlineSecretRefs(document, refWarnings) as Table);
   const rewrite = (remarks: Remark[]) => remarks.map((it) => ({ ...it, path: asWritten(it.path) }));
-  const translated = translate(input);
+  const translated = parts.flatMap((part) => part.translate?.(input) ?? []);
+  const configSchema = schemaWith(parts);
   const fitted = fitToSchema(configSchema, input);
   const { warnings, problems } = judgeUnused(fitted);
-  const { data: config, error } = configSchema.safeParse(fitted.value);
+  const { data, error } = configSchema.safeParse(fitted.value);
+  const config = data as Config | undefined;
   if (config) problems.push(...execProblems(config));
   if (!config || problems.length)
     throw invalidConfig(rewrite([...explainIssues(error?.issues ?? [], fitted), ...problems]));
-  return { config, warnings: [...refWarnings, ...rewrite([...translated, ...warnings, ...adviseOn(config)])] };
+  const advice = [...adviseOn(config), ...parts.flatMap((part) => part.advise?.(config) ?? [])];
+  return { config, warnings: [...refWarnings, ...rewrite([...translated, ...warnings, ...advice])] };
 }
 
 function findIncludes(value: unknown, path: Path): Remark[] {

@@ -1,6 +1,6 @@
-import { execAccess } from "../policy/exec.ts";
-import { matchesTool } from "../policy/patterns.ts";
+import { matchesTool } from "../text/tool-names.ts";
 import { membersOf, type Path, type Remark, valueAt } from "./document.ts";
+import { execAccess } from "./exec-access.ts";
 import type { Config } from "./schema.ts";
 
 type Rule = [keys: RegExp, restricts: (value: unknown) => boolean];

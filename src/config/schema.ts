@@ -1,16 +1,7 @@
 import { z } from "zod";
-import { acpSchema } from "./sections/acp.ts";
 import { approvalsSchema } from "./sections/approvals.ts";
-import { browserSchema } from "./sections/browser.ts";
-import { channelsSchema } from "./sections/channels.ts";
-import { cronSchema } from "./sections/cron.ts";
 import { execAccessSchema, execSchema } from "./sections/exec.ts";
-import { hooksSchema } from "./sections/hooks.ts";
-import { mcpSchema } from "./sections/mcp.ts";
 import { authSchema, modelsSchema } from "./sections/models.ts";
-import { progressSchema } from "./sections/progress.ts";
-import { bindingsSchema, commandsSchema, dmScopeSchema, threadBindingsSchema } from "./sections/routing.ts";
-import { webSchema } from "./sections/web.ts";
 
 export const thinkingSchema = z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "adaptive", "max"]);
 export type ThinkingLevel = z.infer<typeof thinkingSchema>;
@@ -155,7 +146,7 @@ const agentDefaults = z.object({
     .prefault({}),
 });
 
-export const configSchema = z.object({
+export const coreSchema = z.object({
   gateway: z
     .object({
       auth: z
@@ -195,14 +186,12 @@ export const configSchema = z.object({
           allow: names.optional().describe("The agents that may reach each other, or `*`."),
         })
         .prefault({}),
-      web: webSchema.prefault({}),
+
       exec: execSchema.prefault({}),
     })
     .prefault({}),
   session: z
     .object({
-      dmScope: dmScopeSchema,
-      threadBindings: threadBindingsSchema.prefault({}),
       archiveRetentionDays: z
         .number()
         .min(0)
@@ -221,17 +210,16 @@ export const configSchema = z.object({
     })
     .prefault({}),
   dailyBudget: budgetSchema.optional().describe("A ceiling on the tenant's model use in one UTC day."),
-  channels: channelsSchema.prefault({}),
-  bindings: bindingsSchema,
-  commands: commandsSchema.prefault({}),
-  hooks: hooksSchema.prefault({}),
-  browser: browserSchema.prefault({}),
-  mcp: mcpSchema.prefault({}),
-  acp: acpSchema.prefault({}),
-  cron: cronSchema.prefault({}),
   approvals: approvalsSchema.prefault({}),
-  progress: progressSchema.prefault({}),
 });
 
 /** A config with its defaults filled in. Strings may still hold `${NAME}`: see `fillSecrets`. */
-export type Config = z.infer<typeof configSchema>;
+export interface Config extends Core {
+  tools: ToolsConfig;
+  session: SessionConfig;
+}
+
+// An extension declares its own keys in one of these three.
+type Core = z.infer<typeof coreSchema>;
+export interface ToolsConfig extends NonNullable<Core["tools"]> {}
+export interface SessionConfig extends NonNullable<Core["session"]> {}

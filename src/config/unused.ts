@@ -7,6 +7,9 @@ import { lostRestrictions } from "./restrictions.ts";
 /** OpenClaw's keys that are one letter from one of Covey's, and no mistake. */
 const NOT_TYPOS = ["models", "node"];
 
+/** Such a section is unused only where its extension is left out, and then there is nothing for it to restrict. */
+const EXTENSION_SECTIONS = ["bindings", "commands", "hooks", "acp", "browser", "cron", "mcp", "tools.web"];
+
 const UNSAFE = "Covey does not run without a restriction that the config asks for.";
 
 /** Sorts the keys that the schema does not have into those that are safe to ignore and those that are not. */
@@ -18,7 +21,7 @@ export function judgeUnused({ unused, value }: Fitted): { warnings: Remark[]; pr
     if (path[0] === "$schema") continue;
     const nearest = nearestKey(key);
     const hint = nearest ? ` Did you mean "${nearest}"?` : "";
-    const lost = lostRestrictions(value, path, key.value);
+    const lost = EXTENSION_SECTIONS.includes(path.join(".")) ? [] : lostRestrictions(value, path, key.value);
     if (lost.length) {
       const advice = hint || " Remove it, or say the same with keys that Covey has.";
       problems.push(

@@ -1,16 +1,16 @@
+import { REGISTRY, TENANT, tenantName } from "../actor/address.ts";
+import { ask } from "../actor/ask.ts";
+import { rememberTenant } from "../actor/configured-actor.ts";
+import type { Call } from "../actor/handlers.ts";
+import type { Network } from "../actor/host.ts";
+import { defineCache } from "../actor/shared-cache.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { limits } from "../limits/index.ts";
-import { REGISTRY, TENANT, tenantName } from "../mailbox/address.ts";
-import { ask } from "../mailbox/ask.ts";
-import type { Call } from "../mailbox/feature.ts";
-import type { Network } from "../mailbox/host.ts";
-import { rememberTenant } from "../mailbox/member.ts";
-import { defineCache } from "../mailbox/shared-cache.ts";
+import { hasTenant } from "../objects/registry/protocol.ts";
+import { type Access, readAccess } from "../objects/tenant/access.ts";
+import { Meter } from "../objects/tenant/meter.ts";
+import { TENANT_ID } from "../objects/tenant/record.ts";
 import { isGone, Refusal } from "../refusal.ts";
-import { hasTenant } from "../registry/protocol.ts";
-import { type Access, readAccess } from "../tenant/access.ts";
-import { Meter } from "../tenant/meter.ts";
-import { TENANT_ID } from "../tenant/record.ts";
 import type { AppContext } from "./context.ts";
 
 /** What this isolate knows of a tenant, so that a request needs no call to it. */
@@ -68,7 +68,7 @@ async function refresh(network: Network, name: string, old: Access | undefined):
   const has = old && { uid: old.snapshot.uid, revision: old.snapshot.revision };
   const read = await ask(network, { tenant: name, address: TENANT }, readAccess, { has, requests });
   const { keys, snapshot } = (read.access ?? old) as Access;
-  const access = { keys, snapshot: { ...snapshot, ...read.standing } };
+  const access = { keys, snapshot: { ...snapshot, ...read.quotaStatus } };
 
   const { uid, quotas, chars } = snapshot;
   const counts = countsOf(network).get(name) ?? { uid, meter: new Meter(), unreported: 0, changes };

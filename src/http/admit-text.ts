@@ -1,4 +1,4 @@
-import { parseCommand } from "../commands/parse.ts";
+import { parseCommand } from "../objects/session/commands/parse.ts";
 import { type AppContext, admitWork } from "./kit.ts";
 
 /** A tenant that is full or over its rate must still be able to stop its work. */

@@ -1,21 +1,19 @@
+import type { Network } from "../actor/host.ts";
 import type { Env } from "../env.ts";
-import type { Network } from "../mailbox/host.ts";
 import { Refusal } from "../refusal.ts";
 import { finishRefusedBody, limitBody } from "./body.ts";
+import type { AppParts } from "./context.ts";
 import { answerError, refuseUnknownRoute } from "./errors.ts";
 import { createRouter, type Router } from "./kit.ts";
 import { serveOpenApi } from "./openapi.ts";
 import { adminRoutes } from "./routes/admin.ts";
 import { approvalsRoutes } from "./routes/approvals.ts";
-import { channelsRoutes } from "./routes/channels.ts";
 import { chatRoutes } from "./routes/chat.ts";
 import { configRoutes } from "./routes/config.ts";
 import { consoleRoutes } from "./routes/console.ts";
-import { cronRoutes } from "./routes/cron.ts";
 import { doctorRoutes } from "./routes/doctor.ts";
 import { healthRoutes } from "./routes/health.ts";
 import { keysRoutes } from "./routes/keys.ts";
-import { mcpRoutes } from "./routes/mcp.ts";
 import { operationsRoutes } from "./routes/operations.ts";
 import { secretsRoutes } from "./routes/secrets.ts";
 import { sessionsRoutes } from "./routes/sessions.ts";
@@ -32,11 +30,8 @@ const ROUTERS = [
   sessionsRoutes,
   tasksRoutes,
   doctorRoutes,
-  channelsRoutes,
   workspaceRoutes,
-  cronRoutes,
   approvalsRoutes,
-  mcpRoutes,
   consoleRoutes,
   configRoutes,
   secretsRoutes,
@@ -56,16 +51,17 @@ function assertConfigured(env: Env): void {
   throw new Refusal(503, "not_configured", message);
 }
 
-export function createApp(createNetwork: (env: Env) => Network): Router {
+export function createApp(createNetwork: (env: Env) => Network, extensions: AppParts): Router {
   const app = createRouter();
   app.use(finishRefusedBody);
   app.use((c, next) => {
     assertConfigured(c.env);
     c.set("network", createNetwork(c.env));
+    c.set("extensions", extensions);
     return next();
   });
   app.use(limitBody);
-  for (const router of ROUTERS) app.route("/", router);
+  for (const router of [...ROUTERS, ...extensions.routes]) app.route("/", router);
   serveOpenApi(app);
   app.notFound((c) => refuseUnknownRoute(app, c));
   app.onError(answerError);

@@ -1,5 +1,5 @@
+import { covers, hashKey, type Scope, tenantOfKey } from "../objects/tenant/keys.ts";
 import { Refusal } from "../refusal.ts";
-import { covers, hashKey, type Scope, tenantOfKey } from "../tenant/keys.ts";
 import { findAccess } from "./access.ts";
 import { type AppContext, logRequest } from "./context.ts";
 

@@ -1,15 +1,27 @@
 import type { Context } from "hono";
 import { routePath } from "hono/route";
+import type { Network } from "../actor/host.ts";
+import type { ConfigPart } from "../config/part.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import type { Env } from "../env.ts";
 import { type LogFields, type LogLevel, writeLog } from "../log.ts";
-import type { Network } from "../mailbox/host.ts";
-import type { Scope } from "../tenant/keys.ts";
+import type { Command } from "../objects/session/commands/command.ts";
+import type { Scope } from "../objects/tenant/keys.ts";
+import type { Router } from "./kit.ts";
+
+/** What the extensions add to the Worker. */
+export interface AppParts {
+  routes: readonly Router[];
+  /** The core's too. */
+  commands: readonly Command[];
+  config: readonly ConfigPart[];
+}
 
 export interface AppEnv {
   Bindings: Env;
   Variables: {
     network: Network;
+    extensions: AppParts;
     /** Set by `scoped` and by `enterTenant`. */
     tenant: TenantSnapshot;
     /** The key that the request came with. The operator's has the id `operator`. */

@@ -1,4 +1,4 @@
-import type { Page } from "../directory/protocol.ts";
+import type { Page } from "../api/pages.ts";
 import { streamText } from "./stream-text.ts";
 
 /** A spreadsheet runs a cell that starts like a formula, and tenants choose their models' names. */

@@ -1,12 +1,12 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
 import { z } from "zod";
+import type { Address } from "../actor/address.ts";
+import { ask } from "../actor/ask.ts";
+import type { Call } from "../actor/handlers.ts";
 import { limits } from "../limits/index.ts";
-import type { Address } from "../mailbox/address.ts";
-import { ask } from "../mailbox/ask.ts";
-import type { Call } from "../mailbox/feature.ts";
+import type { Scope } from "../objects/tenant/keys.ts";
 import { Refusal } from "../refusal.ts";
-import type { Scope } from "../tenant/keys.ts";
 import { countRequest, findAccess } from "./access.ts";
 import { authenticate, authenticateOperator } from "./auth.ts";
 import type { AppContext, AppEnv } from "./context.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { findSessionKey } from "../directory/protocol.ts";
-import { type Address, sessionAddress, TENANT } from "../mailbox/address.ts";
-import { resolveKey } from "../session/keys.ts";
+import { type Address, sessionAddress, TENANT } from "../actor/address.ts";
+import { resolveKey } from "../objects/session/keys.ts";
+import { findSessionKey } from "../objects/tenant/protocol.ts";
 import { type AppContext, askObject } from "./kit.ts";
 
 export const sessionParams = z.object({ key: z.string().describe("A session key, or a session id") });

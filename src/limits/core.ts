@@ -87,6 +87,8 @@ export const coreLimits = {
   deliveryTimeoutMs: 60_000,
   /** Failures of a message's or a timer's handler before it is set aside for `covey doctor`. */
   handlerFailures: 4,
+  /** How long a message that its receiver does not know waits for a deploy to finish. It is then set aside. */
+  deployMs: 5 * 60_000,
   /** Messages in one batch between objects. */
   batchMessages: 100,
   /** The text of one batch between objects, unless it is a single message. */

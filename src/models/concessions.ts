@@ -1,4 +1,4 @@
-import type { ContentPart, Message } from "../session/entries.ts";
+import type { ContentPart, Message } from "../api/entries.ts";
 import type { ModelRequest } from "./types.ts";
 
 const LEFT_OUT: ContentPart = { type: "text", text: "[An image was left out, because the model refused an image.]" };

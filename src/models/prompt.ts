@@ -6,8 +6,8 @@ import type {
   LanguageModelV4ToolResultPart,
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
+import { type AssistantPart, type ContentPart, textOf, textParts } from "../api/entries.ts";
 import type { ModelConfig } from "../config/sections/models.ts";
-import { type AssistantPart, type ContentPart, textOf, textParts } from "../session/entries.ts";
 import { type Exchange, type ToolResult, toExchanges } from "./repair.ts";
 import type { ModelRequest } from "./types.ts";
 

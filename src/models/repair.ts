@@ -6,7 +6,7 @@ import {
   type ToolCallPart,
   type ToolMessage,
   textParts,
-} from "../session/entries.ts";
+} from "../api/entries.ts";
 
 export interface ToolResult {
   call: ToolCallPart;

@@ -1,6 +1,6 @@
 import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sdk/provider";
+import type { AssistantPart, ProviderData, TextPart, ThinkingPart } from "../api/entries.ts";
 import { limits } from "../limits/index.ts";
-import type { AssistantPart, ProviderData, TextPart, ThinkingPart } from "../session/entries.ts";
 import type { Connection } from "./connection.ts";
 import { ModelError, replyTooLong, reportedError } from "./failure.ts";
 

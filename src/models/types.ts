@@ -1,5 +1,5 @@
+import type { AssistantPart, Message, Usage } from "../api/entries.ts";
 import type { ThinkingLevel } from "../config/schema.ts";
-import type { AssistantPart, Message, Usage } from "../session/entries.ts";
 
 /** USD for a million tokens. */
 export interface Price {

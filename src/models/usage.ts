@@ -1,5 +1,5 @@
 import type { LanguageModelV4Usage } from "@ai-sdk/provider";
-import type { AssistantPart, ContentPart, Usage } from "../session/entries.ts";
+import type { AssistantPart, ContentPart, Usage } from "../api/entries.ts";
 import type { ModelRequest, Price } from "./types.ts";
 
 const CHARS_PER_TOKEN = 4;

@@ -1,6 +1,6 @@
+import { execAccess } from "../config/exec-access.ts";
 import type { Config } from "../config/schema.ts";
-import { execAccess } from "./exec.ts";
-import { matchesTool } from "./patterns.ts";
+import { matchesTool } from "../text/tool-names.ts";
 
 /** Whether a call of the tool by that agent waits for a person. */
 export function needsApproval(config: Config, agentId: string, toolName: string): boolean {

@@ -1,8 +1,8 @@
 import { findAgent } from "../config/agents.ts";
+import { execAccess } from "../config/exec-access.ts";
 import type { AgentConfig, AllowDeny, Config } from "../config/schema.ts";
+import { canonicalName, matchesTool } from "../text/tool-names.ts";
 import { HTTP_DENY, PROFILES, ROLE_DENY, SANDBOX_ALLOW, SANDBOX_DENY } from "./defaults.ts";
-import { execAccess } from "./exec.ts";
-import { canonicalName, matchesTool } from "./patterns.ts";
 
 /** The session that wants a tool. */
 export interface Subject {

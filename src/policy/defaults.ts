@@ -1,4 +1,4 @@
-import { SESSION_TOOLS } from "./patterns.ts";
+import { SESSION_TOOLS } from "../text/tool-names.ts";
 
 export const PROFILES = {
   minimal: ["session_status"],

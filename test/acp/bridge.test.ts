@@ -5,7 +5,7 @@ import { client } from "@agentclientprotocol/sdk";
 import { createWebSocketStream } from "@agentclientprotocol/sdk/experimental/ws-client";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
-import { readBridgeConfig } from "../../src/cli/acp/config.ts";
+import { readBridgeConfig } from "../../src/extensions/acp/cli/config.ts";
 import { limits } from "../../src/limits/index.ts";
 import { until } from "../support/until.ts";
 import { startBridge, TOKEN } from "./bridge.ts";

@@ -5,7 +5,7 @@ import { createNodeWebSocketUpgradeHandler } from "@agentclientprotocol/sdk/expe
 import { AcpServer } from "@agentclientprotocol/sdk/experimental/server";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { WebSocketServer } from "ws";
-import { loadConfig } from "../../src/config/load.ts";
+import { loadConfig } from "../../src/cli/config.ts";
 import { limits } from "../../src/limits/index.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";

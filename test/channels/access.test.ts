@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { checkAccess } from "../../src/channels/access.ts";
-import { findAccount, requireAccount } from "../../src/channels/accounts.ts";
-import { chatToolPolicies } from "../../src/channels/rooms.ts";
-import { routeMessage, threadKey } from "../../src/channels/routing.ts";
-import { configSchema } from "../../src/config/schema.ts";
+import { checkAccess } from "../../src/extensions/channels/access.ts";
+import { findAccount, requireAccount } from "../../src/extensions/channels/accounts.ts";
+import { chatToolPolicies } from "../../src/extensions/channels/rooms.ts";
+import { routeMessage, threadKey } from "../../src/extensions/channels/routing.ts";
+import { configSchema } from "../support/config.ts";
 
 const message = (kind, { from = "1", to = "G", threadId, spaceId, roles } = {}) => ({
   place: { to, threadId, context: { kind, spaceId } },

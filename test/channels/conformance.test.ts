@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { adapterFor, CHANNEL_NAMES } from "../../src/channels/accounts.ts";
-import type { Adapter, Place } from "../../src/channels/adapter.ts";
-import { readAttachments } from "../../src/channels/attachments.ts";
+import type { Adapter, Place } from "../../src/api/adapter.ts";
+import { adapterFor, CHANNEL_NAMES } from "../../src/extensions/channels/accounts.ts";
+import { readAttachments } from "../../src/extensions/channels/attachments.ts";
 import { limits } from "../../src/limits/index.ts";
 import { startChatServer } from "./servers/base.ts";
 import { type ChatServer, PERSON, RETRY_AFTER_SECONDS, SERVERS } from "./servers/index.ts";

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseBlocks, plainText } from "../../src/channels/markdown/blocks.ts";
-import { commonStyle } from "../../src/channels/markdown/common-style.ts";
-import { renderMessages } from "../../src/channels/markdown/split.ts";
-import { slackStyle } from "../../src/channels/slack/style.ts";
-import { telegramStyle } from "../../src/channels/telegram/style.ts";
+import { parseBlocks, plainText } from "../../src/extensions/channels/markdown/blocks.ts";
+import { commonStyle } from "../../src/extensions/channels/markdown/common-style.ts";
+import { renderMessages } from "../../src/extensions/channels/markdown/split.ts";
+import { slackStyle } from "../../src/extensions/channels/slack/style.ts";
+import { telegramStyle } from "../../src/extensions/channels/telegram/style.ts";
 import { telegramText } from "./servers/telegram.ts";
 
 const SAMPLE = `# Plan

@@ -1,14 +1,14 @@
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test } from "vitest";
-import { requireAccount } from "../../src/channels/accounts.ts";
-import { connect } from "../../src/channels/discord/connection.ts";
-import { change } from "../../src/channels/discord/gateway-state.ts";
-import { postFailed, posting, postToChat } from "../../src/channels/post.ts";
-import { threadName } from "../../src/channels/threads/settings.ts";
-import { configSchema } from "../../src/config/schema.ts";
+import { ConfiguredActor } from "../../src/actor/configured-actor.ts";
+import { combine } from "../../src/actor/handlers.ts";
+import { requireAccount } from "../../src/extensions/channels/accounts.ts";
+import { connect } from "../../src/extensions/channels/discord/connection.ts";
+import { change } from "../../src/extensions/channels/discord/gateway-state.ts";
+import { postFailed, posting, postToChat } from "../../src/extensions/channels/post.ts";
+import { threadName } from "../../src/extensions/channels/threads/settings.ts";
 import { limits } from "../../src/limits/index.ts";
-import { combine } from "../../src/mailbox/feature.ts";
-import { Member } from "../../src/mailbox/member.ts";
+import { configSchema } from "../support/config.ts";
 import { channelsConfig, SERVERS } from "./servers/index.ts";
 
 /** A real object on SQLite in memory, with a clock that the test moves. */
@@ -29,7 +29,10 @@ async function startPoster() {
     setAlarm() {},
     log() {},
   };
-  const actor = new Member(host, combine(posting, [postFailed.handle((_, { error }) => failures.push(error))]));
+  const actor = new ConfiguredActor(
+    host,
+    combine(posting, [postFailed.handle((_, { error }) => failures.push(error))]),
+  );
   await actor.enter({ tenant: snapshot.uid, address: "session:s" }, 0);
   const settled = async () => {
     while (work.length) await work.pop();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { progressRows } from "../../src/channels/progress/text.ts";
+import { progressRows } from "../../src/extensions/channels/progress/text.ts";
 import { limits } from "../../src/limits/index.ts";
 import { count, delegate, fail, gate, say, spawn, until, use } from "../support/index.ts";
 import { delegating, isChild, startChats } from "./chat.ts";

@@ -122,21 +122,18 @@ test("the launcher tells which versions of Node will do", () => {
   expect(versions.filter(isNewEnough)).toEqual(["22.19.0", "22.100.1", "24.0.0"]);
 });
 
-test("the check of imports finds those that point up, and no others", () => {
-  const source = `import {
-  a,
-} from "../http/app.ts";
-import type { B } from "../tools/tool.ts";
-import { c } from "../mailbox/db.ts";
-import { DurableObject } from "cloudflare:workers";
-export * from "../subagents/spawn.ts";
-const d = await import("../../durable-objects/base.ts");`;
-  expect(wrongImports("src/session/run.ts", source).map((fault) => fault.split(/,? /)[2])).toEqual([
-    "../http/app.ts",
-    "cloudflare:workers",
-    "../subagents/spawn.ts",
-    "../../durable-objects/base.ts",
-  ]);
+test("the check of imports finds a core that names an extension, two extensions that meet, and a cycle", () => {
+  const sound = {
+    "src/extensions/defaults.ts": 'import cron from "./cron/index.ts";',
+    "src/extensions/cron/index.ts": 'import { a } from "../../objects/session/spawn.ts";',
+    "src/objects/session/spawn.ts": 'import {\n  a,\n} from "../lane/protocol.ts";',
+  };
+  const faultsWith = (file, source) => wrongImports({ ...sound, [file]: source }).join("\n");
+  expect(wrongImports(sound)).toEqual([]);
+  expect(faultsWith("src/http/a.ts", 'await import("../extensions/web/a.ts");')).toMatch(/only the default list/);
+  expect(faultsWith("src/extensions/acp/a.ts", 'export * from "../cron/a.ts";')).toMatch(/only the default list/);
+  expect(faultsWith("src/objects/lane/a.ts", 'import type { A } from "../session/a.ts";')).toMatch(/closes a cycle/);
+  expect(faultsWith("src/actor/a.ts", 'import { A } from "cloudflare:workers";')).toMatch(/only durable-objects/);
 });
 
 test("the benchmark takes a system's own timer off only the rounds that include it", () => {

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import start from "../../src/cli/companions/telegram.ts";
-import { configSchema } from "../../src/config/schema.ts";
+import start from "../../src/extensions/channels/cli/companions/telegram.ts";
 import { SERVERS } from "../channels/servers/index.ts";
+import { configSchema } from "../support/config.ts";
 import { until } from "../support/index.ts";
 
 test("a Telegram account whose secret is not set is named, and the others poll", async () => {

@@ -1,10 +1,10 @@
 import * as fc from "fast-check";
 import { afterAll, afterEach, expect, test } from "vitest";
-import { COMMANDS } from "../../src/commands/help.ts";
-import { firstWord, parseCommand } from "../../src/commands/parse.ts";
-import { configSchema } from "../../src/config/schema.ts";
+import { firstWord, parseCommand } from "../../src/objects/session/commands/parse.ts";
+import { resolveKey } from "../../src/objects/session/keys.ts";
 import { Refusal } from "../../src/refusal.ts";
-import { resolveKey } from "../../src/session/keys.ts";
+import { COMMANDS } from "../support/commands.ts";
+import { configSchema } from "../support/config.ts";
 import {
   delegate,
   gate,

@@ -1,5 +1,5 @@
 import { chromium } from "playwright-core";
-import { findChromium } from "../../src/cli/local/chromium.ts";
+import { findChromium } from "../../src/extensions/browser/cli/chromium.ts";
 
 export const launchBrowser = () => chromium.launch({ executablePath: findChromium() });
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { changeJob, listJobRuns, listJobs, removeJob } from "../../src/cron/protocol.ts";
+import { TENANT } from "../../src/actor/address.ts";
+import { changeJob, listJobRuns, listJobs, removeJob } from "../../src/extensions/cron/protocol.ts";
 import { limits } from "../../src/limits/index.ts";
-import { TENANT } from "../../src/mailbox/address.ts";
-import { setSuspended } from "../../src/tenant/suspension.ts";
+import { setSuspended } from "../../src/objects/tenant/suspension.ts";
 import { MAIN } from "../simulation/world/client.ts";
 import { DAY, HOUR, MINUTE, START_MS } from "../simulation/world/clock.ts";
 import { World } from "../simulation/world/world.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { assertSchedule, firstTime, nextTime, readSchedule } from "../../src/cron/schedule.ts";
+import { assertSchedule, firstTime, nextTime, readSchedule } from "../../src/extensions/cron/schedule.ts";
 import { limits } from "../../src/limits/index.ts";
 
 const NOW = Date.parse("2030-01-15T12:00:00Z");

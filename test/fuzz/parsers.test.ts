@@ -1,17 +1,17 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { commonStyle } from "../../src/channels/markdown/common-style.ts";
-import { renderMessages } from "../../src/channels/markdown/split.ts";
-import { slackStyle } from "../../src/channels/slack/style.ts";
-import { telegramStyle } from "../../src/channels/telegram/style.ts";
-import { parseCommand } from "../../src/commands/parse.ts";
-import { configSchema } from "../../src/config/schema.ts";
+import { commonStyle } from "../../src/extensions/channels/markdown/common-style.ts";
+import { renderMessages } from "../../src/extensions/channels/markdown/split.ts";
+import { slackStyle } from "../../src/extensions/channels/slack/style.ts";
+import { telegramStyle } from "../../src/extensions/channels/telegram/style.ts";
+import { parseCommand } from "../../src/objects/session/commands/parse.ts";
+import { agentIdIn, resolveKey, transcriptPath } from "../../src/objects/session/keys.ts";
+import { applyHunks } from "../../src/objects/workspace/patch/hunks.ts";
+import { parsePatch } from "../../src/objects/workspace/patch/parse.ts";
 import { Refusal } from "../../src/refusal.ts";
-import { agentIdIn, resolveKey, transcriptPath } from "../../src/session/keys.ts";
 import { VisibleStream, visibleText } from "../../src/text/tokens.ts";
-import { applyHunks } from "../../src/workspace/patch/hunks.ts";
-import { parsePatch } from "../../src/workspace/patch/parse.ts";
 import { telegramText } from "../channels/servers/telegram.ts";
+import { configSchema } from "../support/config.ts";
 import { oddText, SCALE, seeded } from "./cases.ts";
 
 // Each parser's own tests draw from its grammar. These mix its syntax with any text at all.

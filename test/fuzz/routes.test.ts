@@ -1,9 +1,9 @@
 import { Validator } from "@cfworker/json-schema";
 import * as fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { COMMANDS } from "../../src/commands/help.ts";
 import { startChatServer } from "../channels/servers/base.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
+import { COMMANDS } from "../support/commands.ts";
 import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { damaged, oddText, SCALE, seeded, sometimesDamaged } from "./cases.ts";
 import { requestsFor, type Sent, send } from "./requests.ts";

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { OFFERS } from "../../src/mcp/tools.ts";
+import { OFFERS } from "../../src/extensions/mcp-server/tools.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { hang, httpHelpers, modelConfig, say, startCovey, startModel, until, use } from "../support/index.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
+import { launchInTurn } from "../../src/extensions/browser/cloudflare.ts";
 import { limits } from "../../src/limits/index.ts";
-import { launchInTurn } from "../../src/tools/browser/cloudflare.ts";
 import { gapsOf } from "./timed.ts";
 
 const host = {

@@ -1,14 +1,14 @@
 import { expect, vi } from "vitest";
 import { limits } from "../../src/limits/index.ts";
 // Loading these takes real time, in which virtual time would run away.
-import "../../src/tools/browser/actions.ts";
-import "../../src/tools/mcp/connection.ts";
+import "../../src/extensions/browser/actions.ts";
+import "../../src/extensions/mcp/connection.ts";
 import { MAIN } from "../simulation/world/client.ts";
 import { SECOND } from "../simulation/world/clock.ts";
 import { timed } from "./timed.ts";
 
 const closeBrowser = vi.hoisted(() => vi.fn());
-vi.mock("../../src/tools/browser/connect.ts", () => ({
+vi.mock("../../src/extensions/browser/connect.ts", () => ({
   connect: async () => ({ isConnected: true, notes: { take: () => [] }, close: closeBrowser }),
 }));
 

@@ -1,11 +1,11 @@
 import { expect } from "vitest";
+import { TENANT } from "../../src/actor/address.ts";
+import { defineCell } from "../../src/actor/db.ts";
+import { NO_USAGE, textOf } from "../../src/api/entries.ts";
 import { limits } from "../../src/limits/index.ts";
-import { TENANT } from "../../src/mailbox/address.ts";
-import { defineCell } from "../../src/mailbox/db.ts";
-import { NO_USAGE, textOf } from "../../src/session/entries.ts";
-import { append } from "../../src/session/transcript.ts";
-import { recordTask } from "../../src/tenant/task-directory.ts";
-import { treeEndpoint } from "../../src/watching/tree-stream.ts";
+import { append } from "../../src/objects/session/transcript.ts";
+import { recordTask } from "../../src/objects/tenant/task-directory.ts";
+import { treeEndpoint } from "../../src/objects/tenant/tree-stream.ts";
 import { MAIN } from "../simulation/world/client.ts";
 import { MINUTE, SECOND } from "../simulation/world/clock.ts";
 import { isChild, timed } from "./timed.ts";

@@ -1,19 +1,19 @@
 import { DatabaseSync } from "node:sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Reporter, reportToRequester } from "../../src/acp/progress.ts";
-import { entriesToSummarise } from "../../src/agent/compaction.ts";
-import { readAttachments } from "../../src/channels/attachments.ts";
-import { postToChat } from "../../src/channels/post.ts";
+import { Actor } from "../../src/actor/actor.ts";
+import { defineCell } from "../../src/actor/db.ts";
+import { combine, defineMessage } from "../../src/actor/handlers.ts";
+import { applyEnvelopes, ENVELOPE_VERSION } from "../../src/actor/receive.ts";
+import { listSetAside } from "../../src/actor/set-aside.ts";
+import { openStream } from "../../src/actor/stream.ts";
 import { resolveSecretRef } from "../../src/cli/migrate/secret-refs.ts";
+import { Reporter, reportToRequester } from "../../src/extensions/acp/progress.ts";
+import { readAttachments } from "../../src/extensions/channels/attachments.ts";
+import { postToChat } from "../../src/extensions/channels/post.ts";
 import { finishRefusedBody } from "../../src/http/body.ts";
 import { limits } from "../../src/limits/index.ts";
-import { Actor } from "../../src/mailbox/actor.ts";
-import { defineCell } from "../../src/mailbox/db.ts";
-import { combine, defineMessage } from "../../src/mailbox/feature.ts";
-import { applyEnvelopes, ENVELOPE_VERSION } from "../../src/mailbox/receive.ts";
-import { listSetAside } from "../../src/mailbox/set-aside.ts";
-import { openStream } from "../../src/mailbox/stream.ts";
-import { Store } from "../../src/workspace/store.ts";
+import { entriesToSummarise } from "../../src/objects/session/turn/compaction.ts";
+import { Store } from "../../src/objects/workspace/store.ts";
 
 // Limits that no quick request can reach, on a real object with SQLite in memory.
 

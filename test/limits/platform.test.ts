@@ -1,16 +1,16 @@
 import { DatabaseSync } from "node:sqlite";
 import { afterAll, expect, test, vi } from "vitest";
+import { Actor } from "../../src/actor/actor.ts";
+import { pack } from "../../src/actor/chunks.ts";
+import { loadTenant } from "../../src/actor/configured-actor.ts";
+import { defineCell } from "../../src/actor/db.ts";
+import { combine, defineCall, defineTimer } from "../../src/actor/handlers.ts";
+import { toPage } from "../../src/actor/paging.ts";
+import { openStream } from "../../src/actor/stream.ts";
 import { countRequest, findAccess } from "../../src/http/access.ts";
 import { limits } from "../../src/limits/index.ts";
-import { Actor } from "../../src/mailbox/actor.ts";
-import { pack } from "../../src/mailbox/chunks.ts";
-import { defineCell } from "../../src/mailbox/db.ts";
-import { combine, defineCall, defineTimer } from "../../src/mailbox/feature.ts";
-import { loadTenant } from "../../src/mailbox/member.ts";
-import { openStream } from "../../src/mailbox/stream.ts";
-import { taskProgress } from "../../src/session/publish.ts";
-import { readPage, transcriptTables } from "../../src/session/transcript.ts";
-import { toPage } from "../../src/tenant/paging.ts";
+import { taskProgress } from "../../src/objects/session/publish.ts";
+import { readPage, transcriptTables } from "../../src/objects/session/transcript.ts";
 import { modelConfig, say, startCovey, startModel, until, use } from "../support/index.ts";
 
 // What Cloudflare allows: 2 MB a row, 32 MiB a call, 128 MB an isolate, about 16 calls in a chain.

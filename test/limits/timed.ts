@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import "../../src/channels/webhook/index.ts";
+import "../../src/extensions/channels/webhook/index.ts";
 import { MAIN } from "../simulation/world/client.ts";
 import { World } from "../simulation/world/world.ts";
 

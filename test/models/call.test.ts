@@ -1,10 +1,10 @@
 import { afterAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { toolSchemas } from "../../scripts/tables/tool-schemas.ts";
+import { textOf, toolCallsOf } from "../../src/api/entries.ts";
 import { thinkingSchema } from "../../src/config/schema.ts";
 import { limits } from "../../src/limits/index.ts";
 import { resolveModel } from "../../src/models/catalog.ts";
 import { defaultModelFor } from "../../src/models/defaults.ts";
-import { textOf, toolCallsOf } from "../../src/session/entries.ts";
 import { workersAi } from "../support/providers/others.ts";
 import { judge } from "../support/providers/verdict.ts";
 import { ask, assistant, IMAGE, result, tenantWith, user } from "./support/calls.ts";

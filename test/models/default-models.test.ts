@@ -1,9 +1,9 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { toolSchemas } from "../../scripts/tables/tool-schemas.ts";
-import { SUMMARY_PROMPT } from "../../src/agent/compaction.ts";
+import { textParts, toolCallsOf } from "../../src/api/entries.ts";
 import { thinkingSchema } from "../../src/config/schema.ts";
 import { BUILT_IN } from "../../src/models/built-in.ts";
-import { textParts, toolCallsOf } from "../../src/session/entries.ts";
+import { SUMMARY_PROMPT } from "../../src/objects/session/turn/compaction.ts";
 import { startCovey } from "../support/index.ts";
 import { assistant, IMAGE, result, user } from "./support/calls.ts";
 import { exchange, server } from "./support/exchange.ts";

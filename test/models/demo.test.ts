@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { textOf, toolCallsOf } from "../../src/api/entries.ts";
 import { limits } from "../../src/limits/index.ts";
 import { splitRequest } from "../../src/models/demo/parts.ts";
-import { textOf, toolCallsOf } from "../../src/session/entries.ts";
 import { ask, assistant, result, tenantWith, user } from "./support/calls.ts";
 
 const tool = (name) => ({ name, description: "", parameters: { type: "object", properties: {} } });

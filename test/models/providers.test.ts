@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { textOf, textParts, toolCallsOf } from "../../src/session/entries.ts";
+import { textOf, textParts, toolCallsOf } from "../../src/api/entries.ts";
 import { assistant, IMAGE, LOOKUP, result, toolCall, user } from "./support/calls.ts";
 import { exchange } from "./support/exchange.ts";
 import { firstHalf, refusing, streaming, WIRES } from "./support/wires.ts";

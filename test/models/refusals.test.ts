@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { toolSchemas } from "../../scripts/tables/tool-schemas.ts";
+import { textParts } from "../../src/api/entries.ts";
 import { portableSchema } from "../../src/models/tool-schema.ts";
-import { textParts } from "../../src/session/entries.ts";
 import { assistant, IMAGE, result, toolCall, user } from "./support/calls.ts";
 import { exchange, server } from "./support/exchange.ts";
 import { refusing, streaming, WIRES } from "./support/wires.ts";

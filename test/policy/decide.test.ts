@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { configSchema } from "../../src/config/schema.ts";
 import { decide, httpDenied } from "../../src/policy/decide.ts";
-import { matchesTool } from "../../src/policy/patterns.ts";
+import { matchesTool } from "../../src/text/tool-names.ts";
+import { configSchema } from "../support/config.ts";
 
 const SESSION = [
   "sessions_list",

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { loadConfig } from "../../src/config/load.ts";
+import { loadConfig } from "../../src/cli/config.ts";
 import { needsApproval } from "../../src/policy/approval.ts";
 import { decide } from "../../src/policy/decide.ts";
 import { modelConfig, say, startCovey, startModel, until, use } from "../support/index.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { TENANT } from "../../src/mailbox/address.ts";
-import { textOf } from "../../src/session/entries.ts";
-import { deleteTenant } from "../../src/tenant/deletion.ts";
+import { TENANT } from "../../src/actor/address.ts";
+import { textOf } from "../../src/api/entries.ts";
+import { deleteTenant } from "../../src/objects/tenant/deletion.ts";
 import { audit } from "./checks/index.ts";
 import { MAIN } from "./world/client.ts";
 import { MINUTE, SECOND } from "./world/clock.ts";

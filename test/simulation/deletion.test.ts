@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { sessionAddress, TENANT } from "../../src/mailbox/address.ts";
-import { eraseObject } from "../../src/mailbox/upkeep.ts";
-import { stop } from "../../src/subagents/protocol.ts";
-import { deleteTenant } from "../../src/tenant/deletion.ts";
+import { sessionAddress, TENANT } from "../../src/actor/address.ts";
+import { eraseObject } from "../../src/actor/maintenance.ts";
+import { stop } from "../../src/objects/session/subagents/protocol.ts";
+import { deleteTenant } from "../../src/objects/tenant/deletion.ts";
 import { audit } from "./checks/index.ts";
 import { MAIN } from "./world/client.ts";
 import { World } from "./world/world.ts";

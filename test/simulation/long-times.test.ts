@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import "../../src/channels/webhook/index.ts";
+import "../../src/extensions/channels/webhook/index.ts";
+import { sessionAddress } from "../../src/actor/address.ts";
+import { checkup } from "../../src/actor/maintenance.ts";
+import { textOf } from "../../src/api/entries.ts";
 import { limits } from "../../src/limits/index.ts";
-import { sessionAddress } from "../../src/mailbox/address.ts";
-import { checkup } from "../../src/mailbox/upkeep.ts";
-import { textOf } from "../../src/session/entries.ts";
-import { redeliverTask } from "../../src/subagents/tasks.ts";
+import { redeliverTask } from "../../src/objects/session/subagents/parent/tasks.ts";
 import { audit } from "./checks/index.ts";
 import { checkRest } from "./checks/rest.ts";
 import { MAIN } from "./world/client.ts";

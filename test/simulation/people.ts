@@ -1,9 +1,9 @@
-import { changeJob, removeJob } from "../../src/cron/protocol.ts";
-import { TENANT } from "../../src/mailbox/address.ts";
+import { TENANT } from "../../src/actor/address.ts";
+import { changeJob, removeJob } from "../../src/extensions/cron/protocol.ts";
+import { cancelTask, redeliverTask } from "../../src/objects/session/subagents/parent/tasks.ts";
+import { deleteTenant } from "../../src/objects/tenant/deletion.ts";
+import { setSuspended } from "../../src/objects/tenant/suspension.ts";
 import { Refusal } from "../../src/refusal.ts";
-import { cancelTask, redeliverTask } from "../../src/subagents/tasks.ts";
-import { deleteTenant } from "../../src/tenant/deletion.ts";
-import { setSuspended } from "../../src/tenant/suspension.ts";
 import { chooseLimits, type Features } from "./plan.ts";
 import { ROOTS, randomSpawn } from "./random-model.ts";
 import { type Client, MAIN } from "./world/client.ts";

@@ -1,5 +1,5 @@
 // Loading it takes real time, in which virtual time would run away from the first simulation that needs it.
-import "../../src/channels/webhook/index.ts";
+import "../../src/extensions/channels/webhook/index.ts";
 import { audit } from "./checks/index.ts";
 import { checkRetention } from "./checks/retention.ts";
 import { checkImport, exportSoon } from "./checks/transfer.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { afterAll, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
-import { PING } from "../../src/acp/wire.ts";
+import { PING } from "../../src/extensions/acp/wire.ts";
 import { limits } from "../../src/limits/index.ts";
 import { acpConfig, harnessTasks } from "../acp/bridge.ts";
 import { lacksChromium } from "../support/chromium.ts";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { matchTarget } from "../../src/subagents/targets.ts";
+import { matchTarget } from "../../src/objects/session/subagents/parent/targets.ts";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 const name = fc.option(fc.stringMatching(/^[a-c]{1,3}z$/), { nil: undefined });

@@ -1,4 +1,4 @@
-import { findChromium } from "../../src/cli/local/chromium.ts";
+import { findChromium } from "../../src/extensions/browser/cli/chromium.ts";
 
 /** For `skipIf`. Under CI it throws instead, so that a run without the browser's tests cannot pass. */
 export function lacksChromium(): boolean {

@@ -11,18 +11,22 @@ interface Options {
   env?: Record<string, string | undefined>;
   /** False runs the Worker under a deployment's rules. */
   dev?: boolean;
+  /** The path of a Worker to run in place of the built-in one. */
+  entry?: string;
 }
 
 /** The real Worker in workerd, on a free port and a new state folder, with the tenant `default`. */
-export async function startCovey({ config = {}, secrets, env, dev = true }: Options = {}) {
+export async function startCovey({ config = {}, secrets, env, dev = true, entry }: Options = {}) {
   const stateFolder = makeFolder();
   const logs: string[] = [];
   const onLog = (line: string) => {
     logs.push(line);
     if (process.env.COVEY_TEST_LOG) console.error(line);
   };
-  const start = (port: number, changes = {}) =>
-    startRuntime({ stateFolder, port, onLog, variables: { COVEY_DEV: dev ? "true" : undefined, ...env, ...changes } });
+  const start = (port: number, changes: Options = {}) => {
+    const variables = { COVEY_DEV: dev ? "true" : undefined, ...env, ...changes.env };
+    return startRuntime({ stateFolder, port, onLog, variables, entry: "entry" in changes ? changes.entry : entry });
+  };
 
   let runtime = await start(0);
   const { url, adminKey } = runtime;
@@ -49,7 +53,7 @@ export async function startCovey({ config = {}, secrets, env, dev = true }: Opti
     /** Kills workerd without warning, and starts it again on the same port and state. */
     async restart(changes: Options = {}) {
       await runtime.close();
-      runtime = await start(Number(new URL(url).port), changes.env);
+      runtime = await start(Number(new URL(url).port), changes);
     },
     close,
   };

@@ -4,8 +4,10 @@ import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { type Call, digest } from "./model-calls.ts";
 import { sendReply } from "./model-wire.ts";
-import { judge, type Protocol } from "./providers/verdict.ts";
 import { fail, type Reply, say } from "./replies.ts";
+
+/** Why the request is refused, if it is. */
+type Check = (request: IncomingMessage, text: string) => string | undefined;
 
 export type Script = (call: Call, model: Model) => Reply | Promise<Reply>;
 
@@ -23,11 +25,9 @@ export interface Model {
 }
 
 /** A model behind OpenAI's chat completions protocol that does what its script says. */
-export async function startModel(script: Script = () => say("OK"), port = 0): Promise<Model> {
-  // Only a test with a model pays to compile the schema.
-  const { compatible } = await import("./providers/chat.ts");
+export async function serveModel(script: Script = () => say("OK"), port = 0, check?: Check): Promise<Model> {
   const server = createServer((request, response) => {
-    serve(model, compatible, request, response).catch((error) => {
+    serve(model, request, response, check).catch((error) => {
       if (response.destroyed) return;
       console.error("The model's script failed:", error);
       response.destroy();
@@ -50,12 +50,7 @@ export async function startModel(script: Script = () => say("OK"), port = 0): Pr
   return model;
 }
 
-async function serve(
-  model: Model,
-  protocol: Protocol,
-  request: IncomingMessage,
-  response: ServerResponse,
-): Promise<void> {
+async function serve(model: Model, request: IncomingMessage, response: ServerResponse, check?: Check): Promise<void> {
   if (request.url !== "/v1/chat/completions") return void response.writeHead(404).end();
   const raw = await buffer(request);
   const call = digest(raw, request.headers);
@@ -65,7 +60,7 @@ async function serve(
     call.endMs = performance.now();
     call.aborted = !response.writableEnded;
   });
-  const fault = judge(protocol, { url: request.url, headers: request.headers, text: raw.toString() });
+  const fault = check?.(request, raw.toString());
   await sendReply(response, call.body, fault ? fail(400, fault) : await model.script(call, model));
 }
 

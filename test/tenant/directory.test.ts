@@ -1,16 +1,16 @@
 import { DatabaseSync } from "node:sqlite";
 import { assert, property, shuffledSubarray } from "fast-check";
 import { expect, test } from "vitest";
+import { Actor } from "../../src/actor/actor.ts";
+import { combine } from "../../src/actor/handlers.ts";
+import { NO_USAGE } from "../../src/api/entries.ts";
 import { csvResponse } from "../../src/http/csv.ts";
 import { limits } from "../../src/limits/index.ts";
-import { Actor } from "../../src/mailbox/actor.ts";
-import { combine } from "../../src/mailbox/feature.ts";
-import { NO_USAGE } from "../../src/session/entries.ts";
-import { Meter } from "../../src/tenant/meter.ts";
-import { promptFileChanged, promptFilesFeature, promptFilesOf } from "../../src/tenant/prompt-files.ts";
-import { tenantRecord } from "../../src/tenant/record.ts";
-import { findSessions, keyOfSessionId, recordSession } from "../../src/tenant/session-directory.ts";
-import { findTasks, recordTask, taskByRunId, troubledTasks } from "../../src/tenant/task-directory.ts";
+import { Meter } from "../../src/objects/tenant/meter.ts";
+import { promptFileChanged, promptFilesHandlers, promptFilesOf } from "../../src/objects/tenant/prompt-files.ts";
+import { tenantRecord } from "../../src/objects/tenant/record.ts";
+import { findSessions, keyOfSessionId, recordSession } from "../../src/objects/tenant/session-directory.ts";
+import { findTasks, recordTask, taskByRunId, troubledTasks } from "../../src/objects/tenant/task-directory.ts";
 
 /** A tenant's store on SQLite in memory, which also keeps the plan of each query that reads. */
 async function openStore() {
@@ -22,7 +22,7 @@ async function openStore() {
     return sqlite.prepare(query).all(...params);
   };
   const host = { storage: { exec, transaction: (work) => work() }, now: () => 1, setAlarm() {} };
-  const actor = new Actor(host, combine(promptFilesFeature));
+  const actor = new Actor(host, combine(promptFilesHandlers));
   await actor.enter({ tenant: "t.1", address: "tenant:" }, 0);
   return { actor, plans };
 }

@@ -1,7 +1,7 @@
 import { afterAll, beforeEach, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
-import { toolName } from "../../src/tools/mcp/names.ts";
-import { toToolResult } from "../../src/tools/mcp/result.ts";
+import { toolName } from "../../src/extensions/mcp/names.ts";
+import { toToolResult } from "../../src/extensions/mcp/result.ts";
 import { count, delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { startEverything } from "./mcp-servers.ts";
 import { callTool } from "./site.ts";

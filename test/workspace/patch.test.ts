@@ -1,11 +1,11 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
+import { replaceOnce } from "../../src/objects/workspace/edit.ts";
+import { applyHunks } from "../../src/objects/workspace/patch/hunks.ts";
+import { parsePatch } from "../../src/objects/workspace/patch/parse.ts";
+import { changeText } from "../../src/objects/workspace/text.ts";
 import { Refusal } from "../../src/refusal.ts";
-import { replaceOnce } from "../../src/workspace/edit.ts";
-import { applyHunks } from "../../src/workspace/patch/hunks.ts";
-import { parsePatch } from "../../src/workspace/patch/parse.ts";
-import { changeText } from "../../src/workspace/text.ts";
 
 const framed = (...lines) => ["*** Begin Patch", ...lines, "*** End Patch"].join("\n");
 const update = (text, ...lines) => applyHunks("f", text, parsePatch(framed("*** Update File: f", ...lines))[0].hunks);

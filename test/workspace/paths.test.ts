@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
+import { resolvePath } from "../../src/objects/workspace/paths.ts";
 import { Refusal } from "../../src/refusal.ts";
-import { resolvePath } from "../../src/workspace/paths.ts";
 
 test.each([
   ["notes/a.md", "notes/a.md"],

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
-import { runBash } from "../../src/workspace/shell/bash.ts";
-import { Pacer } from "../../src/workspace/shell/pace.ts";
+import { runBash } from "../../src/objects/workspace/shell/bash.ts";
+import { Pacer } from "../../src/objects/workspace/shell/pace.ts";
 
 /** Runs a script that needs no workspace, on a clock that stands still as a deployment's does. */
 async function run(script: string) {

@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { configJsonSchema } from "../../config/json-schema.ts";
-import { type ConfigWarning, loadConfig } from "../../config/load.ts";
+import type { ConfigWarning } from "../../config/load.ts";
 import { type Action, runAction } from "../actions.ts";
 import { defineCommand, required, wholeNumber } from "../command.ts";
+import { configJsonSchema, loadConfig } from "../config.ts";
 import { table, warningText } from "../format.ts";
 import { DEFAULT_CONFIG_PATH } from "../local/settings.ts";
 import { readText } from "../migrate/files.ts";

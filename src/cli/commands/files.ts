@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { defaultAgentId } from "../../config/agents.ts";
-import { loadConfig } from "../../config/load.ts";
 import { runAction } from "../actions.ts";
 import { ServiceError } from "../client.ts";
 import { type Context, defineCommand, required } from "../command.ts";
+import { loadConfig } from "../config.ts";
 import { table } from "../format.ts";
 
 const options = {

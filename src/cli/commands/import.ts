@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import type { ImportReport } from "../../tenant/transfer/format.ts";
+import type { ImportReport } from "../../api/export.ts";
 import { defineCommand, required } from "../command.ts";
 import { warningText } from "../format.ts";
 

@@ -1,4 +1,4 @@
-import type { Task } from "../../directory/records.ts";
+import type { Task } from "../../api/records.ts";
 import { runAction } from "../actions.ts";
 import { type Context, defineCommand, required, wholeNumber } from "../command.ts";
 import { describeFindings, type Finding, unfixed } from "../findings.ts";

@@ -1,4 +1,4 @@
-import type { Task } from "../../directory/records.ts";
+import type { Task } from "../../api/records.ts";
 import { runAction } from "../actions.ts";
 import { type Context, defineCommand, required, UsageError } from "../command.ts";
 import { table } from "../format.ts";

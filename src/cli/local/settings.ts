@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import JSON5 from "json5";
-import { loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import { BUILT_IN } from "../../models/built-in.ts";
 import { defaultModelFor } from "../../models/defaults.ts";
 import { messageOf } from "../../refusal.ts";
+import { loadConfig } from "../config.ts";
 
 export const DEFAULT_CONFIG_PATH = "covey.json5";
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { isTable, type Table } from "../../config/document.ts";
-import { loadConfig } from "../../config/load.ts";
+import { loadConfig } from "../config.ts";
 import { writtenAgents } from "./agents.ts";
 import { isFromLaterVersion, pinDefaults } from "./defaults.ts";
 import { readWithIncludes } from "./includes.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { limits } from "../../limits/index.ts";
-import { chatIdsSchema } from "./routing.ts";
+import { chatIdsSchema } from "./shared.ts";
 
 export const approvalsSchema = z.object({
   tools: z.array(z.string()).default([]).describe("Tools that wait for a person: names, `group:` names or wildcards."),

@@ -1,9 +1,9 @@
 // What the API answers. The types that are written out here stand in modules that need the Workers runtime's types.
 
-export type { SessionRecord, Task } from "../../directory/records.ts";
-export type { Entry, Usage } from "../../session/entries.ts";
-export type { SessionEvent } from "../../session/events.ts";
-export type { Step, StepPage, TreeEvent } from "../../watching/records.ts";
+export type { Entry, Usage } from "../../api/entries.ts";
+export type { SessionEvent } from "../../api/events.ts";
+export type { SessionRecord, Task } from "../../api/records.ts";
+export type { Step, StepPage, TreeEvent } from "../../api/tree.ts";
 
 export interface Page<Row> {
   data: Row[];

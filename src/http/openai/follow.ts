@@ -1,6 +1,10 @@
-import { type CompletionEvent, type CompletionRequest, completionEndpoint } from "../../agent/completion.ts";
-import { sessionAddress } from "../../mailbox/address.ts";
-import { backoffMs } from "../../mailbox/time.ts";
+import { sessionAddress } from "../../actor/address.ts";
+import { backoffMs } from "../../actor/time.ts";
+import {
+  type CompletionEvent,
+  type CompletionRequest,
+  completionEndpoint,
+} from "../../objects/session/requests/completion.ts";
 import { Refusal, type RefusalStatus } from "../../refusal.ts";
 import type { AppContext } from "../context.ts";
 

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { CompletionRequest } from "../../agent/completion.ts";
+import { type ContentPart, type Message, textOf, textParts } from "../../api/entries.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import { type Config, thinkingSchema } from "../../config/schema.ts";
 import { limits } from "../../limits/index.ts";
+import { assertAgent } from "../../objects/session/keys.ts";
+import type { CompletionRequest } from "../../objects/session/requests/completion.ts";
 import { Refusal } from "../../refusal.ts";
-import { type ContentPart, type Message, textOf, textParts } from "../../session/entries.ts";
-import { assertAgent } from "../../session/keys.ts";
 
 const part = z.looseObject({
   type: z.string(),

@@ -1,7 +1,7 @@
-import type { CompletionEvent } from "../../agent/completion.ts";
-import { SSE_HEADERS, SSE_KEEP_ALIVE } from "../../mailbox/stream.ts";
+import { SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
+import type { Usage } from "../../api/entries.ts";
+import type { CompletionEvent } from "../../objects/session/requests/completion.ts";
 import { Refusal, refusalResponse } from "../../refusal.ts";
-import type { Usage } from "../../session/entries.ts";
 import { streamText } from "../stream-text.ts";
 
 type Events = AsyncGenerator<CompletionEvent | undefined>;

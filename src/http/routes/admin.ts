@@ -1,12 +1,13 @@
 import { z } from "zod";
+import type { Call } from "../../actor/handlers.ts";
+import { tenantSummarySchema } from "../../api/tenants.ts";
 import { limits } from "../../limits/index.ts";
-import type { Call } from "../../mailbox/feature.ts";
+import { listTenants } from "../../objects/registry/protocol.ts";
+import { hashKey, mintKey, type NewKey, tenantOfKey } from "../../objects/tenant/keys.ts";
+import { describeTenant, type Setup, setUpTenant } from "../../objects/tenant/lifecycle.ts";
+import { operatorSettingsSchema, TENANT_ID } from "../../objects/tenant/record.ts";
+import { secretNameSchema } from "../../objects/tenant/secrets.ts";
 import { Refusal } from "../../refusal.ts";
-import { listTenants, tenantSummarySchema } from "../../registry/protocol.ts";
-import { hashKey, mintKey, type NewKey, tenantOfKey } from "../../tenant/keys.ts";
-import { describeTenant, type Setup, setUpTenant } from "../../tenant/lifecycle.ts";
-import { TENANT_ID, termsSchema } from "../../tenant/record.ts";
-import { secretNameSchema } from "../../tenant/secrets.ts";
 import { askRegistry, changeTenant, mayExist } from "../access.ts";
 import {
   type AppContext,
@@ -31,7 +32,7 @@ const id = z
 export const tenantParams = z.object({ id });
 
 const setupSchema = z.strictObject({
-  ...termsSchema.shape,
+  ...operatorSettingsSchema.shape,
   config: z
     .union([z.string(), z.looseObject({})])
     .optional()

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { sessionAddress, TENANT } from "../../mailbox/address.ts";
-import { approvalSchema, findApproval, listApprovals } from "../../oversight/approval-records.ts";
-import { decideApproval } from "../../oversight/approvals.ts";
+import { sessionAddress, TENANT } from "../../actor/address.ts";
+import { approvalSchema } from "../../api/approvals.ts";
+import { decideApproval } from "../../objects/session/tools/approvals.ts";
+import { findApproval, listApprovals } from "../../objects/tenant/approvals.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, pagingQuery, scoped } from "../kit.ts";
 
 const params = z.object({ id: z.string().max(64) });

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { numberRequest } from "../../agent/completion.ts";
+import { sessionAddress } from "../../actor/address.ts";
+import { textOf } from "../../api/entries.ts";
 import { defaultAgentId } from "../../config/agents.ts";
-import { sessionAddress } from "../../mailbox/address.ts";
 import { resolveModel } from "../../models/catalog.ts";
+import { agentIdIn, assertAgent, resolveKey } from "../../objects/session/keys.ts";
+import { numberRequest } from "../../objects/session/requests/completion.ts";
 import { Refusal } from "../../refusal.ts";
-import { textOf } from "../../session/entries.ts";
-import { agentIdIn, assertAgent, resolveKey } from "../../session/keys.ts";
 import { admitText } from "../admit-text.ts";
 import { askObject, createRoute, createRouter, idempotencyHeaders, jsonBody, jsonResponse, scoped } from "../kit.ts";
 import { follow } from "../openai/follow.ts";

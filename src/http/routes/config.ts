@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { TENANT } from "../../actor/address.ts";
 import { configJsonSchema } from "../../config/json-schema.ts";
-import { TENANT } from "../../mailbox/address.ts";
-import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../tenant/config-versions.ts";
+import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../objects/tenant/config-versions.ts";
 import { changeTenant } from "../access.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, pagingQuery, scoped } from "../kit.ts";
 
@@ -87,8 +87,6 @@ configRoutes.openapi(
   },
 );
 
-let schemaText: string | undefined;
-
 configRoutes.openapi(
   createRoute({
     method: "get",
@@ -97,7 +95,7 @@ configRoutes.openapi(
     responses: { 200: { description: "A JSON Schema" } },
   }),
   (c) => {
-    schemaText ??= JSON.stringify(configJsonSchema());
+    const schemaText = JSON.stringify(configJsonSchema(c.var.extensions.config));
     return c.body(schemaText, 200, { "content-type": "application/json" });
   },
 );

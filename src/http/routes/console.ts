@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { TENANT } from "../../actor/address.ts";
+import { stepPageSchema } from "../../api/tree.ts";
 import { limits } from "../../limits/index.ts";
-import { TENANT } from "../../mailbox/address.ts";
+import { resolveKey } from "../../objects/session/keys.ts";
+import { readSteps } from "../../objects/session/steps.ts";
+import { treeEndpoint } from "../../objects/tenant/tree-stream.ts";
 import { Refusal } from "../../refusal.ts";
-import { resolveKey } from "../../session/keys.ts";
-import { stepPageSchema } from "../../watching/records.ts";
-import { readSteps } from "../../watching/steps.ts";
-import { treeEndpoint } from "../../watching/tree-stream.ts";
 import { type AppContext, askObject, createRoute, createRouter, jsonResponse, pagingQuery, scoped } from "../kit.ts";
 import { addressOf, sessionParams } from "../session-key.ts";
 

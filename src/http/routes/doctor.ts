@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { allOf } from "../../directory/pages.ts";
-import { findTask, listSessions, listTasks } from "../../directory/protocol.ts";
-import type { Task } from "../../directory/records.ts";
-import { SUBAGENT_LANE } from "../../lane/protocol.ts";
+import { type Address, keyOf, sessionAddress, TENANT } from "../../actor/address.ts";
+import { checkup } from "../../actor/maintenance.ts";
+import { allOf } from "../../api/pages.ts";
+import type { Task } from "../../api/records.ts";
 import { limits } from "../../limits/index.ts";
-import { type Address, keyOf, sessionAddress, TENANT } from "../../mailbox/address.ts";
-import { checkup } from "../../mailbox/upkeep.ts";
-import { readTask, republishTask } from "../../subagents/tasks.ts";
+import { SUBAGENT_LANE } from "../../objects/lane/protocol.ts";
+import { readTask, republishTask } from "../../objects/session/subagents/parent/tasks.ts";
+import { findTask, listSessions, listTasks } from "../../objects/tenant/protocol.ts";
 import {
   type AppContext,
   askObject,

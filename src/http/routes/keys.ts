@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { TENANT, tenantName } from "../../mailbox/address.ts";
-import { addKey, keySchema, listKeys, mintKey, revokeKey, scopeSchema } from "../../tenant/keys.ts";
+import { TENANT, tenantName } from "../../actor/address.ts";
+import { addKey, keySchema, listKeys, mintKey, revokeKey, scopeSchema } from "../../objects/tenant/keys.ts";
 import { changeTenant } from "../access.ts";
 import {
   type AppContext,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { TENANT } from "../../mailbox/address.ts";
-import { deleteSecret, listSecrets, secretNameSchema, setSecret } from "../../tenant/secrets.ts";
+import { TENANT } from "../../actor/address.ts";
+import { deleteSecret, listSecrets, secretNameSchema, setSecret } from "../../objects/tenant/secrets.ts";
 import { changeTenant } from "../access.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, scoped } from "../kit.ts";
 

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { say } from "../../agent/say.ts";
-import { listSessions } from "../../directory/protocol.ts";
-import { sessionKindSchema, sessionRecordSchema } from "../../directory/records.ts";
-import { type Address, TENANT } from "../../mailbox/address.ts";
-import { describeSession, readConversation, readRange } from "../../session/reads.ts";
-import { eventsEndpoint } from "../../session/watch.ts";
+import { type Address, TENANT } from "../../actor/address.ts";
+import { sessionKindSchema, sessionRecordSchema } from "../../api/records.ts";
+import { describeSession, readConversation, readRange } from "../../objects/session/reads.ts";
+import { say } from "../../objects/session/requests/say.ts";
+import { eventsEndpoint } from "../../objects/session/watch.ts";
+import { listSessions } from "../../objects/tenant/protocol.ts";
 import { admitText } from "../admit-text.ts";
 import {
   type AppContext,

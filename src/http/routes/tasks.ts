@@ -1,14 +1,12 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { withoutBlanks } from "../../agent/toolbox.ts";
+import { sessionAddress, TENANT } from "../../actor/address.ts";
+import type { Call } from "../../actor/handlers.ts";
+import { taskSchema } from "../../api/records.ts";
 import { defaultAgentId } from "../../config/agents.ts";
-import { findTask, listTasks } from "../../directory/protocol.ts";
-import { taskSchema } from "../../directory/records.ts";
-import { readLane, SUBAGENT_LANE } from "../../lane/protocol.ts";
-import { sessionAddress, TENANT } from "../../mailbox/address.ts";
-import type { Call } from "../../mailbox/feature.ts";
-import { assertAgent } from "../../session/keys.ts";
-import { spawnArgsSchema } from "../../subagents/spawn-args.ts";
+import { readLane, SUBAGENT_LANE } from "../../objects/lane/protocol.ts";
+import { assertAgent } from "../../objects/session/keys.ts";
+import { spawnArgsSchema } from "../../objects/session/subagents/parent/spawn-args.ts";
 import {
   cancelTask,
   createTask,
@@ -16,8 +14,9 @@ import {
   redeliverTask,
   type TaskDetail,
   unknownTask,
-} from "../../subagents/tasks.ts";
-import { whyOf } from "../../subagents/why.ts";
+} from "../../objects/session/subagents/parent/tasks.ts";
+import { withoutBlanks } from "../../objects/session/tools/toolbox.ts";
+import { findTask, listTasks } from "../../objects/tenant/protocol.ts";
 import {
   type AppContext,
   askObject,
@@ -31,6 +30,7 @@ import {
   scoped,
   startsWork,
 } from "../kit.ts";
+import { whyOf } from "../why.ts";
 
 const params = z.object({ runId: z.string().max(128) });
 const detailSchema = taskSchema.extend({

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { invokeTool } from "../../agent/invoke.ts";
 import { limits } from "../../limits/index.ts";
+import { invokeTool } from "../../objects/session/requests/invoke.ts";
 import { httpDenied } from "../../policy/decide.ts";
 import { Refusal } from "../../refusal.ts";
 import {

@@ -1,14 +1,14 @@
 import { z } from "zod";
+import { TENANT } from "../../actor/address.ts";
+import { ask } from "../../actor/ask.ts";
+import { importReportSchema } from "../../api/export.ts";
 import { limits } from "../../limits/index.ts";
-import { TENANT } from "../../mailbox/address.ts";
-import { ask } from "../../mailbox/ask.ts";
 import { Refusal } from "../../refusal.ts";
-import { type Ask, exportTenant } from "../../tenant/transfer/export.ts";
-import { importReportSchema } from "../../tenant/transfer/format.ts";
-import { importTenant } from "../../tenant/transfer/import.ts";
 import { changeTenant, findAccess, forgetTenant } from "../access.ts";
 import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped, startsWork } from "../kit.ts";
 import { streamText } from "../stream-text.ts";
+import { type Ask, exportTenant } from "../transfer/export.ts";
+import { importTenant } from "../transfer/import.ts";
 
 const JSON_LINES = "application/x-ndjson";
 const content = { [JSON_LINES]: { schema: z.string() } };

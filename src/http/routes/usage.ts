@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Page } from "../../directory/protocol.ts";
-import { TENANT } from "../../mailbox/address.ts";
-import { billedRowSchema, listBilled } from "../../registry/protocol.ts";
-import { listUsage, usageRowSchema } from "../../tenant/usage.ts";
+import { TENANT } from "../../actor/address.ts";
+import type { Page } from "../../api/pages.ts";
+import { billedRowSchema, usageRowSchema } from "../../api/usage.ts";
+import { listBilled } from "../../objects/registry/protocol.ts";
+import { listUsage } from "../../objects/tenant/usage.ts";
 import { askRegistry } from "../access.ts";
 import { csvResponse } from "../csv.ts";
 import {

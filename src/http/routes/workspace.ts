@@ -1,12 +1,13 @@
 import { z } from "zod";
+import type { Address } from "../../actor/address.ts";
+import { agentWorkspace } from "../../actor/address.ts";
 import { limits } from "../../limits/index.ts";
-import type { Address } from "../../mailbox/address.ts";
+import { assertAgent } from "../../objects/session/keys.ts";
+import { findWorkspace } from "../../objects/session/tools/files/workspace.ts";
+import { PROMPT_FILES } from "../../objects/tenant/prompt-files.ts";
+import { deleteFile, listFiles, readFile, writeFile } from "../../objects/workspace/protocol.ts";
+import { asText } from "../../objects/workspace/text.ts";
 import { Refusal } from "../../refusal.ts";
-import { assertAgent } from "../../session/keys.ts";
-import { PROMPT_FILES } from "../../tenant/prompt-files.ts";
-import { findWorkspace } from "../../tools/files/workspace.ts";
-import { agentWorkspace, deleteFile, listFiles, readFile, writeFile } from "../../workspace/protocol.ts";
-import { asText } from "../../workspace/text.ts";
 import { forgetTenant } from "../access.ts";
 import {
   type AppContext,

@@ -1,6 +1,6 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4FunctionTool } from "@ai-sdk/provider";
+import type { AssistantPart } from "../../api/entries.ts";
 import type { ThinkingLevel } from "../../config/schema.ts";
-import type { AssistantPart } from "../../session/entries.ts";
 import type { Listing } from "../catalog.ts";
 import type { Connection } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";

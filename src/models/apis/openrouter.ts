@@ -1,7 +1,7 @@
 import { type MetadataExtractor, OpenAICompatibleChatLanguageModel } from "@ai-sdk/openai-compatible";
 import type { LanguageModelV4Message, LanguageModelV4Usage } from "@ai-sdk/provider";
+import type { AssistantPart, Json } from "../../api/entries.ts";
 import { limits } from "../../limits/index.ts";
-import type { AssistantPart, Json } from "../../session/entries.ts";
 import { bearerHeaders } from "../endpoint.ts";
 import { replyTooLong } from "../failure.ts";
 import type { Finish, ModelStream } from "../reply.ts";

@@ -1,4 +1,4 @@
-import { type Message, textOf, toolCallsOf } from "../../session/entries.ts";
+import { type Message, textOf, toolCallsOf } from "../../api/entries.ts";
 
 interface Spawn {
   task: string;

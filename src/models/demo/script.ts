@@ -1,4 +1,4 @@
-import { type AssistantPart, type ToolCallPart, textParts } from "../../session/entries.ts";
+import { type AssistantPart, type ToolCallPart, textParts } from "../../api/entries.ts";
 import type { ModelRequest, ToolSpec } from "../types.ts";
 import { splitRequest } from "./parts.ts";
 import { type Progress, readProgress } from "./progress.ts";

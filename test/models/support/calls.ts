@@ -1,7 +1,7 @@
-import { configSchema } from "../../../src/config/schema.ts";
+import { textParts } from "../../../src/api/entries.ts";
 import { callModel } from "../../../src/models/call.ts";
 import { resolveModel } from "../../../src/models/catalog.ts";
-import { textParts } from "../../../src/session/entries.ts";
+import { configSchema } from "../../support/config.ts";
 
 export const IMAGE = { type: "image", mediaType: "image/png", base64: "iVBORw0KGgoAAAANSUhEUg==" };
 export const LOOKUP = {

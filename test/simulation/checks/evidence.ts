@@ -1,5 +1,5 @@
-import { keyOf } from "../../../src/mailbox/address.ts";
-import { textOf } from "../../../src/session/entries.ts";
+import { keyOf } from "../../../src/actor/address.ts";
+import { textOf } from "../../../src/api/entries.ts";
 import type { Deed } from "../people.ts";
 import type { Client } from "../world/client.ts";
 import type { World } from "../world/world.ts";

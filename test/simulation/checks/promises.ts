@@ -1,5 +1,5 @@
-import { textOf } from "../../../src/session/entries.ts";
-import { STATUS } from "../../../src/subagents/event.ts";
+import { textOf } from "../../../src/api/entries.ts";
+import { STATUS } from "../../../src/objects/session/subagents/parent/event.ts";
 import type { Evidence } from "./evidence.ts";
 import { archivedInTime, configsApply, filesHold, quotasHold, UNCERTAIN } from "./features.ts";
 

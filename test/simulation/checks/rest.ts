@@ -1,4 +1,4 @@
-import { checkup } from "../../../src/mailbox/upkeep.ts";
+import { checkup } from "../../../src/actor/maintenance.ts";
 import type { World } from "../world/world.ts";
 
 /** Promise 9. No alarm is left, so whatever an object still has pending would wait for ever. */

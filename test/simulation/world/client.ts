@@ -1,30 +1,23 @@
-import { invokeTool } from "../../../src/agent/invoke.ts";
-import { say } from "../../../src/agent/say.ts";
-import { requireAccount } from "../../../src/channels/accounts.ts";
-import { admit } from "../../../src/channels/admit.ts";
-import { readMessage } from "../../../src/channels/webhook/events.ts";
-import { findTask, listSessions, listTasks } from "../../../src/directory/protocol.ts";
-import { sessionAddress, TENANT } from "../../../src/mailbox/address.ts";
-import { ask } from "../../../src/mailbox/ask.ts";
-import { readTenant } from "../../../src/mailbox/member.ts";
-import { findApproval } from "../../../src/oversight/approval-records.ts";
-import { decideApproval } from "../../../src/oversight/approvals.ts";
+import { agentOf, agentWorkspace, sandboxOwner, sessionAddress, TENANT } from "../../../src/actor/address.ts";
+import { ask } from "../../../src/actor/ask.ts";
+import { readTenant } from "../../../src/actor/configured-actor.ts";
+import { requireAccount } from "../../../src/extensions/channels/accounts.ts";
+import { admit } from "../../../src/extensions/channels/admit.ts";
+import { readMessage } from "../../../src/extensions/channels/webhook/events.ts";
+import { exportTenant } from "../../../src/http/transfer/export.ts";
+import { importTenant } from "../../../src/http/transfer/import.ts";
+import { describeSession, readRange } from "../../../src/objects/session/reads.ts";
+import { invokeTool } from "../../../src/objects/session/requests/invoke.ts";
+import { say } from "../../../src/objects/session/requests/say.ts";
+import { createTask, readTask } from "../../../src/objects/session/subagents/parent/tasks.ts";
+import { decideApproval } from "../../../src/objects/session/tools/approvals.ts";
+import { readAccess } from "../../../src/objects/tenant/access.ts";
+import { findApproval } from "../../../src/objects/tenant/approvals.ts";
+import { putConfig } from "../../../src/objects/tenant/config-versions.ts";
+import { setUpTenant } from "../../../src/objects/tenant/lifecycle.ts";
+import { findTask, listSessions, listTasks } from "../../../src/objects/tenant/protocol.ts";
+import { listFiles, readFile, writeFile } from "../../../src/objects/workspace/protocol.ts";
 import { Refusal } from "../../../src/refusal.ts";
-import { describeSession, readRange } from "../../../src/session/reads.ts";
-import { createTask, readTask } from "../../../src/subagents/tasks.ts";
-import { readAccess } from "../../../src/tenant/access.ts";
-import { putConfig } from "../../../src/tenant/config-versions.ts";
-import { setUpTenant } from "../../../src/tenant/lifecycle.ts";
-import { exportTenant } from "../../../src/tenant/transfer/export.ts";
-import { importTenant } from "../../../src/tenant/transfer/import.ts";
-import {
-  agentOf,
-  agentWorkspace,
-  listFiles,
-  readFile,
-  sandboxOwner,
-  writeFile,
-} from "../../../src/workspace/protocol.ts";
 import { SECOND } from "./clock.ts";
 import { PRICE } from "./provider.ts";
 import { CHAT_URL } from "./servers.ts";

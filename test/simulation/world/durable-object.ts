@@ -1,24 +1,21 @@
-import { kindOf, objectName, type Target, tenantName } from "../../../src/mailbox/address.ts";
-import type { Host } from "../../../src/mailbox/host.ts";
-import { createLane, createRegistry, createSession, createTenant, createWorkspace } from "../../../src/objects.ts";
+import type { Actor } from "../../../src/actor/actor.ts";
+import { kindOf, objectName, type Target, tenantName } from "../../../src/actor/address.ts";
+import type { Host } from "../../../src/actor/host.ts";
+import { assemble } from "../../../src/assemble.ts";
+import { defaultExtensions } from "../../../src/extensions/defaults.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import { Store } from "./store.ts";
 import type { World } from "./world.ts";
 
 export const RESET = Object.assign(new Error("The object was reset."), { retryable: true });
 const ENV = { COVEY_ADMIN_KEY: "admin-key", COVEY_MASTER_KEY: "master-key" };
-const CREATE = {
-  session: createSession,
-  lane: createLane,
-  tenant: createTenant,
-  registry: createRegistry,
-  workspace: createWorkspace,
-};
+/** Odd seeds have the extensions in the opposite order, since no hook may depend on theirs. */
+const ACTORS = [defaultExtensions, defaultExtensions.toReversed()].map((extensions) => assemble(extensions).actors);
 const READ = /^\s*SELECT /;
 
 /** From loading to a crash. The code of a life that is over may run on, but reaches nothing. */
 export interface Life {
-  actor?: ReturnType<typeof createTenant>;
+  actor?: Actor;
   isOver: boolean;
   /** What must hear of its end: callers, and connections that it holds. */
   mourners: Set<() => void>;
@@ -54,7 +51,7 @@ export class DurableObject {
     if (this.#life) return this.#life;
     const life: Life = { isOver: false, mourners: new Set() };
     const model = (request, context) => this.#world.provider.call(this, life, request, context);
-    life.actor = CREATE[this.kind](this.#hostFor(life), model);
+    life.actor = ACTORS[this.#world.seed % 2][this.kind](this.#hostFor(life), model);
     this.#life = life;
     return life;
   }

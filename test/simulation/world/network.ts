@@ -1,5 +1,5 @@
-import { objectName, REGISTRY, type Target, tenantName } from "../../../src/mailbox/address.ts";
-import type { Network as End } from "../../../src/mailbox/host.ts";
+import { objectName, REGISTRY, type Target, tenantName } from "../../../src/actor/address.ts";
+import type { Network as End } from "../../../src/actor/host.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import { DurableObject, type Life, RESET } from "./durable-object.ts";
 import type { World } from "./world.ts";

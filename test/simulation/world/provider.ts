@@ -1,6 +1,6 @@
-import { keyOf } from "../../../src/mailbox/address.ts";
+import { keyOf } from "../../../src/actor/address.ts";
+import { textOf } from "../../../src/api/entries.ts";
 import type { ModelReply, ModelRequest } from "../../../src/models/types.ts";
-import { textOf } from "../../../src/session/entries.ts";
 import { MINUTE, SECOND } from "./clock.ts";
 import type { DurableObject, Life } from "./durable-object.ts";
 import { never } from "./network.ts";

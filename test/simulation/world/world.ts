@@ -33,7 +33,10 @@ export class World {
   #restoreGlobals = replaceGlobals(this);
   #onRejection = (error) => error === RESET || this.violate("errors", `Nothing caught: ${error?.stack}`);
 
+  readonly seed: number;
+
   constructor(seed: number, print?: (line: string) => void) {
+    this.seed = seed;
     this.random = new Random(seed);
     this.#print = print;
     process.on("unhandledRejection", this.#onRejection);

@@ -1,0 +1,239 @@
+import { limits } from "../limits/index.ts";
+import type { LogFields, LogLevel } from "../log.ts";
+import { GONE, isGone, messageOf, Refusal } from "../refusal.ts";
+import { type Address, REGISTRY, type Target, TENANT, tenantName } from "./address.ts";
+import { ask } from "./ask.ts";
+import { Chain } from "./chain.ts";
+import { Db, defineCell } from "./db.ts";
+import { type Call, type Courier, defineHook, type HandlerTable, type Hook, type MessageType } from "./handlers.ts";
+import type { Ack, Answer, Batch, Host } from "./host.ts";
+import { OUTSIDE, Sender } from "./sender.ts";
+import { Timers } from "./timers.ts";
+
+interface Identity extends Target {
+  incarnation: number;
+  /** The tombstone: with it, a late message cannot bring the object back. */
+  erased?: true;
+}
+
+const identity = defineCell<Identity>("self");
+
+/** The object's data is about to be erased: drop connections and abort work. */
+export const erasing = defineHook<void>("erasing");
+
+/** What every object is: a store, a mailbox and timers, with the handlers that give it its behaviour. */
+export class Actor {
+  readonly host: Host;
+  readonly db: Db;
+  readonly timers = new Timers(this);
+  readonly sender = new Sender(this);
+  readonly chain = new Chain(() => this.#syncAlarm());
+  readonly #handlers: HandlerTable;
+  #addressedAs: Target | undefined;
+  /** Unknown until this instance has set it. */
+  #alarmAtMs: number | undefined;
+  #awake = false;
+  /** While the alarm works through what is due, it sets its successor once, at the end. */
+  #firing = false;
+  /** Refuses the writes of work that was under way when the object was erased. */
+  #closed = false;
+
+  constructor(host: Host, handlers: HandlerTable) {
+    this.host = host;
+    this.#handlers = handlers;
+    this.db = new Db(host.storage, { beforeCommit: () => this.#beforeCommit(), afterCommit: () => this.#syncAlarm() });
+  }
+
+  get self(): Target {
+    const self = this.db.get(identity) ?? this.#addressedAs;
+    if (!self) throw new Error("The object has not been addressed yet");
+    return { tenant: self.tenant, address: self.address };
+  }
+
+  get incarnation(): number {
+    return this.db.get(identity)?.incarnation ?? 0;
+  }
+
+  /** The newest revision of the tenant that this object knows. */
+  get revision(): number {
+    return 0;
+  }
+
+  /** Fetches what the synchronous handlers need, before each event. */
+  async prepare(_revision: number): Promise<void> {}
+
+  /** Runs before the first event since the object was loaded, when whatever it held in memory is gone. */
+  protected loaded(): void {}
+
+  /** Runs in each transaction that stores a message's effect or a receipt. */
+  ensureRegistered(): void {}
+
+  /** Stores a message with the open transaction, and sends it when that commits. */
+  send<Body>(to: Address, type: MessageType<Body>, body: Body, timeoutMs: number = limits.deliveryTimeoutMs): void {
+    this.sender.enqueue(to, type.name, body, timeoutMs);
+  }
+
+  /** The same for an outside service. Messages with the same `queue` keep their order. */
+  post<Body>(queue: string, courier: Courier<Body>, body: Body): void {
+    this.sender.enqueue(OUTSIDE + queue, courier.name, body, limits.deliveryTimeoutMs);
+  }
+
+  /** A call may wait for the alarm first. One that changes something takes the `signal` of its run, which may stop meanwhile. */
+  async ask<Args, Result>(
+    address: Address,
+    call: Call<Args, Result>,
+    args: Args,
+    signal?: AbortSignal,
+  ): Promise<Result> {
+    if (this.chain.isLong) await this.chain.restarted();
+    signal?.throwIfAborted();
+    return ask(this.host, { tenant: this.self.tenant, address }, call, args, this.revision, this.chain.hops + 1);
+  }
+
+  emit<Arg, Result>(hook: Hook<Arg, Result>, arg: Arg): Result[] {
+    return (this.#handlers.get(hook.slot) ?? []).map((handler) => handler(this, arg) as Result);
+  }
+
+  /** The first answer of a hook's handlers; the later ones are not asked. */
+  first<Arg, Result>(hook: Hook<Arg, Result | undefined>, arg: Arg): Result | undefined {
+    for (const handler of this.#handlers.get(hook.slot) ?? []) {
+      const result = handler(this, arg) as Result | undefined;
+      if (result !== undefined) return result;
+    }
+    return undefined;
+  }
+
+  handles(slot: string): boolean {
+    return this.#handlers.has(slot);
+  }
+
+  dispatch(slot: string, ...args: unknown[]): unknown {
+    const handler = this.#handlers.get(slot)?.[0];
+    if (!handler) throw new Error(`Nothing handles ${slot}. Its extension may have been left out.`);
+    return handler(this, ...args);
+  }
+
+  /** Work beside the current event. A restart drops it, so what must happen also has a timer. */
+  background(work: () => Promise<unknown>): Promise<void> {
+    const done = work().then(
+      () => {},
+      (error: unknown) => {
+        if (!isGone(error)) this.log("error", "background.failed", { error: messageOf(error) });
+      },
+    );
+    this.host.waitUntil(done);
+    return done;
+  }
+
+  log(level: LogLevel, event: string, fields: LogFields = {}): void {
+    const { tenant, address } = this.self;
+    this.host.log(level, event, { tenant: tenantName(tenant), object: address, ...fields });
+  }
+
+  async receive(to: Target, batch: Batch): Promise<Ack> {
+    this.chain.hops = batch.hops;
+    try {
+      await this.enter(to, batch.revision);
+    } catch (error) {
+      if (isGone(error)) return { gone: true };
+      throw error;
+    }
+    return this.sender.answer(batch);
+  }
+
+  async call(to: Target, name: string, args: unknown, revision: number, hops: number): Promise<Answer> {
+    this.chain.hops = hops;
+    try {
+      await this.enter(to, revision);
+      return { ok: true, value: await this.dispatch(`call/${name}`, args) };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const { status, type, message, retryAfterSeconds } = error;
+      return { ok: false, status, type, message, retryAfterSeconds };
+    }
+  }
+
+  alarm(): void {
+    this.#alarmAtMs = undefined;
+    this.chain.restart();
+    const self = this.db.get(identity);
+    if (!self || self.erased) return;
+    // The next alarm comes first, so that nothing below can leave pending work without one.
+    this.#setAlarm(this.host.now() + limits.resendMs);
+    void this.background(async () => {
+      await this.enter(self, 0);
+      this.#firing = true;
+      try {
+        this.timers.fireDue();
+        this.sender.removeAcked();
+        this.sender.sendDue();
+      } finally {
+        this.#firing = false;
+      }
+      this.#setAlarm(this.#nextDueMs());
+    });
+  }
+
+  /** Starts every event. It throws a `Refusal` if the object has been erased. */
+  async enter(to: Target, revision: number): Promise<void> {
+    this.#addressedAs = to;
+    this.#assertAlive(to);
+    await this.prepare(revision);
+    this.#assertAlive(to);
+    if (this.#awake) return;
+    this.db.transact(() => this.loaded());
+    this.#awake = true;
+  }
+
+  /** An object of a deleted tenant may learn it first from the answer to its own message. */
+  async bounced(address: Address): Promise<void> {
+    if (address === TENANT) await this.erase();
+  }
+
+  /** Deletes all that the object stores. It stays a tombstone, unless it starts again for the tenant `successor`. */
+  async erase(successor?: string): Promise<void> {
+    const { self, incarnation } = this;
+    this.emit(erasing, undefined);
+    this.#closed = true;
+    try {
+      await this.host.storage.deleteAll();
+    } finally {
+      this.#closed = false;
+      this.db.forget();
+    }
+    this.#alarmAtMs = undefined;
+    const next = { ...self, incarnation: Math.max(this.host.now(), incarnation + 1) };
+    this.db.set(identity, successor ? { ...next, tenant: successor } : { ...next, erased: true });
+    this.#closed = !successor;
+  }
+
+  #assertAlive(to: Target): void {
+    const self = this.db.get(identity);
+    const isOlderTenant = self && to.address !== REGISTRY && to.tenant.includes(".") && to.tenant !== self.tenant;
+    if (this.#closed || self?.erased || isOlderTenant) throw GONE;
+  }
+
+  #beforeCommit(): void {
+    if (this.#closed) throw GONE;
+    if (!this.db.get(identity)) this.db.set(identity, { ...this.self, incarnation: this.host.now() });
+    this.sender.removeAcked();
+  }
+
+  #nextDueMs(): number {
+    if (this.chain.isAwaited) return this.host.now();
+    return Math.min(this.timers.earliestMs(), this.sender.outbox.earliestMs());
+  }
+
+  /** An alarm that is too early is left alone: waking for nothing is cheaper than a write. */
+  #syncAlarm(): void {
+    if (this.#firing) return;
+    const dueMs = this.#nextDueMs();
+    if (this.#alarmAtMs === undefined || dueMs < this.#alarmAtMs || dueMs === Infinity) this.#setAlarm(dueMs);
+  }
+
+  #setAlarm(dueMs: number): void {
+    if (dueMs === Infinity && this.#alarmAtMs === Infinity) return;
+    this.#alarmAtMs = dueMs;
+    this.host.setAlarm(dueMs === Infinity ? null : Math.max(dueMs, this.host.now()));
+  }
+}

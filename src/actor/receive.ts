@@ -1,0 +1,67 @@
+import { limits } from "../limits/index.ts";
+import { messageOf } from "../refusal.ts";
+import type { Actor } from "./actor.ts";
+import { type Address, REGISTRY, type Target } from "./address.ts";
+import { type Cell, defineCell } from "./db.ts";
+import type { Envelope, Position } from "./host.ts";
+import { setAside } from "./set-aside.ts";
+
+export const ENVELOPE_VERSION = 1;
+const PEER = "peer/";
+
+/** One row for each sender is all that it takes to drop its duplicates. */
+interface Peer extends Position {
+  failures?: number;
+  /** Since when its next message has had no handler here. */
+  unknownSinceMs?: number;
+}
+
+function peerCell(actor: Actor, from: Target): Cell<Peer> {
+  return defineCell(PEER + (actor.self.address === REGISTRY ? `${from.tenant}/` : "") + from.address);
+}
+
+export function seenFrom(actor: Actor, from: Target): Position {
+  const { incarnation = 0, seq = 0 } = actor.db.get(peerCell(actor, from)) ?? {};
+  return { incarnation, seq };
+}
+
+/** A page of the objects that have ever sent this one a message. */
+export function listSenders(actor: Actor, after: string, limit: number): Address[] {
+  return actor.db.keys(PEER, after, limit) as Address[];
+}
+
+/** Applies each new envelope in order, and stops before one that must be sent again. */
+export function applyEnvelopes(actor: Actor, from: Target, envelopes: Envelope[]): void {
+  const cell = peerCell(actor, from);
+  for (const { v, type, incarnation, seq, body } of envelopes) {
+    const peer = actor.db.get(cell) ?? { incarnation: 0, seq: 0 };
+    if (incarnation < peer.incarnation || (incarnation === peer.incarnation && seq <= peer.seq)) continue;
+    const slot = `message/${type}`;
+    // During a deploy the sender may be newer than this object, which is soon replaced.
+    if (v !== ENVELOPE_VERSION) return;
+    if (!actor.handles(slot)) {
+      // After that time the message is one of an extension that has been left out, and must not hold up the others.
+      const { unknownSinceMs = actor.host.now() } = peer;
+      if (peer.unknownSinceMs === undefined) actor.db.set(cell, { ...peer, unknownSinceMs });
+      if (actor.host.now() - unknownSinceMs < limits.deployMs) return;
+    }
+    try {
+      actor.db.transact(() => {
+        actor.db.set(cell, { incarnation, seq });
+        actor.dispatch(slot, JSON.parse(body), from.address);
+        actor.ensureRegistered();
+      });
+    } catch (error) {
+      const failures = (peer.failures ?? 0) + 1;
+      if (failures < limits.handlerFailures) {
+        actor.log("warn", "message.failed", { type, error: messageOf(error) });
+        actor.db.set(cell, { ...peer, failures });
+        return;
+      }
+      actor.db.transact(() => {
+        actor.db.set(cell, { incarnation, seq });
+        setAside(actor, slot, [JSON.parse(body), from.address], error);
+      });
+    }
+  }
+}

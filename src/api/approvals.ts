@@ -1,0 +1,15 @@
+import { z } from "zod";
+
+export const approvalSchema = z.object({
+  id: z.string(),
+  sessionKey: z.string(),
+  runId: z.string(),
+  rootRunId: z.string(),
+  tool: z.string(),
+  args: z.string().describe("The exact arguments, as JSON"),
+  state: z.enum(["pending", "approved", "denied", "expired", "cancelled"]),
+  decidedBy: z.string().optional(),
+  createdAt: z.number(),
+  expiresAt: z.number(),
+});
+export type Approval = z.infer<typeof approvalSchema>;

@@ -1,0 +1,18 @@
+import type { Entry } from "./entries.ts";
+import type { Outcome } from "./records.ts";
+
+/** Only `message` events are stored, and so only they are replayed to a client that resumes. */
+export type SessionEvent =
+  | { type: "message"; seq: number; entry: Entry }
+  /** A model call has started. Text that an earlier, failed call streamed is void. */
+  | { type: "step"; runId: string; model: string }
+  | { type: "delta"; runId: string; text: string }
+  | { type: "run"; runId: string; state: "queued" | "running" | "waiting" | "ended"; outcome?: Outcome; error?: string }
+  | { type: "notice"; text: string }
+  /** The session has no more work, its children's included. */
+  | { type: "idle" };
+
+export function messageEvent(entry: Entry): SessionEvent {
+  const parts = entry.parts.map((part) => (part.type === "image" ? { ...part, base64: "" } : part));
+  return { type: "message", seq: entry.seq, entry: { ...entry, parts } as Entry };
+}

@@ -1,0 +1,31 @@
+import { z } from "zod";
+import { type Task, taskSchema, usageSchema } from "./records.ts";
+
+/** Each carries a whole record, so it does no harm to get one twice. */
+export type TreeEvent =
+  | { type: "task"; task: Task }
+  /** The client now has the tree as it stands. `complete` is false if older runs were left out. */
+  | { type: "ready"; now: number; complete: boolean };
+
+const stepSchema = z.object({
+  seq: z.number().describe("Its entry in the transcript"),
+  runId: z.string().optional(),
+  kind: z.enum(["model", "tool"]),
+  name: z.string().describe("The model's or the tool's"),
+  startedAt: z.number(),
+  endedAt: z.number(),
+  usage: usageSchema.optional(),
+  isError: z.boolean().optional(),
+});
+export type Step = z.infer<typeof stepSchema>;
+
+export const stepPageSchema = z.object({
+  data: z.array(stepSchema),
+  next: z.string().nullable(),
+  stateSince: z.number().optional().describe("When the current run last began to queue, work or wait"),
+  lastRun: z
+    .object({ runId: z.string(), outcome: taskSchema.shape.outcome, error: z.string().optional() })
+    .optional()
+    .describe("How the latest run to end did so. A failed model call leaves no step"),
+});
+export type StepPage = z.infer<typeof stepPageSchema>;

@@ -1,0 +1,42 @@
+import type { z } from "zod";
+import type { Remark, Table } from "./document.ts";
+import type { Config } from "./schema.ts";
+import { coreSchema } from "./schema.ts";
+
+type Keys = Record<string, z.ZodType>;
+
+/** An extension's part of the config. It is the default export of its `config.ts`. */
+export interface ConfigPart {
+  /** Its keys at the top of the config, under `tools` and under `session`. */
+  keys?: Keys;
+  tools?: Keys;
+  session?: Keys;
+  /** Rewrites, in place, what some version of OpenClaw spells otherwise, or what Covey cannot run. */
+  translate?(input: Table): Remark[];
+  /** Warns of settings that are valid each by itself, and together will not do what their author meant. */
+  advise?(config: Config): Remark[];
+}
+
+const schemas = new WeakMap<readonly ConfigPart[], typeof coreSchema>();
+
+/** The core's schema with the keys of these parts. */
+export function schemaWith(parts: readonly ConfigPart[]): typeof coreSchema {
+  const keysAt = (place: "keys" | "tools" | "session"): object =>
+    Object.assign({}, ...parts.map((part) => part[place]));
+  const { tools, session } = coreSchema.shape;
+  const schema =
+    schemas.get(parts) ??
+    coreSchema.extend({
+      tools: tools
+        .unwrap()
+        .extend({ ...keysAt("tools") })
+        .prefault({}),
+      session: session
+        .unwrap()
+        .extend({ ...keysAt("session") })
+        .prefault({}),
+      ...keysAt("keys"),
+    });
+  schemas.set(parts, schema);
+  return schema;
+}

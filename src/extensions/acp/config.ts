@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { isTable, setDefault, valueAt } from "../../config/document.ts";
+import type { ConfigPart } from "../../config/part.ts";
+
+const harnessName = z.string().trim().toLowerCase();
+
+const backend = z.object({
+  url: z
+    .string()
+    .regex(/^(?:(?:wss?|https?):\/\/|\$\{)/, "it must start with ws://, wss://, http:// or https://")
+    .describe("The address of a `covey acp-bridge`, or of another ACP WebSocket server."),
+  token: z.string().optional().describe("Sent as `Authorization: Bearer`."),
+  headers: z.record(z.string(), z.string()).optional().describe("Further headers, such as a tunnel's."),
+  cwd: z.string().optional().describe("The working folder of its harnesses, unless an agent names one."),
+});
+
+const acpSchema = z.object({
+  enabled: z.boolean().default(true).describe("Whether tasks may go to harnesses."),
+  backends: z.record(z.string(), backend).default({}).describe("The servers that reach harnesses, by name."),
+  backend: z.string().optional().describe("The entry of `backends` to use. Unset, the first."),
+  fallbacks: z.array(z.string()).default([]).describe("Backends to try, in order, when that one opens no session."),
+  defaultAgent: harnessName.optional().describe("The harness of a spawn that has no `agentId`."),
+  allowedAgents: z.array(harnessName).default([]).describe("The only harnesses that may be spawned. Empty is all."),
+  maxConcurrentSessions: z.int().min(1).optional().describe("A run waits while its bridge has this many harnesses."),
+  permissionMode: z
+    .enum(["deny-all", "approve-reads", "approve-all"])
+    .default("deny-all")
+    .describe("Which of a harness's permission requests are granted."),
+  nonInteractivePermissions: z
+    .enum(["deny", "fail"])
+    .default("deny")
+    .describe("Whether a request that is not granted lets the harness go on, or fails the run."),
+  dispatch: z
+    .object({ enabled: z.boolean().default(true).describe("Whether a harness takes messages after its task.") })
+    .prefault({}),
+  stream: z
+    .object({
+      deliveryMode: z
+        .enum(["final_only", "live"])
+        .default("final_only")
+        .describe("Whether a bound thread gets only a harness's answers, or its progress too."),
+      repeatSuppression: z.boolean().default(true).describe("Leave out a line of progress that repeats the last."),
+      tagVisibility: z
+        .record(z.string(), z.boolean())
+        .default({})
+        .describe("The kinds of ACP update that count as progress, such as `plan: true`."),
+    })
+    .prefault({}),
+  runtime: z
+    .object({
+      ttlMinutes: z.number().min(0).max(1440).default(10).describe("How long a thread's harness is kept while idle."),
+    })
+    .prefault({}),
+});
+export type AcpConfig = z.infer<typeof acpSchema>;
+
+declare module "../../config/schema.ts" {
+  interface Config {
+    acp: z.infer<typeof acpSchema>;
+  }
+}
+
+const config: ConfigPart = {
+  keys: { acp: acpSchema.prefault({}) },
+  translate(input) {
+    const plugin = valueAt(input, ["plugins", "entries", "acpx", "config"]);
+    for (const key of ["permissionMode", "nonInteractivePermissions"]) {
+      if (isTable(plugin) && key in plugin) setDefault(input, ["acp", key], plugin[key]);
+    }
+    return [];
+  },
+  advise: ({ acp }) =>
+    [acp.backend ?? [], acp.fallbacks]
+      .flat()
+      .filter((name) => acp.enabled && !Object.hasOwn(acp.backends, name))
+      .map((name) => ({
+        path: ["acp", name === acp.backend ? "backend" : "fallbacks"],
+        message: `acp.backends has no "${name}". Run covey acp-bridge where the harnesses are, and add its url and token there.`,
+      })),
+};
+
+export default config;

@@ -1,0 +1,94 @@
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { textParts } from "../../api/entries.ts";
+import { hideSecrets } from "../../config/secrets.ts";
+import { limits } from "../../limits/index.ts";
+import type { Session } from "../../objects/session/session.ts";
+import type { Run } from "../../objects/session/state.ts";
+import { append } from "../../objects/session/transcript.ts";
+import { type HarnessCall, updatedCall } from "./calls.ts";
+import { harnessState, updateHarness } from "./state.ts";
+
+/**
+ * Turns what a harness streams during one prompt into transcript entries. A tool call is stored together with its
+ * result, so the transcript is valid wherever it is cut off.
+ */
+export class Recorder {
+  /** Text that has not been stored yet. */
+  text = "";
+  lastText = "";
+  readonly #session: Session;
+  readonly #open = new Map<string, HarnessCall>();
+  readonly #stored = new Set<string>();
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  get hasOpenCalls(): boolean {
+    return this.#open.size > 0;
+  }
+
+  /** Stores what has been said since the last tool call, and gives it. */
+  storeText(): string {
+    const session = this.#session;
+    const text = hideSecrets(this.text, session.tenant).trim();
+    this.text = "";
+    if (!text) return "";
+    this.lastText = text;
+    const { seq } = append(session, { role: "assistant", parts: textParts(text), model: this.#model });
+    if (session.run) this.#countStep({ lastTextSeq: seq });
+    else updateHarness(session, { cutOffSeq: seq });
+    return text;
+  }
+
+  /** Gives the call as it now stands, or nothing for one that is stored already. */
+  track(update: ToolCallUpdate): HarnessCall | undefined {
+    const id = update.toolCallId;
+    if (this.#stored.has(id)) return undefined;
+    const call = updatedCall(this.#open.get(id), update, this.#session.host.now());
+    this.#open.set(id, call);
+    const [oldest] = this.#open.values();
+    if (oldest && this.#open.size > limits.toolCallsPerStep) this.#abandon(oldest);
+    return call;
+  }
+
+  storeCall({ id, kind: name, title, input, output, startedAtMs }: HarnessCall, isError: boolean): void {
+    const session = this.#session;
+    this.#open.delete(id);
+    this.#stored.add(id);
+    const callId = `call_${session.state.lastSeq + 1}`;
+    const written = hideSecrets(JSON.stringify({ title, input }), session.tenant);
+    const part = { type: "toolCall" as const, id: callId, name, input: written };
+    append(session, { role: "assistant", parts: [part], model: this.#model });
+    const parts = textParts(hideSecrets(output, session.tenant));
+    const { seq } = append(session, { role: "tool", callId, name, parts, isError, startedAtMs });
+    if (!session.run) return;
+    const counts = session.run.toolCounts ?? {};
+    this.#countStep({
+      lastToolSeq: seq,
+      toolCounts: isError ? counts : { ...counts, [name]: (counts[name] ?? 0) + 1 },
+    });
+  }
+
+  /** Stores all that is left. The run may have ended already. */
+  close(): void {
+    for (const call of [...this.#open.values()]) this.#abandon(call);
+    this.storeText();
+  }
+
+  get #model(): string {
+    return `acp/${harnessState(this.#session).order.harness}`;
+  }
+
+  #abandon(call: HarnessCall): void {
+    this.storeCall(
+      { ...call, output: `${call.output}\nThe harness did not report the end of this call.`.trim() },
+      true,
+    );
+  }
+
+  #countStep(patch: Partial<Run>): void {
+    const session = this.#session;
+    session.updateRun({ ...patch, steps: (session.run as Run).steps + 1, lastProgressAtMs: session.host.now() });
+  }
+}

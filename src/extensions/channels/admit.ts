@@ -1,0 +1,69 @@
+import { type Address, sessionAddress, TENANT } from "../../actor/address.ts";
+import { ask } from "../../actor/ask.ts";
+import type { Call } from "../../actor/handlers.ts";
+import type { Network } from "../../actor/host.ts";
+import type { Incoming } from "../../api/adapter.ts";
+import type { TenantSnapshot } from "../../config/snapshot.ts";
+import type { LogFields } from "../../log.ts";
+import { parseCommand } from "../../objects/session/commands/parse.ts";
+import { resolveKey } from "../../objects/session/keys.ts";
+import { checkAccess } from "./access.ts";
+import type { Account } from "./accounts.ts";
+import { chatArrived } from "./inbound.ts";
+import { checkPairing } from "./pairing.ts";
+import { routeMessage, threadKey } from "./routing.ts";
+
+/** Where a message comes in: the Worker, or a Gateway connection. */
+export interface Ingress {
+  network: Network;
+  tenant: TenantSnapshot;
+  log(event: string, fields: LogFields): void;
+  /** Counts a message that is meant for the agent against the tenant's rate, and may throw a `Refusal`. */
+  meter?(text: string): void;
+}
+
+/** Has the message stored by its session, if the config lets it in. Tells whether it did. */
+export async function admit(ingress: Ingress, account: Account, message: Incoming): Promise<boolean> {
+  const { network, tenant } = ingress;
+  const { id, sender, text, quoted, attachments, followsUp } = message;
+  const call = <Args>(address: Address, type: Call<Args, boolean>, args: Args) =>
+    ask(network, { tenant: tenant.uid, address }, type, args, tenant.revision);
+  const where = { channel: account.channel, accountId: account.id };
+
+  const access = checkAccess(tenant.config, account, message);
+  if (access.verdict === "denied") {
+    const { to, context } = message.place;
+    const fields = { ...where, to, spaceId: context.spaceId, sender: sender.id, reason: access.reason };
+    if (message.addressed || context.kind === "direct") ingress.log("chat.denied", fields);
+    return false;
+  }
+  if (
+    access.verdict === "ifPaired" &&
+    !(await call(TENANT, checkPairing, { route: { ...where, ...message.place }, sender }))
+  ) {
+    return false;
+  }
+
+  const addressed = message.addressed || !access.needsMention;
+  const isCommand = parseCommand(text) !== undefined;
+  // Without a mention, only a command or a message in a bound or joined thread counts, which the session knows.
+  if (!addressed && !message.place.threadId && !(isCommand && access.mayCommand)) return false;
+  if (addressed) ingress.meter?.(text);
+
+  const threadId = message.place.threadId ?? (isCommand ? undefined : message.opensThread);
+  const place = { ...message.place, threadId };
+  const conversationKey = routeMessage(tenant.config, account, { place, sender });
+  const key = resolveKey(tenant.config, threadKey(conversationKey, account.channel, threadId));
+  const route = { ...where, ...place, context: { ...place.context, conversationKey, senderId: sender.id } };
+  return call(sessionAddress(key), chatArrived, {
+    id,
+    route,
+    sender,
+    text,
+    quoted,
+    attachments,
+    addressed,
+    followsUp,
+    mayCommand: access.mayCommand,
+  });
+}

@@ -1,0 +1,83 @@
+import type { z } from "zod";
+import { findAgent, unknownAgentMessage } from "../../config/agents.ts";
+import type { Remark, Table } from "../../config/document.ts";
+import { isTable, tablesAt } from "../../config/document.ts";
+import type { ConfigPart } from "../../config/part.ts";
+import type { Channel } from "../../library/channel.ts";
+import { limits } from "../../limits/index.ts";
+import { channelsSchema, sectionOf } from "./config/accounts.ts";
+import { hooksSchema } from "./config/hooks.ts";
+import { progressSchema } from "./config/progress.ts";
+import { bindingsSchema, commandsSchema, dmScopeSchema, threadBindingsSchema } from "./config/routing.ts";
+
+declare module "../../config/schema.ts" {
+  interface Config {
+    channels: z.infer<typeof channelsSchema>;
+    bindings: z.infer<typeof bindingsSchema>;
+    commands: z.infer<typeof commandsSchema>;
+    hooks: z.infer<typeof hooksSchema>;
+    progress: z.infer<typeof progressSchema>;
+  }
+  interface SessionConfig {
+    dmScope: z.infer<typeof dmScopeSchema>;
+    threadBindings: z.infer<typeof threadBindingsSchema>;
+  }
+}
+
+/** Older files keep `dmPolicy` and `allowFrom` under `dm`. One that is set both ways stays there, and is judged unused. */
+function liftDmSettings(account: Table): void {
+  const { dm } = account;
+  if (!isTable(dm)) return;
+  for (const [older, key] of Object.entries({ policy: "dmPolicy", allowFrom: "allowFrom" })) {
+    if (dm[older] === undefined || key in account) continue;
+    account[key] = dm[older];
+    delete dm[older];
+  }
+  if (dm.enabled === false) account.dmPolicy = "disabled";
+  if (typeof dm.enabled === "boolean") delete dm.enabled;
+  if (Object.keys(dm).length === 0) delete account.dm;
+}
+
+/** Leaving such a binding out would hand its chat to the default agent. */
+function routeAcpBindings(input: Table): Remark[] {
+  return tablesAt(input, ["bindings"])
+    .filter(([, binding]) => binding.type === "acp")
+    .map(([index, binding]) => {
+      binding.type = "route";
+      const message =
+        "Covey does not bind a chat to an ACP session. The chat goes to this binding's agent, as with `route`.";
+      return { path: ["bindings", index, "type"], message };
+    });
+}
+
+/** The keys of the built-in channels, and of an application's own. */
+export function configWith(own: readonly Channel[]): ConfigPart {
+  const sections = Object.fromEntries(own.map(({ name, settings }) => [name, sectionOf(settings)]));
+  return {
+    keys: {
+      channels: channelsSchema.extend(sections).prefault({}),
+      bindings: bindingsSchema,
+      commands: commandsSchema.prefault({}),
+      hooks: hooksSchema.prefault({}),
+      progress: progressSchema.prefault({}),
+    },
+    session: { dmScope: dmScopeSchema, threadBindings: threadBindingsSchema.prefault({}) },
+    translate(input) {
+      for (const [, channel] of tablesAt(input, ["channels"])) {
+        for (const account of [channel, ...tablesAt(channel, ["accounts"]).map(([, it]) => it)])
+          liftDmSettings(account);
+      }
+      return routeAcpBindings(input);
+    },
+    advise: (config) =>
+      config.bindings
+        .flatMap(({ agentId }, index) =>
+          agentId === "*" || findAgent(config, agentId)
+            ? []
+            : { path: ["bindings", index, "agentId"], message: unknownAgentMessage(config, agentId) },
+        )
+        .slice(0, limits.configWarnings),
+  };
+}
+
+export default configWith([]);

@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { chatIdsSchema } from "../../../config/sections/shared.ts";
+import { progressSchema } from "./progress.ts";
+import { threadBindingsSchema } from "./routing.ts";
+
+const text = (description: string) => z.string().optional().describe(description);
+const flag = (description: string) => z.boolean().optional().describe(description);
+
+const groupPolicy = z
+  .enum(["allowlist", "open", "disabled"])
+  .optional()
+  .describe("Which groups are answered: those that the config lists (the default), all, or none.");
+
+const tools = z
+  .object({
+    allow: z.array(z.string()).optional().describe("The only tools that runs from here may use."),
+    deny: z.array(z.string()).optional().describe("Tools that runs from here may not use."),
+  })
+  .optional();
+
+const toolsBySender = z
+  .record(z.string(), tools.unwrap())
+  .superRefine((policies, context) => {
+    for (const key of Object.keys(policies).filter((it) => /^(?:@|(?:username|name|e164):)/.test(it))) {
+      context.addIssue({
+        code: "custom",
+        path: [key],
+        message: "Covey knows senders only by id. Write `id:<userId>`.",
+      });
+    }
+  })
+  .optional()
+  .describe("In place of `tools`, for `id:<userId>`, `channel:<channel>:<userId>` or `*`.");
+
+const room = z.object({
+  enabled: flag("False ignores this place."),
+  allow: flag("The older name of `enabled`."),
+  requireMention: flag("Whether a message here must mention the bot."),
+  allowFrom: chatIdsSchema.optional().describe("Who may talk to the agent here, in place of `groupAllowFrom`."),
+  users: chatIdsSchema.optional().describe("Another name of `allowFrom`."),
+  roles: z.array(z.string()).optional().describe("Discord role ids whose members may talk to the agent here."),
+  systemPrompt: text("Added to the agent's prompt for messages from here."),
+  tools,
+  toolsBySender,
+});
+export type Room = z.infer<typeof room>;
+
+const rooms = <T extends z.ZodType>(entry: T, description: string) =>
+  z.record(z.string(), entry).optional().describe(description);
+
+const account = z.object({
+  enabled: flag("False turns this channel or account off."),
+  name: text("A name for people."),
+  dmPolicy: z
+    .enum(["pairing", "allowlist", "open", "disabled"])
+    .optional()
+    .describe("What a stranger's direct message gets. The default is `pairing`; `open` needs `*` in `allowFrom`."),
+  allowFrom: chatIdsSchema.optional().describe("The user ids that may send direct messages, or `*`."),
+  groupPolicy,
+  groupAllowFrom: chatIdsSchema.optional().describe("The user ids that may talk to the agent in groups, or `*`."),
+  requireMention: flag("Whether a message in a group must mention the bot. The default is true."),
+  groups: rooms(
+    room.extend({ topics: rooms(room, "Settings for the group's topics or threads, by id.") }),
+    "The groups that are answered, by id or `*`.",
+  ),
+  tools,
+  threadBindings: threadBindingsSchema
+    .extend({ spawnSessions: flag("Whether `sessions_spawn` may make threads here. The default is true.") })
+    .optional(),
+  progress: progressSchema.optional().describe("`progress` for this channel."),
+  textChunkLimit: z.int().min(200).optional().describe("Splits answers at fewer characters than the service needs."),
+});
+
+const telegram = account.extend({
+  botToken: text("The token from BotFather."),
+  webhookSecret: text("What Telegram sends with each update. Unset, it is derived from the token."),
+  webhookUrl: text("The public URL of this bot's webhook. With it, `covey dev` does not poll."),
+  direct: rooms(z.object({ tools, toolsBySender }), "The tools of direct chats, by user id or `*`."),
+  linkPreview: flag("Whether links in answers get a preview. The default is false."),
+  apiRoot: text("The address of the Bot API. The default is `https://api.telegram.org`."),
+});
+export type TelegramSettings = z.infer<typeof telegram>;
+
+const slack = account.extend({
+  botToken: text("The bot's `xoxb-` token."),
+  signingSecret: text("The app's signing secret."),
+  mode: z.enum(["http", "socket"]).optional().describe("Covey takes Slack's events over HTTP, whatever this says."),
+  channels: rooms(room, "The channels that are answered, by id or `*`."),
+  replyToMode: z
+    .enum(["off", "first", "all", "batched"])
+    .optional()
+    .describe("`off` answers a message in a channel there. Otherwise it is answered in a thread of its own."),
+  implicitMentions: z
+    .object({
+      replyToBot: flag("Whether a reply under the bot's own message needs no mention. The default is true."),
+      threadParticipation: flag(
+        "Whether a message in a thread that the bot has joined needs no mention. The default is true.",
+      ),
+    })
+    .optional(),
+  apiRoot: text("The address of the Web API. The default is `https://slack.com/api`."),
+});
+export type SlackSettings = z.infer<typeof slack>;
+
+const discord = account.extend({
+  token: text("The bot's token."),
+  publicKey: text("The application's public key, which checks interactions."),
+  gateway: flag("Whether to hold a Gateway connection, for ordinary messages. It is billed while it is open."),
+  intents: z
+    .object({ messageContent: flag("False asks only for mentions and direct messages, which needs no privilege.") })
+    .optional(),
+  guilds: rooms(
+    room.extend({ channels: rooms(room, "The server's channels that are answered, by id or `*`. Unset is all.") }),
+    "The servers that are answered, by id or `*`.",
+  ),
+  apiRoot: text("The address of the API. The default is `https://discord.com/api/v10`."),
+});
+export type DiscordSettings = z.infer<typeof discord>;
+
+const webhook = account.extend({
+  secret: text("The Standard Webhooks secret, `whsec_` and base64, that signs requests both ways."),
+  url: text("Where answers are posted."),
+});
+export type WebhookSettings = z.infer<typeof webhook>;
+
+const withAccounts = <Shape extends z.ZodRawShape>(settings: z.ZodObject<Shape>) =>
+  settings
+    .extend({
+      accounts: rooms(settings, "Further bots, by a name of your choice. Each inherits the keys beside `accounts`."),
+      defaultAccount: text("The account that is meant where none is named."),
+    })
+    .optional();
+
+/** The section of an application's own channel. Its keys are optional there, since an account inherits them. */
+export function sectionOf(settings: z.ZodObject): z.ZodType {
+  return withAccounts(account.extend(settings.partial().shape));
+}
+
+export const channelsSchema = z.object({
+  defaults: z
+    .object({
+      groupPolicy,
+      subagentMessages: z
+        .enum(["origin", "any"])
+        .optional()
+        .describe("Where a sub-agent's `message` may go: the chat that its tree came from (the default), or any."),
+    })
+    .optional(),
+  discord: withAccounts(discord),
+  slack: withAccounts(slack),
+  telegram: withAccounts(telegram),
+  webhook: withAccounts(webhook),
+});

@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { chatIdSchema, chatIdsSchema } from "../../../config/sections/shared.ts";
+
+const dmScope = z.enum(["main", "per-peer", "per-channel-peer", "per-account-channel-peer"]);
+
+export const dmScopeSchema = dmScope
+  .default("per-channel-peer")
+  .describe("Which direct messages share a session. With `main`, everyone's do.");
+
+export const threadBindingsSchema = z.object({
+  enabled: z.boolean().optional().describe("Whether threads can be bound to sub-agents. The default is true."),
+  idleHours: z
+    .number()
+    .min(0)
+    .optional()
+    .describe("Hours of silence that end a binding. The default is 24; 0 is never."),
+  maxAgeHours: z.number().min(0).optional().describe("The age at which a binding ends. The default is 0, never."),
+  defaultSpawnContext: z
+    .enum(["isolated", "fork"])
+    .optional()
+    .describe("The `context` of a spawn with `thread: true` that names none. The default is `fork`."),
+});
+
+const binding = z.object({
+  type: z.literal("route").optional().describe("The kind of binding. Covey has this one."),
+  comment: z.string().optional().describe("A note for people."),
+  agentId: z.string().describe("The agent that answers the chats that match."),
+  match: z.object({
+    channel: z.string().describe("The chat service, such as `slack`."),
+    accountId: z.string().optional().describe("An account of that service, or `*`. Unset, it is the default account."),
+    peer: z
+      .object({
+        kind: z.enum(["direct", "dm", "group", "channel"]).describe("A person, or a group or channel."),
+        id: chatIdSchema.describe("The id of the person, group, channel or thread, or `*`."),
+      })
+      .optional(),
+    guildId: z.string().optional().describe("A Discord server."),
+    teamId: z.string().optional().describe("A Slack workspace."),
+    roles: z.array(z.string()).optional().describe("Discord role ids, one of which the sender must have."),
+  }),
+  session: z.object({ dmScope: dmScope.optional().describe("`session.dmScope` for the chats that match.") }).optional(),
+});
+export type AgentBinding = z.infer<typeof binding>;
+
+export const bindingsSchema = z
+  .array(binding)
+  .default([])
+  .describe("Which agent answers which chat. The most specific match wins; with none, the default agent answers.");
+
+export const commandsSchema = z.object({
+  allowFrom: z
+    .record(z.string(), chatIdsSchema)
+    .optional()
+    .describe("Who may use chat commands, by channel or `*`. Unset, the channel's own allowlists decide."),
+});

@@ -1,0 +1,57 @@
+import type { Extension } from "../../extension.ts";
+import { addChannel } from "./accounts.ts";
+import { agentHook } from "./agent-hook.ts";
+import config, { configWith } from "./config.ts";
+import { resolveDestination } from "./destination.ts";
+import { gatewayHandlers } from "./discord/gateway.ts";
+import { gatewayWaking } from "./discord/wake.ts";
+import { inbound } from "./inbound.ts";
+import { messageTool } from "./message-tool.ts";
+import { outbound, reply } from "./outbound.ts";
+import { pairing } from "./pairing.ts";
+import { posting, postToChat } from "./post.ts";
+import { liveProgress } from "./progress/board.ts";
+import { chatToolPolicies } from "./rooms.ts";
+import { channelsRoutes } from "./routes/events.ts";
+import { hookRoutes } from "./routes/hooks.ts";
+import { pairingRoutes } from "./routes/pairing.ts";
+import { threadBinding } from "./threads/binding.ts";
+import { boundSession, leaveThread, takeThread, threadOf } from "./threads/bound.ts";
+import { childThreadHandlers, threadCommands } from "./threads/commands.ts";
+import { forksByDefault, openThread, threadSpawning, whyNoSpawn } from "./threads/spawning.ts";
+import { typing } from "./typing.ts";
+
+const extension: Extension = {
+  name: "channels",
+  config,
+  withChannels(channels) {
+    channels.forEach(addChannel);
+    return { ...extension, config: configWith(channels) };
+  },
+  tools: [messageTool],
+  commands: threadCommands,
+  routes: [channelsRoutes, hookRoutes, pairingRoutes],
+  chat: {
+    post: postToChat,
+    reply,
+    resolve: resolveDestination,
+    toolPolicies: chatToolPolicies,
+    threads: { whyNoSpawn, forksByDefault, open: openThread, of: threadOf, bind: takeThread, leave: leaveThread },
+  },
+  session: [
+    inbound,
+    outbound,
+    posting,
+    typing,
+    liveProgress,
+    agentHook,
+    threadBinding,
+    boundSession,
+    threadSpawning,
+    childThreadHandlers,
+  ].flat(),
+  tenant: [...pairing, ...posting, ...gatewayWaking],
+  gateway: gatewayHandlers,
+};
+
+export default extension;

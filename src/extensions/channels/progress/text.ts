@@ -1,0 +1,64 @@
+import type { Outcome } from "../../../api/records.ts";
+import { limits } from "../../../limits/index.ts";
+import { excerpt } from "../../../objects/session/outputs.ts";
+import { formatDuration } from "../../../objects/session/subagents/parent/event.ts";
+import { nameOf } from "../../../objects/session/subagents/parent/records.ts";
+import { hasEnded } from "../../../objects/session/subagents/parent/transition.ts";
+import type { Child } from "../../../objects/session/subagents/protocol.ts";
+import { visibleText } from "../../../text/tokens.ts";
+import { commonStyle } from "../markdown/common-style.ts";
+
+const NAME_CHARS = 40;
+
+const ENDINGS: Record<Outcome, [mark: string, words: string]> = {
+  success: ["✅", "done"],
+  error: ["❌", "failed"],
+  timeout: ["❌", "timed out"],
+  killed: ["🛑", "stopped"],
+  unknown: ["❌", "lost"],
+};
+
+const WAITS: Record<string, string> = {
+  approval: "waiting for approval",
+  children: "waiting for its own sub-agents",
+  reply: "waiting for a reply",
+  retry: "waiting to try again",
+};
+
+export function progressHead(children: Child[], earlier: number): string {
+  const total = children.length + earlier;
+  const ended = children.filter(hasEnded).length + earlier;
+  return `**${ended === total ? "Finished" : "Working"}:** ${ended} of ${total} ended`;
+}
+
+/** Lines of Markdown. They have no running clock, so that only a change in the work calls for an edit. */
+export function progressRows(
+  children: Child[],
+  { earlier, below }: { earlier: number; below: Record<string, string[]> },
+): string[] {
+  let room = limits.progressRows - children.length;
+  const rows = children.flatMap((child) => {
+    const [mark, words] = stateOf(child);
+    const nested = child.status === "active" ? (below[child.spawn.runId] ?? []).slice(0, Math.max(0, room)) : [];
+    room -= nested.length;
+    return [`${mark} ${plain(nameOf(child)) || "Sub-agent"}: ${words}`, ...nested.map((row) => `↳ ${row}`)];
+  });
+  return [...(earlier ? [`… ${earlier} earlier`] : []), ...rows];
+}
+
+function stateOf({ status, progress }: Child): [mark: string, words: string] {
+  const { state, outcome, waitingOn = "", activity = "model", steps, startedAt, endedAt = 0 } = progress;
+  if (outcome) {
+    const [mark, words] = ENDINGS[outcome];
+    return [mark, startedAt ? `${words} after ${formatDuration(Math.max(1000, endedAt - startedAt))}` : words];
+  }
+  if (status === "stopping") return ["🛑", "stopping"];
+  if (state === "queued") return ["🕓", "queued"];
+  if (state === "waiting") return ["🕓", WAITS[waitingOn] ?? "waiting"];
+  return ["⏳", activity === "model" ? `thinking, step ${steps + 1}` : `using ${plain(activity)}, step ${steps}`];
+}
+
+/** A model chose the text, and it must stay one line of plain words. */
+function plain(text: string): string {
+  return commonStyle.text(excerpt(visibleText(text), NAME_CHARS));
+}

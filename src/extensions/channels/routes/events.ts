@@ -1,0 +1,126 @@
+import { z } from "zod";
+import type { SetupPlan, SetupReport } from "../../../api/adapter.ts";
+import { hideSecrets } from "../../../config/secrets.ts";
+import { countRequest } from "../../../http/access.ts";
+import { isStop } from "../../../http/admit-text.ts";
+import { logRequest } from "../../../http/context.ts";
+import {
+  type AppContext,
+  askObject,
+  createRoute,
+  createRouter,
+  enterTenant,
+  jsonBody,
+  jsonResponse,
+  scoped,
+} from "../../../http/kit.ts";
+import { limits } from "../../../limits/index.ts";
+import type { Command } from "../../../objects/session/commands/command.ts";
+import { messageOf, Refusal } from "../../../refusal.ts";
+import { type Account, requireAccount } from "../accounts.ts";
+import { admit, type Ingress } from "../admit.ts";
+import { gatewayAddress, restartGateway } from "../discord/gateway.ts";
+import { openChannel } from "../open.ts";
+
+export const channelsRoutes = createRouter();
+
+/** A service's menu has one entry for each command, so that of one with several forms lists them. */
+function menuOf(commands: readonly Command[]): SetupPlan["commands"] {
+  return commands.map(({ names: [name = ""], help }) => ({
+    name,
+    description: help.map(([usage, effect]) => (help.length > 1 ? usage.split(" ")[1] : effect)).join(", "),
+  }));
+}
+
+async function receiveEvent(c: AppContext): Promise<Response> {
+  const { tenant: name = "", channel = "", accountId } = c.req.param();
+  const tenant = await enterTenant(c, name);
+  const account = requireAccount(tenant.config, { channel, accountId });
+  const bytes = await c.req.arrayBuffer();
+  if (bytes.byteLength > limits.chatEventBytes) {
+    throw new Refusal(413, "too_large", `A chat's event has at most ${limits.chatEventBytes} bytes.`);
+  }
+  const { network } = c.var;
+  const adapter = await openChannel(network, tenant, { channel, accountId });
+  const { message, acknowledge } = await adapter.receive({
+    headers: c.req.raw.headers,
+    body: new TextDecoder().decode(bytes),
+  });
+  const ingress: Ingress = {
+    network,
+    tenant,
+    log: (event, fields) => logRequest(c, "info", event, fields),
+    meter: (text) => isStop(text) || countRequest(network, tenant),
+  };
+  return acknowledge(message !== undefined && (await admit(ingress, account, message)));
+}
+
+// The body is the service's own, and must be read as it was signed, so these routes are only described to OpenAPI.
+for (const names of [
+  ["tenant", "channel"],
+  ["tenant", "channel", "accountId"],
+]) {
+  channelsRoutes.post(`/channels/${names.map((name) => `:${name}`).join("/")}`, receiveEvent);
+  channelsRoutes.openAPIRegistry.registerPath({
+    method: "post",
+    path: `/channels/${names.map((name) => `{${name}}`).join("/")}`,
+    summary: "Take an event of a chat service, checked by that service's signature",
+    request: { params: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))) },
+    responses: { 200: { description: "The acknowledgement that the service expects" } },
+  });
+}
+
+/** Chat services reach only public addresses, and only over TLS. */
+function webhookUrl(c: AppContext, { channel, id, isDefault }: Account, publicUrl?: string): string | undefined {
+  const { origin, protocol } = new URL(c.req.url);
+  const base = publicUrl?.replace(/\/+$/, "") ?? (protocol === "https:" || channel === "webhook" ? origin : undefined);
+  return base && `${base}/channels/${c.var.tenant.id}/${channel}${isDefault ? "" : `/${encodeURIComponent(id)}`}`;
+}
+
+async function setUp(c: AppContext, account: Account, publicUrl?: string): Promise<SetupReport> {
+  const { network, tenant } = c.var;
+  try {
+    const adapter = await openChannel(network, tenant, { channel: account.channel, accountId: account.id });
+    const report = await adapter.setup({
+      url: webhookUrl(c, account, publicUrl),
+      commands: menuOf(c.var.extensions.commands),
+    });
+    if (!account.settings.gateway) return report;
+    const { connected, error } = await askObject(c, gatewayAddress(account.id), restartGateway, undefined);
+    const text = connected
+      ? "The Gateway is connected."
+      : `The Gateway is connecting. ${error ? `Before: ${error}` : ""}`;
+    return { ...report, steps: [...report.steps, { state: "ok", text: text.trim() }] };
+  } catch (error) {
+    return { steps: [{ state: "failed", text: hideSecrets(messageOf(error), tenant) }] };
+  }
+}
+
+channelsRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/channels/{channel}/setup",
+    summary: "Register a bot's webhook and commands, and check its token and permissions",
+    ...scoped("admin"),
+    request: {
+      params: z.object({ channel: z.string() }),
+      body: jsonBody(
+        z.object({ accountId: z.string().optional(), publicUrl: z.url({ protocol: /^https?$/ }).optional() }),
+      ),
+    },
+    responses: {
+      200: jsonResponse(
+        z.object({
+          steps: z.array(z.object({ state: z.enum(["ok", "todo", "failed"]), text: z.string() })),
+          manifest: z.any().optional(),
+        }),
+        "What was done, what is left to do, and what failed",
+      ),
+    },
+  }),
+  async (c) => {
+    const { accountId, publicUrl } = c.req.valid("json");
+    const account = requireAccount(c.var.tenant.config, { channel: c.req.valid("param").channel, accountId });
+    return c.json(await setUp(c, account, publicUrl), 200);
+  },
+);

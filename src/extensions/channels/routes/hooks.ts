@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { sessionAddress } from "../../../actor/address.ts";
+import { fillSecrets } from "../../../config/secrets.ts";
+import { findAccess } from "../../../http/access.ts";
+import { authenticate } from "../../../http/auth.ts";
+import {
+  type AppContext,
+  admitWork,
+  askObject,
+  createRoute,
+  createRouter,
+  idempotencyHeaders,
+  jsonBody,
+  jsonResponse,
+  scoped,
+} from "../../../http/kit.ts";
+import { Refusal } from "../../../refusal.ts";
+import { hookCalled, hookSchema, hookSessionKey } from "../agent-hook.ts";
+import { sameSecret, sha256 } from "../digest.ts";
+
+export const hookRoutes = createRouter();
+
+/** `hooks.token` names no tenant, so it can only stand for the local one. */
+async function enterByConfigToken(c: AppContext): Promise<boolean> {
+  const tenant = c.env.COVEY_DEV === "true" ? (await findAccess(c, "default"))?.snapshot : undefined;
+  const token = tenant?.config.hooks.token;
+  if (!tenant || !token) return false;
+  if (!(await sameSecret(c.req.header("authorization") ?? "", `Bearer ${fillSecrets(token, tenant)}`))) return false;
+  c.set("tenant", tenant);
+  return true;
+}
+
+async function admitHook(c: AppContext): Promise<void> {
+  const token = c.req.header("x-openclaw-token");
+  if (token && !c.req.header("authorization")) {
+    c.req.raw = new Request(c.req.raw);
+    c.req.raw.headers.set("authorization", `Bearer ${token}`);
+  }
+  await authenticate(c, "hook").catch(async (error: unknown) => {
+    if (!(await enterByConfigToken(c))) throw error;
+  });
+  if (!c.var.tenant.config.hooks.enabled)
+    throw new Refusal(404, "not_found", "Hooks are off. Set hooks.enabled to true.");
+  admitWork(c);
+}
+
+hookRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/hooks/agent",
+    summary: "Start a run, and deliver its answer to a chat",
+    security: scoped("hook").security,
+    middleware: async (c: AppContext, next: () => Promise<void>) => {
+      await admitHook(c);
+      await next();
+    },
+    request: { headers: idempotencyHeaders, body: jsonBody(hookSchema) },
+    responses: {
+      200: jsonResponse(
+        z.object({ ok: z.literal(true), runId: z.string(), sessionKey: z.string() }),
+        "The run is stored",
+      ),
+    },
+  }),
+  async (c) => {
+    const body = c.req.valid("json");
+    const idempotencyKey = c.req.valid("header")["idempotency-key"] ?? body.idempotencyKey;
+    // A repeat must reach the session that remembers the first.
+    const freshId = idempotencyKey ? (await sha256(idempotencyKey)).slice(0, 32) : crypto.randomUUID();
+    const sessionKey = hookSessionKey(c.var.tenant.config, body, freshId);
+    const runId = await askObject(c, sessionAddress(sessionKey), hookCalled, { ...body, idempotencyKey });
+    return c.json({ ok: true as const, runId, sessionKey }, 200);
+  },
+);

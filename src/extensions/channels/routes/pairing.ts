@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { TENANT } from "../../../actor/address.ts";
+import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, scoped } from "../../../http/kit.ts";
+import { approvePairing, listPairings, revokePairing } from "../pairing.ts";
+
+export const pairingRoutes = createRouter();
+
+const word = z.string().trim().min(1).max(128);
+const pairingSchema = z.object({
+  channel: z.string(),
+  accountId: z.string(),
+  senderId: z.string(),
+  senderName: z.string().nullable(),
+  code: z.string().nullable().describe("Null once it is approved"),
+  requestedAtMs: z.number(),
+});
+
+pairingRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/pairing",
+    summary: "List the people who wait to be let in, then those who have been",
+    ...scoped("admin"),
+    responses: { 200: jsonResponse(pageOf(pairingSchema), "All of them, on one page") },
+  }),
+  async (c) => c.json({ data: await askObject(c, TENANT, listPairings, undefined), next: null }, 200),
+);
+
+pairingRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/pairing/approve",
+    summary: "Let the person with this code send direct messages",
+    ...scoped("admin"),
+    request: { body: jsonBody(z.object({ channel: word.optional(), code: word })) },
+    responses: { 200: jsonResponse(pairingSchema, "Who was let in") },
+  }),
+  async (c) => c.json(await askObject(c, TENANT, approvePairing, c.req.valid("json")), 200),
+);
+
+pairingRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/pairing/revoke",
+    summary: "Remove an approval or a request",
+    ...scoped("admin"),
+    request: { body: jsonBody(z.object({ channel: word, senderId: word })) },
+    responses: { 200: jsonResponse(z.object({ ok: z.literal(true) }), "It is removed") },
+  }),
+  async (c) => {
+    await askObject(c, TENANT, revokePairing, c.req.valid("json"));
+    return c.json({ ok: true as const }, 200);
+  },
+);

@@ -1,0 +1,200 @@
+import { z } from "zod";
+import type { Attachment, Incoming, Received } from "../../../api/adapter.ts";
+import { limits } from "../../../limits/index.ts";
+import type { SlackSettings } from "../config/accounts.ts";
+import { parseEvent, parseJson, quietly, serviceId } from "../events.ts";
+import { ChatFailure } from "../failure.ts";
+import { blocksSchema, tablesIn } from "./tables.ts";
+
+/** Slack keeps `/status` and the like for itself, so the app has this one command, with ours as its first word. */
+export const SLASH_COMMAND = "/covey";
+
+const envelope = z.looseObject({
+  type: z.string(),
+  challenge: z.string().optional(),
+  team_id: z.string().optional(),
+  authorizations: z.array(z.object({ user_id: z.string(), is_bot: z.boolean().optional() })).optional(),
+  event: z.looseObject({ type: z.string(), subtype: z.string().optional() }).optional(),
+});
+
+const file = z.object({
+  id: z.string().optional(),
+  file_access: z.string().optional(),
+  name: z.string().nullish(),
+  mimetype: z.string().optional(),
+  size: z.number().optional(),
+  url_private: z.string().optional(),
+  url_private_download: z.string().optional(),
+});
+type File = z.infer<typeof file>;
+
+/** What an event does not always say. */
+export interface Lookups {
+  botUserId(): Promise<string>;
+  file(id: string): Promise<File | undefined>;
+}
+
+const messageEvent = z.object({
+  type: z.string(),
+  channel: serviceId,
+  user: serviceId.optional(),
+  user_profile: z.object({ real_name: z.string().optional() }).optional(),
+  bot_id: z.string().nullish(),
+  text: z.string().default(""),
+  ts: serviceId,
+  thread_ts: serviceId.optional(),
+  parent_user_id: z.string().optional(),
+  /** Previews of links, pasted tables, and the messages that it shares. */
+  attachments: z
+    .array(
+      z.object({
+        text: z.string().nullish(),
+        is_msg_unfurl: z.boolean().optional(),
+        blocks: blocksSchema,
+        files: z.array(file).default([]),
+      }),
+    )
+    .default([]),
+  blocks: blocksSchema,
+  files: z.array(file).default([]),
+});
+
+const slashCommand = z.object({
+  command: z.string(),
+  text: z.string().default(""),
+  trigger_id: z.string(),
+  team_id: z.string().optional(),
+  channel_id: serviceId,
+  user_id: serviceId,
+  user_name: z.string().optional(),
+});
+
+const blockActions = z.object({
+  type: z.literal("block_actions"),
+  trigger_id: z.string(),
+  team: z.object({ id: z.string() }).nullish(),
+  user: z.object({ id: serviceId, username: z.string().optional() }),
+  channel: z.object({ id: serviceId }),
+  message: z.object({ thread_ts: serviceId.optional() }).optional(),
+  actions: z.tuple([z.object({ value: z.string() })], z.unknown()),
+});
+
+/** The other subtypes are edits, deletions, joins and bots' messages. */
+const WRITTEN_BY_PEOPLE = new Set([undefined, "file_share", "thread_broadcast", "me_message"]);
+
+export async function readEvent(body: string, settings: SlackSettings, lookUp: Lookups): Promise<Received> {
+  const { type, challenge, event, team_id, authorizations } = parseEvent(envelope, parseJson(body));
+  if (type === "url_verification") return { acknowledge: () => Response.json({ challenge }) };
+  if (!event || !["message", "app_mention"].includes(event.type) || !WRITTEN_BY_PEOPLE.has(event.subtype)) {
+    return quietly();
+  }
+  const message = parseEvent(messageEvent, event);
+  if (!message.user || message.bot_id) return quietly();
+  const bot = authorizations?.find((it) => it.is_bot !== false)?.user_id ?? (await lookUp.botUserId());
+  if (message.user === bot) return quietly();
+
+  const unmentioned = message.text.replace(/<@(\w+)(?:\|[^>]*)?>/g, (mention, id) => (id === bot ? "" : mention));
+  const place = placeOf(message.channel, team_id, message.thread_ts);
+  const shared = message.attachments.filter((it) => it.is_msg_unfurl);
+  const quoted = paragraphs(shared.flatMap((it) => [plain(it.text ?? ""), ...tablesIn(it.blocks)]));
+  const tables = tablesIn([
+    ...message.blocks,
+    ...message.attachments.flatMap((it) => (it.is_msg_unfurl ? [] : it.blocks)),
+  ]);
+  const text = paragraphs([plain(unmentioned.trim() || (tables.length ? "" : message.text)), ...tables]);
+  const files = [...message.files, ...shared.flatMap((it) => it.files)];
+  if (!text && !quoted && files.length === 0) return quietly();
+  const { replyToBot = true, threadParticipation = true } = settings.implicitMentions ?? {};
+  const staysInPlace = place.context.kind === "direct" || place.threadId || settings.replyToMode === "off";
+  return quietly({
+    // Retries share an `event_id`, but a mention's `message` and `app_mention` do not. All share this.
+    id: `${message.channel}:${message.ts}`,
+    place,
+    opensThread: staysInPlace ? undefined : message.ts,
+    sender: { id: message.user, name: message.user_profile?.real_name },
+    text,
+    quoted,
+    addressed:
+      event.type === "app_mention" || unmentioned !== message.text || (replyToBot && message.parent_user_id === bot),
+    followsUp: threadParticipation && place.threadId !== undefined,
+    attachments: await Promise.all(
+      files.map(async (it, index) => attachmentOf(index < limits.chatAttachments ? await inFull(it, lookUp) : it)),
+    ),
+  });
+}
+
+function paragraphs(texts: string[]): string {
+  return texts.filter(Boolean).join("\n\n");
+}
+
+/** In a channel that is shared with another workspace, an event has only a file's id. */
+async function inFull(given: File, lookUp: Lookups): Promise<File> {
+  if (given.file_access !== "check_file_info" || !given.id) return given;
+  try {
+    return (await lookUp.file(given.id)) ?? given;
+  } catch (error) {
+    // The message still counts. After a failure that may pass, Slack sends the event again.
+    if (error instanceof ChatFailure && error.permanent) return given;
+    throw error;
+  }
+}
+
+function attachmentOf({ name, mimetype, size, url_private, url_private_download }: File): Attachment {
+  return { name: name ?? "file", mediaType: mimetype, bytes: size, ref: url_private_download ?? url_private ?? "" };
+}
+
+/** Slash commands and presses of buttons come as forms. */
+export function readForm(form: URLSearchParams): Received {
+  const payload = form.get("payload");
+  if (payload) return quietly(readPress(parseJson(payload)));
+  if (form.has("ssl_check")) return quietly();
+  const slash = parseEvent(slashCommand, Object.fromEntries(form));
+  const words = plain(slash.text).trim();
+  const text = slash.command === SLASH_COMMAND ? `/${words.replace(/^\//, "") || "help"}` : `${slash.command} ${words}`;
+  return {
+    message: {
+      id: slash.trigger_id,
+      place: placeOf(slash.channel_id, slash.team_id),
+      sender: { id: slash.user_id, name: slash.user_name },
+      text: text.trim(),
+      addressed: true,
+      attachments: [],
+    },
+    acknowledge: (admitted) =>
+      admitted ? new Response(null) : Response.json({ response_type: "ephemeral", text: "You may not use this here." }),
+  };
+}
+
+function readPress(payload: unknown): Incoming | undefined {
+  const press = blockActions.safeParse(payload).data;
+  return (
+    press && {
+      id: press.trigger_id,
+      place: placeOf(press.channel.id, press.team?.id, press.message?.thread_ts),
+      sender: { id: press.user.id, name: press.user.username },
+      text: press.actions[0].value,
+      addressed: true,
+      attachments: [],
+    }
+  );
+}
+
+/** The id decides the kind, because `app_mention`, commands and presses do not say it, and all must agree. */
+function placeOf(channel: string, spaceId?: string, threadId?: string): Incoming["place"] {
+  return {
+    to: channel,
+    threadId,
+    context: { kind: channel.startsWith("D") ? "direct" : "channel", ...(spaceId && { spaceId }) },
+  };
+}
+
+/** Undoes Slack's markup of links and its escapes. */
+function plain(text: string): string {
+  return text
+    .replace(/<((?:https?|mailto):[^|>]+)(?:\|([^>]*))?>/g, (_, href: string, label?: string) =>
+      !label ? href : href.endsWith(label) ? label : `${label} (${href})`,
+    )
+    .replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&");
+}

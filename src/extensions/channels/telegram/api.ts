@@ -1,0 +1,46 @@
+import { Api, type ApiClientOptions, GrammyError, HttpError } from "grammy/web";
+import type { Transport } from "../../../api/adapter.ts";
+import type { TelegramSettings } from "../config/accounts.ts";
+import { sha256 } from "../digest.ts";
+import { ChatFailure, httpFailure } from "../failure.ts";
+import { apiFetch } from "../fetch.ts";
+import { required } from "../required.ts";
+
+export const SECRET_HEADER = "x-telegram-bot-api-secret-token";
+export const UPDATE_TYPES = ["message", "callback_query"] as const;
+
+export function tokenOf(settings: TelegramSettings): string {
+  return required(settings.botToken, "telegram.botToken");
+}
+
+export function apiRootOf(settings: TelegramSettings): string {
+  return (settings.apiRoot ?? "https://api.telegram.org").replace(/\/+$/, "");
+}
+
+/** Only Telegram and the token's holder can know the derived secret, so a config needs none of its own. */
+export function webhookSecretOf(settings: TelegramSettings): string {
+  return settings.webhookSecret || sha256(`covey-webhook:${tokenOf(settings)}`);
+}
+
+/** Makes calls to the Bot API, whose errors become `ChatFailure`s. */
+export type Call = <T>(use: (api: Api) => Promise<T>) => Promise<T>;
+
+export function botApi(settings: TelegramSettings, transport: Transport): Call {
+  // grammY's types are those of its Node build, which uses node-fetch.
+  const fetch = apiFetch("Telegram", transport) as unknown as ApiClientOptions["fetch"];
+  const options = { apiRoot: apiRootOf(settings), fetch };
+  return async (use) => {
+    try {
+      return await use(new Api(tokenOf(settings), options));
+    } catch (error) {
+      if (error instanceof GrammyError) {
+        const moved = error.parameters.migrate_to_chat_id;
+        const reason = error.description + (moved ? ` (its id is now ${moved})` : "");
+        throw httpFailure("Telegram", error.error_code, reason, error.parameters.retry_after);
+      }
+      if (!(error instanceof HttpError)) throw error;
+      if (error.error instanceof ChatFailure) throw error.error;
+      throw new ChatFailure("Telegram's answer was not JSON.", { permanent: false });
+    }
+  };
+}

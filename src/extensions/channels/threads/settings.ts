@@ -1,0 +1,43 @@
+import type { Route } from "../../../api/route.ts";
+import type { Config } from "../../../config/schema.ts";
+import { limits } from "../../../limits/index.ts";
+import { findAccount, whyNoThreads } from "../accounts.ts";
+
+export interface ThreadSettings {
+  enabled: boolean;
+  spawnSessions: boolean;
+  idleHours: number;
+  maxAgeHours: number;
+  defaultSpawnContext: "isolated" | "fork";
+}
+
+const DEFAULTS: ThreadSettings = {
+  enabled: true,
+  spawnSessions: true,
+  idleHours: 24,
+  maxAgeHours: 0,
+  defaultSpawnContext: "fork",
+};
+
+export function threadSettings(config: Config, route: Route): ThreadSettings {
+  const account = findAccount(config, route);
+  const channel = account && config.channels[account.channel];
+  return {
+    ...DEFAULTS,
+    ...config.session.threadBindings,
+    ...channel?.threadBindings,
+    ...account?.settings.threadBindings,
+  };
+}
+
+/** Why no thread in this chat can be bound, if that is so. */
+export function whyNoBinding(config: Config, route: Route | undefined): string | undefined {
+  const account = route?.context?.conversationKey ? findAccount(config, route) : undefined;
+  if (!route || !account) return "this work did not come from a person in a chat";
+  if (!threadSettings(config, route).enabled) return "threadBindings.enabled is false";
+  return whyNoThreads(account, route);
+}
+
+export function threadName(name: string): string {
+  return name.replace(/\s+/g, " ").trim().slice(0, limits.threadNameChars).toWellFormed() || "Sub-agent";
+}

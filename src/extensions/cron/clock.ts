@@ -1,0 +1,108 @@
+import type { Actor } from "../../actor/actor.ts";
+import { sessionAddress } from "../../actor/address.ts";
+import type { Handlers } from "../../actor/handlers.ts";
+import { once } from "../../actor/receipts.ts";
+import { limits } from "../../limits/index.ts";
+import { configOf } from "../../objects/tenant/config-versions.ts";
+import { settingsChanged } from "../../objects/tenant/hooks.ts";
+import { Refusal } from "../../refusal.ts";
+import { type JobRef, type JobRun, jobFired, jobRunEnded, jobRunPostponed, runJob } from "./protocol.ts";
+import { nextTime } from "./schedule.ts";
+import {
+  armTimer,
+  cronTimer,
+  deleteJob,
+  dueJobs,
+  findJob,
+  isPaused,
+  recordRun,
+  requireJob,
+  type StoredJob,
+  saveJob,
+} from "./store.ts";
+import { runnerKey } from "./target.ts";
+
+/** The message is stored with the job's new state, so that a crash neither loses a run nor doubles it. */
+function start(
+  actor: Actor,
+  { job, maker, waitingSinceMs }: StoredJob,
+  dueAtMs: number,
+  nextRunAtMs: number | undefined,
+): JobRun {
+  const { host } = actor;
+  const runId = job.state.running?.runId ?? host.uuid();
+  const running = { runId, sessionKey: runnerKey(configOf(actor), job), dueAtMs, startedAtMs: host.now() };
+  actor.send(sessionAddress(running.sessionKey), jobFired, { job, maker, runId, dueAtMs });
+  saveJob(actor, { job: { ...job, state: { ...job.state, running, nextRunAtMs } }, maker, waitingSinceMs });
+  return running;
+}
+
+function startDue(actor: Actor): void {
+  for (const stored of dueJobs(actor)) {
+    const { schedule, state } = stored.job;
+    if (state.running) start(actor, stored, state.running.dueAtMs, state.nextRunAtMs);
+    // The next time counts from now, so all that were missed are this one run.
+    else start(actor, stored, state.nextRunAtMs as number, nextTime(schedule, actor.host.now()));
+  }
+  armTimer(actor);
+}
+
+function startNow(actor: Actor, ref: JobRef): JobRun {
+  const stored = requireJob(actor, ref);
+  const { running, nextRunAtMs } = stored.job.state;
+  if (isPaused(actor)) throw new Refusal(409, "cron_paused", "Jobs are paused. See cron.enabled in the config.");
+  if (running) throw new Refusal(409, "job_running", `The job ${ref.id} is running already, as ${running.runId}.`);
+  return start(actor, stored, actor.host.now(), nextRunAtMs);
+}
+
+function finish(actor: Actor, { job, maker }: StoredJob, lastRun: JobRun): void {
+  const { outcome } = lastRun;
+  let { nextRunAtMs } = job.state;
+  const isLast = job.enabled && nextRunAtMs === undefined;
+  if (isLast && outcome === "success" && (job.deleteAfterRun ?? job.schedule.kind === "at")) {
+    return deleteJob(actor, job.id);
+  }
+  const consecutiveErrors = outcome === "success" || outcome === "killed" ? 0 : job.state.consecutiveErrors + 1;
+  if (consecutiveErrors > 1 && nextRunAtMs !== undefined) {
+    const pauseMs = Math.min(limits.cronBackoffMs * 2 ** (consecutiveErrors - 2), limits.cronLongestBackoffMs);
+    nextRunAtMs = nextTime(job.schedule, actor.host.now() + pauseMs) ?? nextRunAtMs;
+  }
+  recordRun(actor, job.id, lastRun);
+  const state = { nextRunAtMs, lastRun, consecutiveErrors };
+  saveJob(actor, { job: { ...job, enabled: job.enabled && !isLast, state }, maker });
+}
+
+/** Nothing, if the job has been removed since, or made again under its id. */
+function runningAs(actor: Actor, jobId: string, runId: string): StoredJob | undefined {
+  const stored = findJob(actor, jobId);
+  return stored?.job.state.running?.runId === runId ? stored : undefined;
+}
+
+/** Starts each job at its times, and follows the run to its end. */
+export const clock: Handlers = [
+  cronTimer.handle(startDue),
+  settingsChanged.handle(armTimer),
+
+  runJob.handle(async (actor, { idempotencyKey, ...ref }) => {
+    const run = once(actor, idempotencyKey && `cron.run/${ref.id}/${idempotencyKey}`, () => startNow(actor, ref));
+    await actor.sender.drained(sessionAddress(run.sessionKey));
+    const { lastRun } = findJob(actor, ref.id)?.job.state ?? {};
+    return lastRun?.runId === run.runId ? lastRun : run;
+  }),
+
+  jobRunEnded.handle((actor, { jobId, ...ending }) => {
+    const stored = runningAs(actor, jobId, ending.runId);
+    const running = stored?.job.state.running;
+    if (running) finish(actor, stored, { ...running, ...ending, endedAtMs: actor.host.now() });
+  }),
+
+  jobRunPostponed.handle((actor, { jobId, runId }) => {
+    const stored = runningAs(actor, jobId, runId);
+    if (!stored) return;
+    const nowMs = actor.host.now();
+    const { waitingSinceMs = nowMs } = stored;
+    // The children that fill the session may wait for a person for days.
+    const pauseMs = Math.max(Math.round((nowMs - waitingSinceMs) / 4), limits.cronRetryMs);
+    saveJob(actor, { ...stored, waitingSinceMs, retryAtMs: nowMs + Math.min(pauseMs, limits.cronLongestBackoffMs) });
+  }),
+];

@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { destinationSchema } from "../../api/route.ts";
+import { limits } from "../../limits/index.ts";
+import { spawnArgsSchema } from "../../objects/session/subagents/parent/spawn-args.ts";
+import { Refusal } from "../../refusal.ts";
+import { scheduleInputSchema } from "./schedule.ts";
+
+const spawn = spawnArgsSchema.shape;
+const words = z.string().trim().min(1).optional();
+const webhookUrl = z.url({ protocol: /^https?$/ }).max(2048);
+
+export const payloadSchema = z.strictObject({
+  kind: z.enum(["agentTurn", "systemEvent"]).optional(),
+  message: words.describe("agentTurn: the whole task, for a fresh sub-agent"),
+  text: words.describe("systemEvent: a reminder for the session"),
+  model: spawn.model,
+  thinking: spawn.thinking,
+  timeoutSeconds: spawn.runTimeoutSeconds,
+  toolsAllow: spawn.tools.unwrap().shape.allow,
+  tools: spawn.tools,
+  budget: spawn.budget,
+  outputSchema: spawn.outputSchema,
+  runtime: spawn.runtime,
+  sandbox: spawn.sandbox,
+  cleanup: spawn.cleanup,
+});
+
+const deliverySchema = z.strictObject({
+  mode: z.enum(["announce", "webhook", "none"]).optional(),
+  ...destinationSchema.shape,
+  to: z
+    .union([z.string().trim().max(2048), z.int()])
+    .optional()
+    .describe("A chat's id, or a webhook's URL"),
+});
+
+/** A job as its maker writes it. */
+export const definitionSchema = z.strictObject({
+  name: z.string().trim().max(limits.labelChars).optional(),
+  description: z.string().max(2000).optional(),
+  enabled: z.boolean().default(true),
+  schedule: scheduleInputSchema,
+  payload: payloadSchema,
+  agentId: spawn.agentId,
+  sessionTarget: z
+    .string()
+    .trim()
+    .regex(/^(isolated|current|main|session:.+)$/, "use isolated, current, main or session:<key>")
+    .optional(),
+  delivery: deliverySchema.optional(),
+  callbackUrl: webhookUrl.optional().describe("Is sent each run's task, signed, when it has ended"),
+  deleteAfterRun: z.boolean().optional().describe("For a job with one time; true by default"),
+});
+export type Definition = z.infer<typeof definitionSchema>;
+
+export type Fields = Record<string, unknown>;
+
+/** OpenClaw's settings for what Covey has no need of: a heartbeat, one machine's load, and tries at a delivery. */
+const IGNORED = ["wakeMode", "staggerMs", "lightContext", "bestEffort"];
+
+const isFields = (value: unknown): value is Fields => typeof value === "object" && !!value && !Array.isArray(value);
+
+/** Drops what is `null`, empty or ignored. A result's schema stays as it is. */
+export function tidy(value: unknown, depth = 0): unknown {
+  if (!isFields(value) || depth > 2) return value;
+  const kept = Object.entries(value).filter(([key, it]) => (it ?? "") !== "" && !IGNORED.includes(key));
+  return Object.fromEntries(kept.map(([key, it]) => [key, key === "outputSchema" ? it : tidy(it, depth + 1)]));
+}
+
+/** Models fill what they do not mean with `""`, so only `null` clears. */
+function merged(before: Fields | undefined, patch: Fields): Fields {
+  return { ...before, ...Object.fromEntries(Object.entries(patch).filter(([, it]) => it !== "")) };
+}
+
+/** Only a payload of another kind starts afresh. */
+function patchedPayload({ message, text, ...before }: Definition["payload"], patch: Fields): Fields {
+  if ((patch.kind || before.kind) !== before.kind) return patch;
+  const words = patch.message || patch.text || message || text;
+  return { ...merged(before, patch), kind: before.kind, message: words, text: null };
+}
+
+/** `payload` and `delivery` change field by field. */
+export function patched(before: Definition, patch: Fields): Fields {
+  const { payload, delivery } = patch;
+  return {
+    ...merged(before, patch),
+    ...(isFields(payload) && { payload: patchedPayload(before.payload, payload) }),
+    ...(isFields(delivery) && { delivery: merged(before.delivery, delivery) }),
+  };
+}
+
+export function invalidJob(message: string): Refusal {
+  return new Refusal(400, "invalid_job", message);
+}
+
+export function parseOrRefuse<T>(schema: z.ZodType<T>, input: unknown): T {
+  const parsed = schema.safeParse(input);
+  if (parsed.success) return parsed.data;
+  const issues = parsed.error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".") || "job"}: ${message}`);
+  throw invalidJob(issues.map((issue) => issue.slice(0, 400)).join("; "));
+}
+
+function withKind({ kind, message, text, ...rest }: Definition["payload"]): Definition["payload"] {
+  if (!message && !text) throw invalidJob("payload: give `message`, a task, or `text`, a reminder.");
+  return (kind ?? (message ? "agentTurn" : "systemEvent")) === "agentTurn"
+    ? { kind: "agentTurn", message: message ?? text, ...rest }
+    : { kind: "systemEvent", text: text ?? message, ...rest };
+}
+
+export function readDefinition(input: unknown): Definition {
+  const definition = parseOrRefuse(definitionSchema, tidy(input));
+  if (JSON.stringify(definition).length > limits.cronJobChars) {
+    throw new Refusal(413, "too_large", `A job has at most ${limits.cronJobChars} characters of JSON.`);
+  }
+  const { delivery, callbackUrl } = definition;
+  if (delivery?.mode === "webhook" && !webhookUrl.safeParse(delivery.to).success) {
+    throw invalidJob("delivery.to: the mode webhook needs an http or https URL.");
+  }
+  if (callbackUrl && (delivery?.mode === "webhook" || namesChat(definition))) {
+    throw invalidJob("A job's result goes to one place. Give either callbackUrl or delivery.");
+  }
+  return { ...definition, payload: withKind(definition.payload) };
+}
+
+export function namesChat({ delivery }: Pick<Definition, "delivery">): boolean {
+  const { mode = "announce", channel = "last", to, threadId, accountId } = delivery ?? {};
+  return mode === "announce" && !!(channel !== "last" || to || threadId || accountId);
+}
+
+export function callbackOf({ callbackUrl, delivery }: Definition): string | undefined {
+  return delivery?.mode === "webhook" ? String(delivery.to) : callbackUrl;
+}

@@ -1,0 +1,132 @@
+import { z } from "zod";
+import type { Actor } from "../../actor/actor.ts";
+import { sessionAddress } from "../../actor/address.ts";
+import type { Handlers } from "../../actor/handlers.ts";
+import { once, readReceipt } from "../../actor/receipts.ts";
+import { limits } from "../../limits/index.ts";
+import { configOf } from "../../objects/tenant/config-versions.ts";
+import { exporting, importing } from "../../objects/tenant/hooks.ts";
+import { isLocal } from "../../objects/tenant/record.ts";
+import { type Definition, parseOrRefuse, patched, readDefinition } from "./definition.ts";
+import {
+  changeJob,
+  creatorSchema,
+  dryRun,
+  type Job,
+  type JobChange,
+  jobSchema,
+  listJobRuns,
+  listJobs,
+  readJob,
+  removeJob,
+} from "./protocol.ts";
+import { assertSchedule, firstTime, readSchedule } from "./schedule.ts";
+import {
+  allJobs,
+  assertRoom,
+  deleteJob,
+  endedRuns,
+  findJob,
+  pageOfJobs,
+  requireJob,
+  type StoredJob,
+  saveJob,
+} from "./store.ts";
+import { runnerKey } from "./target.ts";
+
+const exportedSchema = z.object({ job: jobSchema, maker: creatorSchema.optional() });
+
+function leastIntervalMs(actor: Actor): number {
+  return isLocal(actor) ? limits.cronLocalIntervalMs : limits.cronIntervalMs;
+}
+
+function definitionOf({ id, createdBy, createdAtMs, updatedAtMs, state, ...definition }: Job): Definition {
+  return definition;
+}
+
+/** The job as the change would leave it. */
+function draft(actor: Actor, id: string, change: JobChange): StoredJob {
+  const nowMs = actor.host.now();
+  const owner = change.maker?.sessionKey;
+  const stored = change.action === "patch" ? requireJob(actor, { id, owner }) : findJob(actor, id);
+  if (!stored) assertRoom(actor);
+  const before = stored?.job;
+  const isPatch = before && change.action === "patch";
+  const definition = readDefinition(isPatch ? patched(definitionOf(before), change.fields) : change.fields);
+  const schedule = readSchedule(definition.schedule, nowMs, before?.schedule);
+  assertSchedule(schedule, leastIntervalMs(actor));
+  const keepsTimes = before?.enabled && JSON.stringify(before.schedule) === JSON.stringify(schedule);
+  let nextRunAtMs: number | undefined;
+  if (definition.enabled) nextRunAtMs = keepsTimes ? before.state.nextRunAtMs : firstTime(schedule, nowMs);
+  // Whoever changes a job with the tool puts its own rights in place of the earlier ones.
+  const maker = change.maker ?? stored?.maker;
+  const job: Job = {
+    id,
+    ...definition,
+    schedule,
+    createdBy: maker?.sessionKey,
+    createdAtMs: before?.createdAtMs ?? nowMs,
+    updatedAtMs: nowMs,
+    state: { ...before?.state, nextRunAtMs, consecutiveErrors: keepsTimes ? before.state.consecutiveErrors : 0 },
+  };
+  return { ...stored, job, maker };
+}
+
+async function change(actor: Actor, asked: JobChange): Promise<Job> {
+  const key = asked.idempotencyKey && `cron.change/${asked.idempotencyKey}`;
+  const known = key && readReceipt<Job>(actor, key);
+  if (known) return known.value;
+  const id = asked.id ?? actor.host.uuid();
+  const { job, maker } = draft(actor, id, asked);
+  // A job that can no longer run can still be turned off.
+  if (asked.action !== "patch" || job.enabled) {
+    const firing = { job, maker, runId: actor.host.uuid(), dueAtMs: actor.host.now() };
+    await actor.ask(sessionAddress(runnerKey(configOf(actor), job)), dryRun, firing);
+  }
+  // It is drafted again, since a run may have begun or ended meanwhile.
+  return once(actor, key, () => saveJob(actor, draft(actor, id, asked)));
+}
+
+/** A job that the tenant has already stays as it is, so that a second import repeats no run. */
+function importJob(actor: Actor, record: unknown): void {
+  const { job, maker } = parseOrRefuse(exportedSchema, record);
+  if (findJob(actor, job.id)) return;
+  assertRoom(actor);
+  assertSchedule(job.schedule, leastIntervalMs(actor));
+  const { running, ...state } = job.state;
+  const enabled = job.enabled && state.nextRunAtMs !== undefined;
+  const imported: Job = {
+    ...job,
+    ...readDefinition(definitionOf(job)),
+    schedule: job.schedule,
+    enabled,
+    createdBy: maker?.sessionKey,
+    state: { ...state, nextRunAtMs: enabled ? state.nextRunAtMs : undefined },
+  };
+  runnerKey(configOf(actor), imported);
+  saveJob(actor, { job: imported, maker });
+}
+
+export const jobs: Handlers = [
+  changeJob.handle(change),
+  readJob.handle((actor, ref) => requireJob(actor, ref).job),
+  listJobs.handle(pageOfJobs),
+
+  listJobRuns.handle((actor, ref) => {
+    const { running } = requireJob(actor, ref).job.state;
+    return [...(running ? [running] : []), ...endedRuns(actor, ref.id)];
+  }),
+
+  removeJob.handle((actor, { idempotencyKey, ...ref }) =>
+    once(actor, idempotencyKey && `cron.remove/${idempotencyKey}`, () =>
+      deleteJob(actor, requireJob(actor, ref).job.id),
+    ),
+  ),
+
+  exporting.handle((actor) => ({ name: "cron", records: allJobs(actor).map(({ job, maker }) => ({ job, maker })) })),
+  importing.handle((actor, { name, record }) => {
+    if (name !== "cron") return undefined;
+    importJob(actor, record);
+    return true;
+  }),
+];

@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { TENANT } from "../../actor/address.ts";
+import {
+  admitWork,
+  askObject,
+  createRoute,
+  createRouter,
+  idempotencyHeaders,
+  jsonBody,
+  jsonResponse,
+  pageOf,
+  pagingQuery,
+  scoped,
+  startsWork,
+} from "../../http/kit.ts";
+import { definitionSchema, tidy } from "./definition.ts";
+import {
+  changeJob,
+  jobIdSchema,
+  jobRunSchema,
+  jobSchema,
+  listJobRuns,
+  listJobs,
+  readJob,
+  removeJob,
+  runJob,
+} from "./protocol.ts";
+
+const params = z.object({ id: jobIdSchema });
+const body = jsonBody(z.preprocess((fields) => tidy(fields), definitionSchema));
+const jobResponse = { 200: jsonResponse(jobSchema, "The job") };
+
+export const cronRoutes = createRouter();
+
+cronRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/cron",
+    summary: "List scheduled jobs",
+    ...scoped("read"),
+    request: { query: pagingQuery },
+    responses: { 200: jsonResponse(pageOf(jobSchema), "A page") },
+  }),
+  async (c) => c.json(await askObject(c, TENANT, listJobs, c.req.valid("query")), 200),
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/cron",
+    summary: "Schedule a job",
+    ...startsWork(),
+    request: { headers: idempotencyHeaders, body },
+    responses: { 201: jsonResponse(jobSchema, "Stored") },
+  }),
+  async (c) => {
+    const key = c.req.valid("header")["idempotency-key"];
+    const change = { action: "add", fields: c.req.valid("json"), idempotencyKey: key && `api/${key}` } as const;
+    return c.json(await askObject(c, TENANT, changeJob, change), 201);
+  },
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/cron/{id}",
+    summary: "Read a job",
+    ...scoped("read"),
+    request: { params },
+    responses: jobResponse,
+  }),
+  async (c) => c.json(await askObject(c, TENANT, readJob, c.req.valid("param")), 200),
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "put",
+    path: "/v1/cron/{id}",
+    summary: "Schedule a job under an id of your own, or replace it",
+    ...startsWork(),
+    request: { params, body },
+    responses: jobResponse,
+  }),
+  async (c) => {
+    const change = { action: "put", ...c.req.valid("param"), fields: c.req.valid("json") } as const;
+    return c.json(await askObject(c, TENANT, changeJob, change), 200);
+  },
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "patch",
+    path: "/v1/cron/{id}",
+    summary: "Change a job",
+    ...scoped("write"),
+    request: {
+      params,
+      body: jsonBody(z.record(z.string(), z.unknown()).describe("The fields that change. `null` clears one")),
+    },
+    responses: jobResponse,
+  }),
+  async (c) => {
+    const fields = c.req.valid("json");
+    if (fields.enabled !== false) admitWork(c);
+    return c.json(await askObject(c, TENANT, changeJob, { action: "patch", ...c.req.valid("param"), fields }), 200);
+  },
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "delete",
+    path: "/v1/cron/{id}",
+    summary: "Remove a job. A run under way goes on",
+    ...scoped("write"),
+    request: { params },
+    responses: { 204: { description: "Removed" } },
+  }),
+  async (c) => {
+    await askObject(c, TENANT, removeJob, c.req.valid("param"));
+    return c.body(null, 204);
+  },
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/cron/{id}/run",
+    summary: "Run a job now, beside its schedule",
+    ...startsWork(),
+    request: { params, headers: idempotencyHeaders },
+    responses: { 202: jsonResponse(jobRunSchema, "Stored") },
+  }),
+  async (c) => {
+    const key = c.req.valid("header")["idempotency-key"];
+    const request = { ...c.req.valid("param"), idempotencyKey: key && `api/${key}` };
+    return c.json(await askObject(c, TENANT, runJob, request), 202);
+  },
+);
+
+cronRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/cron/{id}/runs",
+    summary: "List a job's recent runs, the newest first",
+    ...scoped("read"),
+    request: { params },
+    responses: { 200: jsonResponse(pageOf(jobRunSchema), "All that are kept") },
+  }),
+  async (c) => c.json({ data: await askObject(c, TENANT, listJobRuns, c.req.valid("param")), next: null }, 200),
+);

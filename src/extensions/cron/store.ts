@@ -1,0 +1,107 @@
+import type { Actor } from "../../actor/actor.ts";
+import { defineTables } from "../../actor/db.ts";
+import { defineTimer } from "../../actor/handlers.ts";
+import { Conditions, toPage } from "../../actor/paging.ts";
+import type { Page, Paging } from "../../api/pages.ts";
+import { limits } from "../../limits/index.ts";
+import { configOf } from "../../objects/tenant/config-versions.ts";
+import { tenantRecord } from "../../objects/tenant/record.ts";
+import { Refusal } from "../../refusal.ts";
+import type { Creator, Job, JobRef, JobRun } from "./protocol.ts";
+
+const tables = defineTables("cron", [
+  "CREATE TABLE cron_jobs (id TEXT NOT NULL UNIQUE, owner TEXT, due_at_ms INTEGER, record TEXT NOT NULL)",
+  "CREATE INDEX cron_jobs_by_time ON cron_jobs (due_at_ms) WHERE due_at_ms IS NOT NULL",
+  "CREATE TABLE cron_runs (job_id TEXT NOT NULL, run TEXT NOT NULL)",
+  "CREATE INDEX cron_runs_by_job ON cron_runs (job_id)",
+]);
+
+/** One timer serves all of a tenant's jobs. */
+export const cronTimer = defineTimer("cron");
+
+export interface StoredJob {
+  job: Job;
+  maker?: Creator;
+  /** When the run under way is offered again to a session that had no room for it. */
+  retryAtMs?: number;
+  /** When it first found no room. */
+  waitingSinceMs?: number;
+}
+
+function select(actor: Actor, where: string, ...params: (string | number | null)[]): StoredJob[] {
+  const rows = actor.db.all<{ record: string }>(tables, `SELECT record FROM cron_jobs WHERE ${where}`, ...params);
+  return rows.map((row) => JSON.parse(row.record));
+}
+
+export function findJob(actor: Actor, id: string): StoredJob | undefined {
+  return select(actor, "id = ?", id)[0];
+}
+
+export function requireJob(actor: Actor, { id, owner }: JobRef): StoredJob {
+  const stored = findJob(actor, id);
+  if (stored && (owner === undefined || owner === stored.maker?.sessionKey)) return stored;
+  throw new Refusal(404, "unknown_job", `There is no job ${id}${owner ? " of this session" : ""}.`);
+}
+
+export function allJobs(actor: Actor): StoredJob[] {
+  return select(actor, "1 ORDER BY id");
+}
+
+export function dueJobs(actor: Actor): StoredJob[] {
+  return select(actor, "due_at_ms <= ? ORDER BY due_at_ms", actor.host.now());
+}
+
+export function pageOfJobs(actor: Actor, { after, limit, owner }: Paging & { owner?: string }): Page<Job> {
+  const where = new Conditions().past(after, ["id"], ">").add("owner = ?", owner);
+  return toPage(
+    select(actor, `${where.sql} ORDER BY id LIMIT ?`, ...where.params, limit + 1),
+    limit,
+    ({ job }) => [job.id],
+    ({ job }) => job,
+  );
+}
+
+export function assertRoom(actor: Actor): void {
+  const count = actor.db.first<{ count: number }>(tables, "SELECT count(*) AS count FROM cron_jobs")?.count ?? 0;
+  if (count < limits.cronJobs) return;
+  throw new Refusal(409, "too_many_jobs", `A tenant has at most ${limits.cronJobs} jobs. Remove one first.`);
+}
+
+export function isPaused(actor: Actor): boolean {
+  return actor.db.get(tenantRecord)?.state !== "active" || !configOf(actor).cron.enabled;
+}
+
+export function armTimer(actor: Actor): void {
+  const earliest = "SELECT min(due_at_ms) AS ms FROM cron_jobs WHERE due_at_ms IS NOT NULL";
+  const dueAtMs = actor.db.first<{ ms: number | null }>(tables, earliest)?.ms;
+  if (!dueAtMs || isPaused(actor)) actor.timers.clear(cronTimer);
+  else if (dueAtMs !== actor.timers.dueAtMs(cronTimer)) actor.timers.set(cronTimer, dueAtMs);
+}
+
+/** A job that is running is not due, whatever the time: that is what keeps its runs from piling up. */
+export function saveJob(actor: Actor, stored: StoredJob): Job {
+  const { job, maker, retryAtMs } = stored;
+  const dueAtMs = job.state.running ? retryAtMs : job.state.nextRunAtMs;
+  const upsert = "INSERT OR REPLACE INTO cron_jobs VALUES (?, ?, ?, ?)";
+  actor.db.run(tables, upsert, job.id, maker?.sessionKey ?? null, dueAtMs ?? null, JSON.stringify(stored));
+  armTimer(actor);
+  return job;
+}
+
+export function deleteJob(actor: Actor, id: string): void {
+  actor.db.run(tables, "DELETE FROM cron_jobs WHERE id = ?", id);
+  actor.db.run(tables, "DELETE FROM cron_runs WHERE job_id = ?", id);
+  armTimer(actor);
+}
+
+export function recordRun({ db }: Actor, jobId: string, run: JobRun): void {
+  db.run(tables, "INSERT INTO cron_runs VALUES (?, ?)", jobId, JSON.stringify(run));
+  const older = "SELECT rowid FROM cron_runs WHERE job_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?";
+  db.run(tables, `DELETE FROM cron_runs WHERE rowid IN (${older})`, jobId, limits.cronHistoryRuns);
+}
+
+/** The runs that have ended, the latest first. */
+export function endedRuns({ db }: Actor, jobId: string): JobRun[] {
+  const query = "SELECT run FROM cron_runs WHERE job_id = ? ORDER BY rowid DESC";
+  return db.all<{ run: string }>(tables, query, jobId).map((row) => JSON.parse(row.run));
+}

@@ -1,0 +1,11 @@
+import type { Extension } from "../extension.ts";
+import acp from "./acp/index.ts";
+import browser from "./browser/index.ts";
+import channels from "./channels/index.ts";
+import cron from "./cron/index.ts";
+import mcp from "./mcp/index.ts";
+import mcpServer from "./mcp-server/index.ts";
+import web from "./web/index.ts";
+
+/** The extensions of the built-in Worker. */
+export const defaultExtensions: readonly Extension[] = [web, browser, mcp, channels, cron, acp, mcpServer];

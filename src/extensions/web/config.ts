@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { isTable, setDefault, valueAt } from "../../config/document.ts";
+import type { ConfigPart } from "../../config/part.ts";
+import { ssrfPolicySchema } from "../../config/sections/shared.ts";
+
+const timeoutSeconds = z.number().positive().max(600).default(30).describe("The time for one request.");
+
+const fetchSchema = z.object({
+  enabled: z.boolean().default(true).describe("Whether `web_fetch` exists."),
+  maxChars: z.int().positive().optional().describe("The text kept of a page when the call names no `maxChars`."),
+  maxCharsCap: z.int().positive().optional().describe("The most that a call's `maxChars` may ask for."),
+  maxResponseBytes: z.int().min(1).max(10_000_000).default(2_000_000).describe("The download is cut here."),
+  timeoutSeconds,
+  maxRedirects: z.int().min(0).max(20).default(3).describe("Redirects that are followed."),
+  readability: z.boolean().default(true).describe("Whether a page is reduced to its main content."),
+  userAgent: z.string().optional().describe("The `User-Agent` header."),
+  headers: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Headers for every host that the model chooses. They do not follow a redirect to another origin."),
+  ssrfPolicy: ssrfPolicySchema.prefault({}),
+});
+
+const searchSchema = z.object({
+  enabled: z.boolean().default(true).describe("Whether `web_search` exists, once a provider is set up."),
+  provider: z.string().optional().describe("`brave` or `searxng`. Unset, the first of them that is set up."),
+  maxResults: z.int().min(1).max(10).default(5).describe("Results when the call names no `count`."),
+  timeoutSeconds,
+  apiKey: z.string().optional().describe("The Brave Search key. Unset, the secret `BRAVE_API_KEY`."),
+  brave: z
+    .object({
+      apiKey: z.string().optional().describe("The Brave Search key, over `tools.web.search.apiKey`."),
+      baseUrl: z.string().optional().describe("A server that stands in for `https://api.search.brave.com`."),
+    })
+    .optional(),
+  searxng: z
+    .object({
+      baseUrl: z.string().optional().describe("The SearXNG instance. Unset, the secret `SEARXNG_BASE_URL`."),
+      categories: z.string().optional().describe("Categories, with commas between them."),
+      language: z.string().optional().describe("The language of results, such as `en`."),
+    })
+    .optional(),
+});
+
+const webSchema = z.object({ fetch: fetchSchema.prefault({}), search: searchSchema.prefault({}) });
+
+declare module "../../config/schema.ts" {
+  interface ToolsConfig {
+    web: z.infer<typeof webSchema>;
+  }
+}
+
+const config: ConfigPart = {
+  tools: { web: webSchema.prefault({}) },
+  translate(input) {
+    for (const provider of ["brave", "searxng"]) {
+      const settings = valueAt(input, ["plugins", "entries", provider, "config", "webSearch"]);
+      if (isTable(settings)) setDefault(input, ["tools", "web", "search", provider], settings);
+    }
+    return [];
+  },
+};
+
+export default config;

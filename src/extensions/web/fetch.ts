@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { fillSecrets } from "../../config/secrets.ts";
+import type { TenantSnapshot } from "../../config/snapshot.ts";
+import { limits } from "../../limits/index.ts";
+import { readUpTo } from "../../net/body.ts";
+import { withDeadline } from "../../net/deadline.ts";
+import { guardedFetch } from "../../net/fetch.ts";
+import { whyRefused } from "../../net/hosts.ts";
+import { USER_AGENT } from "../../net/user-agent.ts";
+import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
+import { Refusal } from "../../refusal.ts";
+import { wholeCharacters } from "../../text/cut.ts";
+import { markUntrusted } from "../../text/untrusted.ts";
+import { extractText } from "./extract.ts";
+
+const ERROR_PAGE_CHARS = 2000;
+
+interface Download {
+  finalUrl: string;
+  status: number;
+  contentType: string;
+  bytes: Uint8Array;
+  isCut: boolean;
+}
+
+export const webFetchTool = defineTool({
+  name: "web_fetch",
+  description: "Fetch a web page or a text file with GET, and give its readable content. It runs no JavaScript.",
+  parameters: z.object({
+    url: z.string().max(limits.urlChars).describe("An http or https URL."),
+    extractMode: z.enum(["markdown", "text"]).optional().describe("How HTML is shown. The default is markdown."),
+    maxChars: z.int().min(0).optional().describe("Cut the content after this many characters."),
+  }),
+  available: (session) => session.config.tools.web.fetch.enabled,
+  repeatable: true,
+  parallel: true,
+  async execute({ url, extractMode = "markdown", maxChars }, { session, signal }) {
+    const { host, tenant } = session;
+    const settings = tenant.config.tools.web.fetch;
+    const page = await withDeadline(host, signal, settings.timeoutSeconds * 1000, (it) => download(tenant, url, it));
+    const { finalUrl, status, contentType } = page;
+    const extraction = { url: finalUrl, format: extractMode, mainOnly: settings.readability };
+    const failed = status >= 400;
+    const { text, title } = await extractText(page.bytes, contentType, extraction);
+    const wanted = failed ? ERROR_PAGE_CHARS : maxChars || settings.maxChars || limits.pageChars;
+    const kept = text.slice(0, wholeCharacters(text, Math.min(wanted, settings.maxCharsCap ?? Infinity)));
+    const notes = [
+      `HTTP ${status}`,
+      ...(page.isCut ? [`Only the first ${settings.maxResponseBytes} bytes were downloaded.`] : []),
+      ...(kept.length < text.length ? [`Cut after ${kept.length} of ${text.length} characters, by maxChars.`] : []),
+    ];
+    const heading = `URL: ${finalUrl}\n${title ? `Title: ${title}\n` : ""}`;
+    const framed = markUntrusted(`${heading}\n${kept}`, host.uuid());
+    const size = { truncated: notes.length > 1, length: framed.length, rawLength: text.length };
+    const details = { url, finalUrl, status, contentType, title, extractMode, ...size, text: framed };
+    return { ...textResult([...notes, framed].join("\n"), failed), details };
+  },
+});
+
+async function download(tenant: TenantSnapshot, url: string, signal: AbortSignal): Promise<Download> {
+  const settings = tenant.config.tools.web.fetch;
+  const visited: string[] = [];
+  const send: typeof fetch = (input, init) => {
+    const reason =
+      visited.push(String(input)) > settings.maxRedirects + 1
+        ? `The address redirects more than ${settings.maxRedirects} times.`
+        : whyRefused(String(input), settings.ssrfPolicy, tenant.allowPrivateUrls);
+    if (reason) throw new Refusal(403, "blocked_url", reason);
+    return fetch(input, init);
+  };
+  const headers = new Headers(
+    Object.entries(settings.headers ?? {}).map(([name, value]) => [name, fillSecrets(value, tenant)]),
+  );
+  headers.set("accept", "text/markdown, text/html;q=0.9, */*;q=0.5");
+  headers.set(
+    "user-agent",
+    settings.userAgent ?? headers.get("user-agent") ?? `Mozilla/5.0 (compatible; ${USER_AGENT})`,
+  );
+  const response = await guardedFetch({ allowPrivate: tenant.allowPrivateUrls }, send)(url, { headers, signal });
+  return {
+    finalUrl: visited.at(-1) ?? url,
+    status: response.status,
+    contentType: response.headers.get("content-type") ?? "",
+    ...(await readUpTo(response, settings.maxResponseBytes)),
+  };
+}

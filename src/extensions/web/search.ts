@@ -1,0 +1,65 @@
+import { fillSecrets } from "../../config/secrets.ts";
+import type { TenantSnapshot } from "../../config/snapshot.ts";
+import { limits } from "../../limits/index.ts";
+import { readUpTo } from "../../net/body.ts";
+import { withDeadline } from "../../net/deadline.ts";
+import { guardedFetch } from "../../net/fetch.ts";
+import type { Session } from "../../objects/session/session.ts";
+import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
+import { Refusal } from "../../refusal.ts";
+import { markUntrusted } from "../../text/untrusted.ts";
+import { brave } from "./brave.ts";
+import { type Search, type SearchProvider, type SearchResult, searchArguments } from "./provider.ts";
+import { searxng } from "./searxng.ts";
+
+/** A provider that the config names counts even without its secret, so that the call can say what is missing. */
+function chooseProvider(tenant: TenantSnapshot): SearchProvider | undefined {
+  const { enabled, provider } = tenant.config.tools.web.search;
+  return [brave, searxng].find((it) => enabled && (provider ? it.name === provider : it.isSetUp(tenant)));
+}
+
+export const webSearchTool = defineTool({
+  name: "web_search",
+  description: "Search the web. It gives titles, URLs and short descriptions; read a result with web_fetch.",
+  parameters: searchArguments,
+  available: (session) => chooseProvider(session.tenant) !== undefined,
+  repeatable: true,
+  parallel: true,
+  async execute(args, { session, signal }) {
+    const provider = chooseProvider(session.tenant);
+    if (!provider) throw new Refusal(409, "not_configured", "No search provider is set up.");
+    const { maxResults, timeoutSeconds } = session.config.tools.web.search;
+    const search = { ...args, count: args.count ?? maxResults };
+    const results = await withDeadline(session.host, signal, timeoutSeconds * 1000, (it) =>
+      askProvider(session, provider, search, it),
+    );
+    const text = results.length ? markUntrusted(results.map(show).join("\n\n"), session.host.uuid()) : "No results.";
+    return { ...textResult(text), details: { query: args.query, provider: provider.name, results } };
+  },
+});
+
+async function askProvider(
+  { tenant, host }: Session,
+  provider: SearchProvider,
+  search: Search,
+  signal: AbortSignal,
+): Promise<SearchResult[]> {
+  const { baseUrl, path, query, headers } = provider.request(search, tenant, host.now());
+  const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const url = `${fillSecrets(baseUrl, tenant).replace(/\/$/, "")}${path}?${new URLSearchParams(given)}`;
+  const send = guardedFetch({ allowPrivate: tenant.allowPrivateUrls });
+  const response = await send(url, { headers: { accept: "application/json", ...headers }, signal });
+  const body = new TextDecoder().decode((await readUpTo(response, limits.searchResponseBytes)).bytes);
+  const failure = (problem: string): Refusal => new Refusal(502, "search_failed", `${provider.name} ${problem}`);
+  if (!response.ok)
+    throw failure(`answered HTTP ${response.status}. ${provider.advice[response.status] ?? body.slice(0, 300)}`);
+  try {
+    return provider.results.parse(JSON.parse(body)).slice(0, search.count);
+  } catch {
+    throw failure(`did not answer with search results in JSON of at most ${limits.searchResponseBytes} bytes.`);
+  }
+}
+
+function show({ title, url, description, published }: SearchResult, index: number): string {
+  return [`${index + 1}. ${title}`, url, published, description].filter(Boolean).join("\n");
+}

@@ -1,0 +1,39 @@
+import type { Task } from "../api/records.ts";
+import { formatDuration, STATUS } from "../objects/session/subagents/parent/event.ts";
+
+const DELIVERY: Record<Task["delivery"], string> = {
+  pending: "Its result is on the way to its requester.",
+  stored: "Its requester has the result, and has not read it yet.",
+  consumed: "Its requester has read the result, and has not answered yet.",
+  answered: "Its result has been delivered.",
+  undelivered: "Its result could not be delivered. Redeliver it once the cause is mended.",
+  dropped: "Nobody was told: it ended silently, or its requester had stopped waiting.",
+};
+
+const WAITS: Record<string, string> = {
+  children: "It waits for its own sub-agents.",
+  retry: "Its last model call failed, and it waits to try again.",
+  approval: "It waits for a person to approve a tool call.",
+  reply: "It waits for another session's reply.",
+  suspension: "It is paused while the tenant is suspended.",
+};
+
+/** Says in words where a task stands, and what holds it up. */
+export function whyOf(task: Task, lane: { held: number; queued: number; limit: number }, nowMs: number): string {
+  const { state, outcome = "unknown", waitingOn = "", activity = "model", lastError, deliveryError } = task;
+  const retryAt = task.nextRetryAt ?? task.deliveryRetryAt;
+  const standing = {
+    queued: `It waits for a slot: ${lane.held} of ${lane.limit} are held, and ${lane.queued} runs are queued.`,
+    running: `It is in ${activity === "model" ? "a model call" : `the tool ${activity}`}, ${formatDuration(nowMs - task.lastProgressAt)} after its last progress.`,
+    waiting: WAITS[waitingOn] ?? `It waits for ${waitingOn}.`,
+    ended: `It has ended: ${STATUS[outcome]}. ${DELIVERY[task.delivery]}`,
+  }[state];
+  return [
+    standing,
+    retryAt && `The next try is in ${formatDuration(Math.max(0, retryAt - nowMs))}.`,
+    lastError && `Last error: ${lastError}`,
+    deliveryError && `Delivery error: ${deliveryError}`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

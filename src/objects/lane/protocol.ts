@@ -1,0 +1,25 @@
+import type { Address } from "../../actor/address.ts";
+import { defineCall, defineMessage } from "../../actor/handlers.ts";
+
+export const SUBAGENT_LANE: Address = "lane:lane:subagent";
+
+export interface Claim {
+  runId: string;
+  attempt: number;
+}
+
+/** Asks for a slot. From a session that holds one, it renews the lease. */
+export const acquire = defineMessage<Claim & { root: string }>("lane.acquire");
+export const grant = defineMessage<Claim & { untilMs: number }>("lane.grant");
+/** Gives the slot back, or leaves the queue. */
+export const release = defineMessage<Claim>("lane.release");
+/** Whether the holder of an expired lease still wants it. */
+export const stillHolding = defineCall<Claim, boolean>("lane.holding");
+
+export interface LaneLoad {
+  held: number;
+  queued: number;
+  limit: number;
+}
+
+export const readLane = defineCall<void, LaneLoad>("lane.read");

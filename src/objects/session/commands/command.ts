@@ -1,0 +1,50 @@
+import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
+import type { Route } from "../../../api/route.ts";
+import { Refusal } from "../../../refusal.ts";
+import { publishNow } from "../publish.ts";
+import type { Session } from "../session.ts";
+import { parseCommand } from "./parse.ts";
+export interface CommandInput {
+  text: string;
+  route?: Route;
+  /** Who typed it: a person in a chat, or the holder of a key with this scope. They have been authorised. */
+  sender: { id: string; name?: string; channel: string } | { scope: string };
+  /** The same when the command is sent again. */
+  key?: string;
+}
+
+export interface Command {
+  names: readonly string[];
+  /** Its forms, as `/help`, the chats' menus and the manual show them. */
+  help: readonly (readonly [usage: string, effect: string])[];
+  /** Gives the reply, in Markdown. `rest` is what was typed after the name. A `Refusal` becomes the reply. */
+  run(session: Session, rest: string, input: CommandInput): string | Promise<string>;
+}
+
+/** Runs the text if it is a command, at most once for a key. */
+export function runCommand(session: Session, input: CommandInput, key?: string): Promise<string> | undefined {
+  const { name = "", rest = "" } = parseCommand(input.text) ?? {};
+  const command = session.parts.commands.find(({ names }) => names.includes(name));
+  if (!command) return undefined;
+  const known = key && readReceipt<string>(session, `command/${key}`);
+  return known ? Promise.resolve(known.value) : execute(session, command, rest, { ...input, key });
+}
+
+async function execute(session: Session, command: Command, rest: string, input: CommandInput): Promise<string> {
+  const remember = (reply: string): unknown => input.key && writeReceipt(session, `command/${input.key}`, reply);
+  let text: string;
+  try {
+    // A reply that is ready at once is stored with the command's effect, so that no crash can come between them.
+    text = await session.db.transact(() => {
+      const reply = command.run(session, rest, input);
+      if (typeof reply === "string") remember(reply);
+      return { reply };
+    }).reply;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    text = error.message;
+  }
+  remember(text);
+  await publishNow(session);
+  return text;
+}

@@ -1,0 +1,49 @@
+import { textParts } from "../../../api/entries.ts";
+import { limits } from "../../../limits/index.ts";
+import { acceptMessage, resetSession, steerRun, stopSession } from "../control.ts";
+import { countIn } from "../subagents/parent/records.ts";
+import { statusText } from "../tools/sessions/status.ts";
+import type { Command } from "./command.ts";
+
+export const stopCommand: Command = {
+  names: ["stop"],
+  help: [["/stop", "Stop the turn and every sub-agent"]],
+  run(session) {
+    const children = countIn(session, "active");
+    const stopped = [
+      session.run && "this turn",
+      children > 0 && `${children} sub-agent${children > 1 ? "s" : ""}`,
+    ].filter(Boolean);
+    if (session.exists) stopSession(session, "A person stopped it.");
+    return stopped.length > 0 ? `Stopped ${stopped.join(" and ")}.` : "Nothing was running.";
+  },
+};
+
+export const resetCommand: Command = {
+  names: ["new", "reset"],
+  help: [["/new [message]", "Start a new conversation; also /reset"]],
+  run(session, rest, { route }) {
+    resetSession(session);
+    if (rest)
+      acceptMessage(session, { message: { role: "user", parts: textParts(rest), source: { kind: "user" } }, route });
+    return "Started a new conversation.";
+  },
+};
+
+export const steerCommand: Command = {
+  names: ["steer"],
+  help: [["/steer <message>", "Steer the session's own run"]],
+  run(session, rest) {
+    if (!rest || rest.length > limits.taskChars)
+      return `Use /steer <message>, with up to ${limits.taskChars} characters.`;
+    return steerRun(session, rest)
+      ? "The run gets that at its next step."
+      : "There is no run to steer. Send it as a message.";
+  },
+};
+
+export const statusCommand: Command = {
+  names: ["status"],
+  help: [["/status", "Show the session's model, usage and state"]],
+  run: statusText,
+};

@@ -1,0 +1,26 @@
+import { defineHook } from "../../actor/handlers.ts";
+import type { InboxItem } from "./inbox.ts";
+import type { EndedRun, Run } from "./state.ts";
+import type { Announce, Child } from "./subagents/protocol.ts";
+
+// What extensions can follow in a session. The core handles none of these: it calls its own parts first.
+// An event runs in the transaction that it tells of.
+
+export const runBegan = defineHook<Run>("run.began");
+/** The run is now queued, running or waiting. `from` is absent for a new run. */
+export const phaseChanged = defineHook<{ run: Run; from?: Run["phase"] }>("run.phase");
+export const runEnded = defineHook<EndedRun>("run.ended");
+/** An item of the inbox was thrown away: by a stop, or because its run had ended. */
+export const itemDropped = defineHook<InboxItem>("inbox.dropped");
+
+/** In the requester, whenever a child's record is stored. */
+export const childChanged = defineHook<Child>("child.changed");
+/** In the requester, once for each child, whatever its outcome and whether or not it is still wanted. */
+export const childEnded = defineHook<{ child: Child; announce: Announce }>("child.ended");
+/** The extension that spawned the child may deliver its result: it answers true, and calls `settle` when that is done. */
+export const deliveringResult = defineHook<{ child: Child; announce: Announce }, true | undefined>("child.delivering");
+
+/** A part of the system prompt. It must be the same in every step, or the provider's cache is lost. */
+export const promptSection = defineHook<{ tools: ReadonlySet<string> }, string | undefined>("prompt.section");
+/** What changes from step to step. It is sent after the transcript, and not stored. */
+export const promptReminder = defineHook<void, string | undefined>("prompt.reminder");

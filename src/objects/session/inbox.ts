@@ -1,0 +1,115 @@
+import { discard, pack, unpack } from "../../actor/chunks.ts";
+import { defineTables } from "../../actor/db.ts";
+import type { UserMessage } from "../../api/entries.ts";
+import { type Route, routeKey } from "../../api/route.ts";
+import type { ThinkingLevel } from "../../config/schema.ts";
+import { limits } from "../../limits/index.ts";
+import { Refusal } from "../../refusal.ts";
+import { itemDropped } from "./hooks.ts";
+import { stopCompletionOf } from "./requests/completion.ts";
+import type { Session } from "./session.ts";
+import type { RunExtras } from "./state.ts";
+import { settle } from "./subagents/parent/handover.ts";
+import { changeChild } from "./subagents/parent/records.ts";
+import { wakeFromWait } from "./subagents/parent/yield.ts";
+import { append } from "./transcript.ts";
+
+const tables = defineTables("inbox", [
+  `CREATE TABLE inbox (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, route TEXT NOT NULL, quiet INTEGER NOT NULL,
+    item TEXT NOT NULL)`,
+]);
+
+/** A `message` waits for a turn of its own. A `steer` and a `result` enter the turn under way at its next step. */
+export interface InboxItem {
+  kind: "message" | "steer" | "result";
+  message: UserMessage;
+  /** For a message, the id that its run will have. For a result, the child's run. */
+  runId?: string;
+  rootRunId?: string;
+  route?: Route;
+  /** A result that wakes only a session that waits for it. */
+  quiet?: boolean;
+  model?: string;
+  thinking?: ThinkingLevel;
+  instructions?: string;
+  extras?: RunExtras;
+}
+
+/** An item without its text. */
+export interface Waiting {
+  id: number;
+  kind: InboxItem["kind"];
+  route: string;
+  quiet: number;
+}
+
+export function waitingItems(session: Session): Waiting[] {
+  return session.db.all<Waiting>(tables, "SELECT id, kind, route, quiet FROM inbox ORDER BY id");
+}
+
+/** What the current run may read. A result for another chat waits for a turn that answers there. */
+export function readableItems(session: Session): Waiting[] {
+  const route = routeKey(session.run?.route);
+  const isTask = session.run?.task !== undefined;
+  return waitingItems(session).filter(
+    (item) => item.kind === "steer" || (item.kind === "result" && (isTask || item.route === route)),
+  );
+}
+
+export function assertInboxRoom(session: Session): void {
+  if (waitingItems(session).length < limits.inboxItems) return;
+  throw new Refusal(
+    429,
+    "inbox_full",
+    `${limits.inboxItems} messages wait in this session already. Send /stop, or wait.`,
+    30,
+  );
+}
+
+export function addItem(session: Session, item: InboxItem): void {
+  const insert = "INSERT INTO inbox (kind, route, quiet, item) VALUES (?, ?, ?, ?)";
+  const packed = pack(session.db, JSON.stringify(item));
+  session.db.run(tables, insert, item.kind, routeKey(item.route), Number(item.quiet ?? false), packed);
+  if (item.kind === "steer") session.runtime?.steered(session);
+}
+
+export function takeItem({ db }: Session, { id }: Waiting): InboxItem {
+  const [row] = db.run<{ item: string }>(tables, "DELETE FROM inbox WHERE id = ? RETURNING item", id);
+  if (!row) throw new Error(`The inbox has no item ${id}`);
+  const item = JSON.parse(unpack(db, row.item)) as InboxItem;
+  discard(db, row.item);
+  return item;
+}
+
+export function enterTranscript(session: Session, item: InboxItem): void {
+  append(session, item.message);
+  const { rootRunId, joinedRoots = [] } = session.run as NonNullable<Session["run"]>;
+  const joins = item.rootRunId && item.rootRunId !== rootRunId && !joinedRoots.includes(item.rootRunId);
+  session.updateRun({ repeats: undefined, ...(joins && { joinedRoots: [...joinedRoots, item.rootRunId as string] }) });
+  if (item.kind !== "result") return;
+  if (item.message.source.kind === "announce") changeChild(session, item.message.source.runId, { type: "consumed" });
+  wakeFromWait(session);
+}
+
+/** Moves what the run may read into its transcript, and gives it. */
+export function readInbox(session: Session): InboxItem[] {
+  return session.db.transact(() =>
+    readableItems(session).map((waiting) => {
+      const item = takeItem(session, waiting);
+      enterTranscript(session, item);
+      return item;
+    }),
+  );
+}
+
+export function dropItems(session: Session, matches: (item: Waiting) => boolean): InboxItem[] {
+  return waitingItems(session)
+    .filter(matches)
+    .map((waiting) => {
+      const item = takeItem(session, waiting);
+      stopCompletionOf(session, item.runId);
+      if (item.message.source.kind === "announce") settle(session, item.message.source.runId, "dropped");
+      session.emit(itemDropped, item);
+      return item;
+    });
+}

@@ -1,0 +1,67 @@
+import {
+  type AssistantMessage,
+  type ContentPart,
+  type ToolCallPart,
+  textParts,
+  toolCallsOf,
+} from "../../api/entries.ts";
+import { hideSecrets } from "../../config/secrets.ts";
+import { bounded } from "./outputs.ts";
+import type { Session } from "./session.ts";
+import type { CallState, Run } from "./state.ts";
+import { append, readEntry } from "./transcript.ts";
+
+export interface OpenCall {
+  /** Ours, unlike the provider's in `part`: unique in the session. */
+  id: string;
+  index: number;
+  part: ToolCallPart;
+}
+
+/** The tool calls of the step under way. */
+export function openCalls(session: Session): OpenCall[] {
+  const open = session.run?.open;
+  if (!open) return [];
+  const parts = toolCallsOf(readEntry(session, open.seq) as AssistantMessage);
+  return parts.map((part, index) => ({ id: `${open.seq}.${index}`, index, part }));
+}
+
+export function stateOf(session: Session, call: OpenCall): CallState {
+  return session.run?.open?.calls[call.index] ?? "done";
+}
+
+export function setCallState(session: Session, call: OpenCall, state: CallState): void {
+  const open = session.run?.open as NonNullable<Run["open"]>;
+  session.updateRun({ open: { ...open, calls: open.calls.with(call.index, state) } });
+}
+
+export function storeResult(
+  session: Session,
+  call: OpenCall,
+  { parts, isError }: { parts: ContentPart[]; isError: boolean },
+  startedAtMs?: number,
+): void {
+  const { name, id } = call.part;
+  const fitted = parts.map((part) => {
+    if (part.type !== "text") return part;
+    // `read_more` gives a page and its mark, which together are over the limit.
+    const text = hideSecrets(part.text, session.tenant);
+    return { ...part, text: name === "read_more" ? text : bounded(session, text) };
+  });
+  const { seq, atMs } = append(session, { role: "tool", callId: id, name, parts: fitted, isError, startedAtMs });
+  setCallState(session, call, "done");
+  const counts = session.run?.toolCounts ?? {};
+  const toolCounts = isError ? counts : { ...counts, [name]: (counts[name] ?? 0) + 1 };
+  session.updateRun({ lastToolSeq: seq, lastProgressAtMs: atMs, toolCounts });
+}
+
+/** Every tool call needs its result, or no provider takes the transcript again. */
+export function abandonOpenCalls(session: Session): void {
+  for (const call of openCalls(session)) {
+    const state = stateOf(session, call);
+    if (state === "done") continue;
+    const text =
+      state === "pending" ? "The run ended before this call was made." : "The run ended before this call finished.";
+    storeResult(session, call, { parts: textParts(text), isError: true });
+  }
+}

@@ -1,0 +1,89 @@
+import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import { type Entry, textOf } from "../../api/entries.ts";
+import type { SessionRecord } from "../../api/records.ts";
+import { visibleText } from "../../text/tokens.ts";
+import { unknownSession } from "./control.ts";
+import { isIdle } from "./lifecycle.ts";
+import { publishNow, sessionRecord } from "./publish.ts";
+import type { Session } from "./session.ts";
+import { earlierTranscript, readPage } from "./transcript.ts";
+
+export interface SessionDetail extends SessionRecord {
+  role: Session["state"]["role"];
+  sandboxed: boolean;
+  runId?: string;
+  /** Whether any work is under way, its children's included. */
+  busy: boolean;
+  firstSeq: number;
+  lastSeq: number;
+  transcriptName: string;
+}
+
+export interface SpokenMessage {
+  seq: number;
+  role: "user" | "assistant";
+  text: string;
+}
+
+/** With the id of an earlier conversation, the range and the name of the transcript are that one's. */
+export const describeSession = defineCall<{ sessionId: string } | undefined, SessionDetail>("session.describe");
+/** The first page of a range of entries. */
+export const readRange = defineCall<{ fromSeq: number; toSeq: number }, Entry[]>("session.range");
+export const readConversation = defineCall<
+  { after: number; limit: number },
+  { data: SpokenMessage[]; next: string | null }
+>("session.conversation");
+
+export function assertExists(session: Session): void {
+  if (!session.exists) throw unknownSession(session.key);
+}
+
+/** The entry as a person sees it, if at all. */
+function spoken(entry: Entry): SpokenMessage[] {
+  if (entry.role === "tool") return [];
+  if (entry.role === "user" && ["announce", "summary", "runtime"].includes(entry.source.kind)) return [];
+  const text = entry.role === "user" ? textOf(entry) : visibleText(textOf(entry));
+  return text ? [{ seq: entry.seq, role: entry.role, text }] : [];
+}
+
+export const reads: Handlers<Session> = [
+  describeSession.handle(async (session: Session, wanted) => {
+    assertExists(session);
+    await publishNow(session);
+    const { role, sandboxed, archivedAtMs } = session.state;
+    const { firstSeq, lastSeq, sessionId } = (wanted && earlierTranscript(session, wanted.sessionId)) ?? session.state;
+    const deleted = archivedAtMs ? `.deleted.${new Date(archivedAtMs).toISOString().replaceAll(":", "-")}` : "";
+    const live = { runId: session.run?.id, busy: !isIdle(session) };
+    return {
+      ...sessionRecord(session),
+      ...live,
+      role,
+      sandboxed,
+      firstSeq,
+      lastSeq,
+      transcriptName: `${sessionId}.jsonl${deleted}`,
+    };
+  }),
+
+  readRange.handle((session: Session, { fromSeq, toSeq }) => readPage(session, fromSeq, toSeq)),
+
+  readConversation.handle((session: Session, { after, limit }) => {
+    assertExists(session);
+    const { firstSeq, lastSeq } = session.state;
+    const data: SpokenMessage[] = [];
+    let seq = Math.max(after, firstSeq - 1);
+    for (let chars = 0; seq < lastSeq && data.length < limit && chars < 4_000_000; ) {
+      const page = readPage(session, seq + 1, lastSeq);
+      if (page.length === 0) return { data, next: null };
+      for (const entry of page) {
+        if (data.length === limit) break;
+        seq = entry.seq;
+        for (const message of spoken(entry)) {
+          data.push(message);
+          chars += message.text.length;
+        }
+      }
+    }
+    return { data, next: seq < lastSeq ? String(seq) : null };
+  }),
+];

@@ -1,0 +1,126 @@
+import type { Usage } from "../../api/entries.ts";
+import type { Outcome, TaskSpawn } from "../../api/records.ts";
+import type { Route } from "../../api/route.ts";
+import type { AllowDeny, ThinkingLevel } from "../../config/schema.ts";
+import type { ThreadRequest } from "./chat.ts";
+import type { BudgetGrant } from "./subagents/budget.ts";
+
+/** What a run was asked for beside its message. An extension declares its own fields. */
+export interface RunExtras {
+  budget?: BudgetGrant;
+  outputSchema?: object;
+  /** How often a result that did not fit `outputSchema` has been sent back. */
+  repairs?: number;
+  thread?: ThreadRequest;
+}
+
+export interface StoredSession {
+  key: string;
+  sessionId: string;
+  agentId: string;
+  role: "main" | "orchestrator" | "leaf";
+  /** The keys of the sessions above it, the root first. Its length is the depth. */
+  ancestors: string[];
+  /** Raised by a stop or a reset. A result from an older epoch wakes nothing. */
+  epoch: number;
+  label?: string;
+  title?: string;
+  /** The primary model and its fallbacks, as the spawn chose them. */
+  models?: string[];
+  modelOverride?: string;
+  thinking?: ThinkingLevel;
+  /** The `tools` of this session's spawn, and of those above it. */
+  narrowed?: AllowDeny[];
+  /** For a sub-agent, the chat that its tree came from. */
+  originRoute?: Route;
+  lastRoute?: Route;
+  usage: Usage;
+  /** The input of the latest model call. */
+  contextTokens: number;
+  /** The current transcript is the entries from `firstSeq` to `lastSeq`. */
+  firstSeq: number;
+  lastSeq: number;
+  /** After a compaction the model sees the summary, and then the entries from `fromSeq`. */
+  compacted?: { summarySeq: number; fromSeq: number };
+  abortedLastRun: boolean;
+  /** Its last run was restarted too often, and was given up. */
+  tombstoned?: boolean;
+  createdAtMs: number;
+  updatedAtMs: number;
+  archivedAtMs?: number;
+}
+
+export interface SessionState extends StoredSession {
+  sandboxed: boolean;
+}
+
+export type Phase =
+  | { state: "queued" }
+  /** Once it has `begun`, a missing turn means that a restart cut it off. */
+  | { state: "running"; begun: boolean }
+  /** `on` is `children`, `retry`, `suspension`, or what a suspended tool call named. */
+  | { state: "waiting"; on: string; untilMs?: number };
+
+export type CallState = "pending" | "started" | "done" | { waitingOn: string };
+
+/** What makes a run a background task. */
+export interface RunTask {
+  spawn: TaskSpawn;
+  /** 0 is no limit. */
+  timeoutMs: number;
+}
+
+export interface Run {
+  id: string;
+  rootRunId: string;
+  /** The roots of the results that it has read besides: its answer is theirs too. */
+  joinedRoots?: string[];
+  task?: RunTask;
+  /** What started it. */
+  cause: "message" | "result";
+  route?: Route;
+  model?: string;
+  thinking?: ThinkingLevel;
+  /** A caller's additions to the system prompt. */
+  instructions?: string;
+  extras: RunExtras;
+  phase: Phase;
+  phaseSinceMs: number;
+  /** Rises each time that the run queues or starts to work, so that an older turn or lease is known as such. */
+  attempt: number;
+  /** Rises with every change. */
+  revision: number;
+  /** Time in earlier phases: at work, at work in this turn, and all that counts towards the spawn's timeout. */
+  clock: { workedMs: number; turnMs: number; countedMs: number };
+  createdAtMs: number;
+  startedAtMs?: number;
+  lastProgressAtMs: number;
+  steps: number;
+  usage: Usage;
+  /** The reply whose tool calls are not all done, or whose step has not been closed. */
+  open?: { seq: number; calls: CallState[]; names: string[] };
+  /** The open step called `sessions_yield`. */
+  yielding?: boolean;
+  /** Where the run is in its list of models, after failures in this step. */
+  trying?: { index: number; failures: number; contextTokens?: number; contextErrors?: number };
+  lastError?: string;
+  lastTextSeq?: number;
+  lastToolSeq?: number;
+  toolCounts?: Record<string, number>;
+  /** Digests of the latest steps, and how many steps in a row repeated one. */
+  repeats?: { digests: number[]; count: number };
+  recovery?: { count: number; atMs: number; told: boolean };
+}
+
+export interface Ending {
+  outcome: Outcome;
+  error?: string;
+  /** The work so far is handed over in spite of the error. */
+  partial?: boolean;
+}
+
+export interface EndedRun extends Run, Ending {
+  endedAtMs: number;
+  /** Steers that were accepted, and came too late to be read. */
+  unreadSteers: number;
+}

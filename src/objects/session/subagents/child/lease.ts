@@ -1,0 +1,53 @@
+import { defineCell } from "../../../../actor/db.ts";
+import type { Handlers } from "../../../../actor/handlers.ts";
+import { limits } from "../../../../limits/index.ts";
+import { acquire, type Claim, grant, release, SUBAGENT_LANE, stillHolding } from "../../../lane/protocol.ts";
+import { admitRun } from "../../lifecycle.ts";
+import type { Session } from "../../session.ts";
+import type { Phase, Run } from "../../state.ts";
+
+const leaseUntilMs = defineCell<number>("lease");
+
+/** A run whose lease has run out must start no further step: its slot may be another's by now. */
+export function leaseHasExpired(session: Session): boolean {
+  return session.state.role !== "main" && (session.db.get(leaseUntilMs) ?? 0) <= session.host.now();
+}
+
+function request(session: Session, { id, attempt }: Run): void {
+  session.send(SUBAGENT_LANE, acquire, { runId: id, attempt, root: session.state.ancestors[0] ?? session.key });
+}
+
+export function releaseLease(session: Session, { id, attempt }: Run): void {
+  if (session.state.role === "main") return;
+  session.db.set(leaseUntilMs, undefined);
+  session.send(SUBAGENT_LANE, release, { runId: id, attempt });
+}
+
+function wants({ run }: Session, { runId, attempt }: Claim): boolean {
+  return run?.id === runId && run.attempt === attempt && run.phase.state !== "waiting";
+}
+
+/** A run asks for a slot when it queues, and gives it back when it starts to wait. */
+export function updateLease(session: Session, run: Run, from: Phase | undefined): void {
+  if (run.phase.state === "queued") request(session, run);
+  else if (run.phase.state === "waiting" && from?.state !== "waiting") releaseLease(session, run);
+}
+
+export function renewLease(session: Session, run: Run): void {
+  const untilMs = session.db.get(leaseUntilMs);
+  if (untilMs !== undefined && untilMs - session.host.now() < limits.leaseMs * 0.6) request(session, run);
+}
+
+export const leaseHandlers: Handlers<Session> = [
+  // A grant that is no longer wanted has been overtaken by a release or a newer request, which is on its way.
+  grant.handle((session: Session, granted) => {
+    if (!wants(session, granted)) return;
+    const run = session.run as Run;
+    if (granted.untilMs <= session.host.now()) return request(session, run);
+    session.db.set(leaseUntilMs, granted.untilMs);
+    if (run.phase.state === "queued") admitRun(session);
+  }),
+
+  // Whatever claim the lane knows of, a session that works or queues has its newest one on the way.
+  stillHolding.handle(({ run }: Session) => run !== undefined && run.phase.state !== "waiting"),
+];

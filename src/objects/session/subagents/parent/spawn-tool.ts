@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { findAgent, subagentSettings } from "../../../../config/agents.ts";
+import type { Session } from "../../session.ts";
+import { defineTool, jsonResult, type Tool } from "../../tools/tool.ts";
+import { jsonSchemaOf } from "../../tools/toolbox.ts";
+import { defaultModels, spawnableAgents } from "./choose.ts";
+import { spawn } from "./spawn.ts";
+import { spawnArgsSchema, spawnToolSchema } from "./spawn-args.ts";
+
+const ALWAYS = [
+  "task",
+  "taskName",
+  "label",
+  "agentId",
+  "model",
+  "thinking",
+  "runTimeoutSeconds",
+  "cleanup",
+  "context",
+  "tools",
+  "budget",
+  "outputSchema",
+];
+
+/** A model fills in what it is shown, so it is shown only what would be honoured here. */
+function shownSchema(session: Session): Record<string, unknown> {
+  const { config, state, run, chat, parts } = session;
+  const { defaults, list } = config.agents;
+  const hasThreads = chat && !chat.threads.whyNoSpawn(config, run?.route ?? state.originRoute);
+  const hasSandbox = [defaults, ...list].some((agent) => (agent.sandbox?.mode ?? "off") !== "off");
+  const shown = [
+    ...ALWAYS,
+    ...(hasSandbox ? ["sandbox"] : []),
+    ...(hasThreads ? ["thread", "mode"] : []),
+    ...parts.runtimes.flatMap((runtime) => runtime.spawnParameters(session)),
+  ];
+  const schema = jsonSchemaOf(spawnArgsSchema);
+  const properties = Object.entries(schema.properties as object).filter(([name]) => shown.includes(name));
+  return { ...schema, properties: Object.fromEntries(properties) };
+}
+
+export const spawnTool: Tool = defineTool({
+  name: "sessions_spawn",
+  description: "Start a sub-agent in the background. It returns at once; the result comes later by itself.",
+  parameters: spawnToolSchema,
+  schema: shownSchema,
+  apply: (args, { session, inTurn }) => jsonResult(spawn(session, args, { inTurn })),
+});
+
+export const agentsListTool: Tool = defineTool({
+  name: "agents_list",
+  description: "List the agents that you may name as agentId in sessions_spawn.",
+  parameters: z.object({}),
+  apply(_args, { session }) {
+    const { config, state } = session;
+    const agents = spawnableAgents(session).map((id) => {
+      const { name, runtime } = findAgent(config, id) ?? {};
+      return runtime?.type === "acp"
+        ? { id, name, runtime: "acp" }
+        : { id, name, runtime: "subagent", model: defaultModels(session, id)[0] };
+    });
+    const { requireAgentId = false } = subagentSettings(config, state.agentId);
+    return jsonResult({
+      requester: state.agentId,
+      requireAgentId,
+      agents: [
+        ...agents,
+        ...session.parts.runtimes.flatMap((it) => it.agents(session).map((id) => ({ id, runtime: it.name }))),
+      ],
+    });
+  },
+});

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import { once } from "../../../../actor/receipts.ts";
+import { limits } from "../../../../limits/index.ts";
+import { Refusal } from "../../../../refusal.ts";
+import type { Session } from "../../session.ts";
+import { defineTool, errorResult, jsonResult, type Suspension, type Tool, type ToolResult } from "../../tools/tool.ts";
+import type { Child } from "../protocol.ts";
+import { killChild, steerChild } from "./control.ts";
+import { askProgress } from "./liveness.ts";
+import { childTables, listedChildren } from "./records.ts";
+import { matchTarget } from "./targets.ts";
+import { hasEnded } from "./transition.ts";
+
+/** Times will not do: the clock stands still between the spawns of one step. */
+function spawnOrder({ db }: Session, { spawn }: Child): number {
+  return (
+    db.first<{ id: number }>(childTables, "SELECT rowid AS id FROM children WHERE run_id = ?", spawn.runId)?.id ?? 0
+  );
+}
+
+export function findTarget(session: Session, typed: string): Child {
+  const match = matchTarget(listedChildren(session), typed, (child) => spawnOrder(session, child));
+  if ("error" in match) throw new Refusal(400, "invalid_target", match.error);
+  return match;
+}
+
+/** The listed children, each active one as it says it is now. */
+export function currentChildren(session: Session): Promise<Child[]> {
+  return Promise.all(
+    listedChildren(session).map(async (child) => {
+      const progress = hasEnded(child) ? undefined : await askProgress(session, child);
+      return typeof progress === "object" ? { ...child, progress } : child;
+    }),
+  );
+}
+
+async function list(session: Session): Promise<ToolResult> {
+  const rows = (await currentChildren(session)).map(({ spawn, progress }, index) => {
+    const { runId, sessionKey, label, taskName, task, model } = spawn;
+    const { state, outcome, waitingOn, usage } = progress;
+    return {
+      index: index + 1,
+      runId,
+      sessionKey,
+      label,
+      taskName,
+      task,
+      model,
+      state,
+      outcome,
+      waitingOn,
+      tokens: usage.input + usage.output,
+    };
+  });
+  return jsonResult({
+    status: "ok",
+    active: rows.filter((row) => row.state !== "ended"),
+    recent: rows.filter((row) => row.state === "ended"),
+  });
+}
+
+/** Gives the runs that were still going. A child that has ended is stopped too, for what it may have begun since. */
+export function killTarget(session: Session, target: string, byRequester: boolean): Child[] {
+  const children = target.trim().toLowerCase() === "all" ? listedChildren(session) : [findTarget(session, target)];
+  session.db.transact(() => {
+    for (const child of children)
+      killChild(session, child, byRequester ? "Its requester stopped it." : "A person stopped it.", byRequester);
+  });
+  return children.filter((child) => !hasEnded(child));
+}
+
+function steerTarget(
+  session: Session,
+  target: string,
+  message: string | undefined,
+  callId: string,
+): ToolResult | Suspension {
+  if (!message) return errorResult("steer needs a message.");
+  const child = findTarget(session, target);
+  if (child.status !== "active") return errorResult("That run has ended, so it is too late to steer it.");
+  steerChild(session, child, message, callId);
+  return { waitingOn: "reply" };
+}
+
+export const subagentsTool: Tool = defineTool({
+  name: "subagents",
+  description: "List, steer or kill your sub-agents. Never poll with it.",
+  parameters: z.object({
+    action: z.enum(["list", "steer", "kill", "cancel"]).default("list"),
+    target: z.coerce.string().optional().describe("List number, run id, session key, label, taskName, last, or all"),
+    taskId: z.string().optional(),
+    message: z.string().max(limits.taskChars).optional(),
+  }),
+  // Its changes are made under the call's id, so a second call finds them done.
+  repeatable: true,
+  async execute({ action, target: named, taskId, message }, { session, id, inTurn }) {
+    if (action === "list") return list(session);
+    const target = named ?? taskId;
+    if (target === undefined) return errorResult(`${action} needs a target.`);
+    return once(session, `subagents/${id}`, () => {
+      if (action === "steer") return steerTarget(session, target, message, id);
+      const killed = killTarget(session, target, inTurn).map(({ spawn }) => spawn.runId);
+      return jsonResult({
+        status: "ok",
+        killed,
+        ...(killed.length === 0 && { note: "Nothing of that was still running." }),
+      });
+    });
+  },
+});

@@ -1,0 +1,113 @@
+import { sessionAddress } from "../../../../actor/address.ts";
+import { defineCall, type Handlers } from "../../../../actor/handlers.ts";
+import { once } from "../../../../actor/receipts.ts";
+import type { Task } from "../../../../api/records.ts";
+import { Refusal } from "../../../../refusal.ts";
+import { advance } from "../../lifecycle.ts";
+import { publishNow } from "../../publish.ts";
+import type { Session } from "../../session.ts";
+import type { Announce, Child, ChildExtras } from "../protocol.ts";
+import { askAgain } from "./answering.ts";
+import { killChild } from "./control.ts";
+import { handOver } from "./handover.ts";
+import { askProgress } from "./liveness.ts";
+import { publishTree } from "./publish-tree.ts";
+import { changeChild, conversationEpoch, findAnnounce, findChild, publishChild, taskOf } from "./records.ts";
+import { spawn } from "./spawn.ts";
+import type { SpawnArgs } from "./spawn-args.ts";
+import { hasEnded } from "./transition.ts";
+
+export interface TaskDetail extends Task {
+  /** The whole result, once there is one. */
+  result?: string;
+  /** The parsed result of a spawn with an `outputSchema`: `announce.extras.value`. */
+  value?: unknown;
+}
+
+// The requester holds a task's record, so these calls go to it.
+
+export const readTask = defineCall<{ runId: string }, TaskDetail>("task.read");
+export const cancelTask = defineCall<{ runId: string }, TaskDetail>("task.cancel");
+export const redeliverTask = defineCall<{ runId: string }, TaskDetail>("task.redeliver");
+/** Its session is made for this one task, and has no model. */
+export const createTask = defineCall<
+  { args: SpawnArgs; extras: ChildExtras; isKeyed: boolean },
+  TaskDetail & { warning?: string }
+>("task.create");
+/** Makes the directory's record agree with the requester's. */
+export const republishTask = defineCall<{ runId: string }, void>("task.republish");
+
+export function unknownTask(runId: string): Refusal {
+  return new Refusal(404, "unknown_task", `There is no task ${runId}.`);
+}
+
+function requireChild(session: Session, runId: string): Child {
+  const child = findChild(session, runId);
+  if (!child) throw unknownTask(runId);
+  return child;
+}
+
+export function detailOf(child: Child, announce: Announce | undefined): TaskDetail {
+  return { ...taskOf(child), result: announce?.result, value: announce?.extras.value };
+}
+
+async function read(session: Session, runId: string): Promise<TaskDetail> {
+  const known = requireChild(session, runId);
+  const progress = hasEnded(known) ? undefined : await askProgress(session, known);
+  await publishTree(session, [requireChild(session, runId)].filter(hasEnded));
+  const child = requireChild(session, runId);
+  // A run has ended when its requester has its result, not before.
+  const isNewer = !hasEnded(child) && typeof progress === "object" && progress.state !== "ended";
+  return detailOf(isNewer ? { ...child, progress } : child, findAnnounce(session, runId));
+}
+
+function redeliver(session: Session, child: Child): void {
+  const announce = findAnnounce(session, child.spawn.runId);
+  if (child.status !== "undelivered" || !announce) {
+    throw new Refusal(
+      409,
+      "not_undelivered",
+      `Only an undelivered result can be sent again, and this one is ${taskOf(child).delivery}.`,
+    );
+  }
+  if (child.epoch < (session.db.get(conversationEpoch) ?? 0)) {
+    throw new Refusal(
+      409,
+      "conversation_reset",
+      "The requester's session has been reset since. Read the result from the task.",
+    );
+  }
+  const isInTranscript = !child.detached && (session.state.role === "main" || session.run !== undefined);
+  if (isInTranscript) askAgain(session, changeChild(session, child.spawn.runId, { type: "redelivering" }) as Child);
+  else handOver(session, announce);
+  advance(session);
+}
+
+export const tasks: Handlers<Session> = [
+  readTask.handle((session: Session, { runId }) => read(session, runId)),
+
+  cancelTask.handle(async (session: Session, { runId }) => {
+    const child = requireChild(session, runId);
+    if (!hasEnded(child)) killChild(session, child, "An operator cancelled it.", false);
+    await session.sender.drained(sessionAddress(child.spawn.sessionKey));
+    return read(session, runId);
+  }),
+
+  redeliverTask.handle((session: Session, { runId }) => {
+    session.db.transact(() => redeliver(session, requireChild(session, runId)));
+    return read(session, runId);
+  }),
+
+  createTask.handle(async (session: Session, { args, extras, isKeyed }) => {
+    const { runId, childSessionKey, warning } = once(session, isKeyed ? "task" : undefined, () =>
+      spawn(session, args, { detached: true, extras }),
+    );
+    await Promise.all([publishNow(session), session.sender.drained(sessionAddress(childSessionKey))]);
+    return { ...detailOf(requireChild(session, runId), findAnnounce(session, runId)), warning };
+  }),
+
+  republishTask.handle((session: Session, { runId }) => {
+    publishChild(session, requireChild(session, runId).spawn.runId);
+    return publishNow(session);
+  }),
+];

@@ -1,0 +1,92 @@
+import { defineCall, defineMessage } from "../../../actor/handlers.ts";
+import type { TaskProgress, TaskSpawn } from "../../../api/records.ts";
+import type { Route } from "../../../api/route.ts";
+import type { AllowDeny, ThinkingLevel } from "../../../config/schema.ts";
+import type { RunExtras } from "../state.ts";
+import type { Amount } from "./amounts.ts";
+
+/** All that a child needs to start. */
+export interface StartRequest {
+  spawn: TaskSpawn;
+  task: string;
+  role: "orchestrator" | "leaf";
+  ancestors: string[];
+  /** The requester's epoch, which the announce echoes. */
+  epoch: number;
+  models: string[];
+  thinking?: ThinkingLevel;
+  narrowed?: AllowDeny[];
+  /** The chat that the tree came from. */
+  originRoute?: Route;
+  timeoutMs: number;
+  mode: "run" | "session";
+  cleanup: "keep" | "delete";
+  /** The entries of the requester's transcript that a fork starts on. */
+  fork?: { summarySeq?: number; fromSeq: number; toSeq: number };
+  /** They become the run's. */
+  extras: RunExtras;
+}
+
+export interface Announce {
+  runId: string;
+  epoch: number;
+  progress: TaskProgress;
+  /** Sanitised, and whole. */
+  result: string;
+  /** It ended on a control token, and has nothing to say. */
+  silent: boolean;
+  unreadSteers: number;
+  /** Where the answer goes instead of the place that the spawn came from. */
+  route?: Route;
+  extras: {
+    /** The parsed result of a spawn with an `outputSchema`. */
+    value?: unknown;
+    /** What it used of a budget that came out of its requester's. */
+    spent?: Amount;
+    postedInThread?: boolean;
+  };
+}
+
+/** The requester's record of one run of a child. */
+export interface Child {
+  spawn: TaskSpawn;
+  source: "subagent" | "cron";
+  epoch: number;
+  mode: StartRequest["mode"];
+  cleanup: StartRequest["cleanup"];
+  route?: Route;
+  /** No model waits for it: its result stays on its task, or goes to a callback or an extension. */
+  detached?: boolean;
+  /** See `transition.ts`. */
+  status: "active" | "stopping" | "stored" | "consumed" | "answered" | "undelivered" | "dropped";
+  progress: TaskProgress;
+  heardAtMs: number;
+  /** How often it could not be reached, and how often its result has failed to get an answer. */
+  unreachable?: number;
+  failures?: number;
+  deliveryError?: string;
+  retryAtMs?: number;
+  extras: ChildExtras;
+}
+
+/** An extension declares its own fields. */
+export interface ChildExtras {
+  callbackUrl?: string;
+  /** What it holds of its requester's budget. */
+  reserved?: Amount;
+}
+
+export const start = defineMessage<StartRequest>("subagent.start");
+export const progressed = defineMessage<{ runId: string; progress: TaskProgress }>("subagent.progressed");
+export const announced = defineMessage<Announce>("subagent.announced");
+/** A result whose requester is gone, on its way to that one's requester. */
+export const forwarded = defineMessage<{ child: Child; announce: Announce }>("subagent.forwarded");
+/** The hand-over is done, so the child may be archived. */
+export const handedOver = defineMessage<{ runId: string }>("subagent.handedOver");
+/** Stops whatever the session is doing, and all below it. */
+export const stop = defineMessage<{ reason: string }>("subagent.stop");
+export const steer = defineMessage<{ runId: string; text: string; callId: string }>("subagent.steer");
+export const steered = defineMessage<{ runId: string; callId: string; refusal?: string }>("subagent.steered");
+
+/** Nothing, if the session has no record of the run. */
+export const readProgress = defineCall<{ runId: string }, TaskProgress | undefined>("subagent.progress");

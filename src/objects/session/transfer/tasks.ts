@@ -1,0 +1,51 @@
+import { TENANT } from "../../../actor/address.ts";
+import type { LineOf } from "../../../api/export.ts";
+import { directoryUpdated } from "../../tenant/protocol.ts";
+import type { Session } from "../session.ts";
+import {
+  addChild,
+  childTables,
+  findAnnounce,
+  findChild,
+  saveAnnounce,
+  taskOf,
+  taskUpdateOf,
+} from "../subagents/parent/records.ts";
+import type { Child } from "../subagents/protocol.ts";
+
+const CUT_OFF = {
+  state: "ended",
+  outcome: "unknown",
+  lastError: "It was still under way at the export.",
+  waitingOn: undefined,
+  activity: undefined,
+  nextRetryAt: undefined,
+} as const;
+
+/** The next of the tasks that the session spawned, with its place. */
+export function taskAfter(session: Session, afterId: number): { id: number; line: LineOf<"task"> } | undefined {
+  const query = "SELECT rowid AS id, run_id FROM children WHERE rowid > ? ORDER BY rowid LIMIT 1";
+  const row = session.db.first<{ id: number; run_id: string }>(childTables, query, afterId);
+  if (!row) return undefined;
+  const task = taskOf(findChild(session, row.run_id) as Child);
+  const announce = findAnnounce(session, row.run_id);
+  return { id: row.id, line: { type: "task", task, result: announce?.result, value: announce?.extras.value } };
+}
+
+/** No work moves with an export: a task that had not ended ends as unknown, and nothing is left to deliver. */
+export function restoreTask(session: Session, { task, result, value }: LineOf<"task">): void {
+  if (findChild(session, task.runId)) return;
+  const { delivery, deliveryError, deliveryRetryAt: _, ...known } = task;
+  const ended = task.state === "ended" ? known : { ...known, ...CUT_OFF, endedAt: task.lastProgressAt };
+  const shared = { epoch: session.state.epoch, progress: ended };
+  const status = delivery === "answered" ? delivery : "dropped";
+  const terms = { source: "subagent", mode: "run", cleanup: "keep", extras: {} } as const;
+  const child: Child = { ...shared, ...terms, spawn: ended, status, deliveryError, heardAtMs: task.lastProgressAt };
+  // Publishing it as news would also write to the child's session, which may not have been imported yet.
+  addChild(session, child, false);
+  const storedBytes = session.host.storage.sizeBytes();
+  session.send(TENANT, directoryUpdated, { tasks: [taskUpdateOf(child)], usage: [], storedBytes });
+  if (result === undefined) return;
+  const extras = { value };
+  saveAnnounce(session, { ...shared, runId: task.runId, result, silent: false, unreadSteers: 0, extras });
+}

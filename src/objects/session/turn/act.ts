@@ -1,0 +1,122 @@
+import { untilAborted } from "../../../actor/time.ts";
+import { limits } from "../../../limits/index.ts";
+import { messageOf, Refusal } from "../../../refusal.ts";
+import { pauseRun } from "../lifecycle.ts";
+import { type OpenCall, openCalls, setCallState, stateOf, storeResult } from "../open-calls.ts";
+import type { Session, Turn } from "../session.ts";
+import { checkApproval } from "../tools/approvals.ts";
+import { errorResult, type RemoteTool, type Suspension, type Tool, type ToolResult } from "../tools/tool.ts";
+import { checkArguments, policyOf } from "../tools/toolbox.ts";
+import { closeStep } from "./close-step.ts";
+import { commit, isCurrent } from "./guard.ts";
+import { currentModel } from "./think.ts";
+
+const CUT_OFF =
+  "A restart cut this call off. It may or may not have taken effect, and was not made again. Check before you repeat it.";
+
+const UNCERTAIN = "It may or may not have taken effect. Check before you repeat it.";
+
+export function thrownResult(error: unknown): ToolResult {
+  return errorResult(messageOf(error), error instanceof Refusal && error.status === 403 ? "forbidden" : "error");
+}
+
+export function isRepeatable({ repeatable }: RemoteTool<unknown>, args: unknown): boolean {
+  return typeof repeatable === "function" ? repeatable(args) : repeatable;
+}
+
+/** A refusal is known to have had no effect. Any other error may have come after it, with the reply lost. */
+export function failedResult(tool: RemoteTool<unknown>, args: unknown, error: unknown): ToolResult {
+  if (error instanceof Refusal || isRepeatable(tool, args)) return thrownResult(error);
+  return errorResult(`${messageOf(error)}\n${UNCERTAIN}`);
+}
+
+/** The policy is asked again here: a model can call what it was not offered, and the config may have changed. */
+function check(session: Session, call: OpenCall, tool: Tool | undefined): { tool: Tool; args: unknown } | ToolResult {
+  const { name, input } = call.part;
+  if (call.index >= limits.toolCallsPerStep)
+    return errorResult(`One reply can make ${limits.toolCallsPerStep} tool calls.`);
+  if (!tool) return errorResult(`There is no tool ${name}.`);
+  const model = currentModel(session);
+  const decision = policyOf(session, typeof model === "string" ? undefined : model)(tool);
+  if (!decision.allowed) return errorResult(`This session may not use ${name}: ${decision.reason}`, "forbidden");
+  try {
+    const checked = checkArguments(tool, JSON.parse(input.trim() || "{}"));
+    return "error" in checked ? errorResult(checked.error) : { tool, args: checked.args };
+  } catch (error) {
+    return errorResult(`The arguments for ${name} are not JSON: ${messageOf(error)}`);
+  }
+}
+
+function record(session: Session, call: OpenCall, outcome: ToolResult | Suspension, startedAtMs?: number): void {
+  // `finishToolCall` may have come first.
+  if (stateOf(session, call) === "done") return;
+  if ("waitingOn" in outcome) setCallState(session, call, { waitingOn: outcome.waitingOn });
+  else storeResult(session, call, outcome, startedAtMs);
+}
+
+async function execute(
+  session: Session,
+  turn: Turn,
+  call: OpenCall,
+  tool: RemoteTool<unknown>,
+  args: unknown,
+): Promise<void> {
+  const startedAtMs = session.host.now();
+  const run = async (): Promise<ToolResult | Suspension> =>
+    tool.execute(args, { session, id: call.id, inTurn: true, signal: turn.signal });
+  const outcome = await untilAborted(turn.signal, run()).catch((error) => failedResult(tool, args, error));
+  commit(session, turn, () => {
+    record(session, call, outcome, startedAtMs);
+    session.updateRun({ recovery: undefined });
+  });
+}
+
+/** Makes the call. It gives a promise only for a remote tool, whose start is stored before it begins. */
+function start(session: Session, turn: Turn, call: OpenCall, known: Tool | undefined): Promise<void> | undefined {
+  const context = { session, id: call.id, inTurn: true };
+  const settle = (outcome: ToolResult | Suspension): undefined => {
+    commit(session, turn, () => record(session, call, outcome));
+  };
+  const wasCutOff = stateOf(session, call) === "started";
+  const checked = check(session, call, known);
+  if ("parts" in checked) return settle(wasCutOff ? errorResult(CUT_OFF) : checked);
+  const { tool, args } = checked;
+  if (wasCutOff && "execute" in tool && !isRepeatable(tool, args)) return settle(errorResult(CUT_OFF));
+  try {
+    const hasStarted = commit(session, turn, () => {
+      const outcome =
+        checkApproval(context, tool.name, args) ?? ("apply" in tool ? tool.apply(args, context) : undefined);
+      if (outcome) record(session, call, outcome);
+      else setCallState(session, call, "started");
+      return !outcome;
+    });
+    return hasStarted && "execute" in tool ? execute(session, turn, call, tool, args) : undefined;
+  } catch (error) {
+    return settle(thrownResult(error));
+  }
+}
+
+/** Runs the open step's tool calls, in order but for neighbours that may run together. */
+export async function act(session: Session, turn: Turn, tools: Tool[]): Promise<void> {
+  const calls = openCalls(session);
+  const running: Promise<void>[] = [];
+  const waitingOn = (): string | undefined =>
+    calls.map((call) => stateOf(session, call)).find((state) => typeof state === "object")?.waitingOn;
+  for (const call of calls) {
+    const tool = tools.find(({ name }) => name === call.part.name);
+    const isParallel = tool !== undefined && "execute" in tool && tool.parallel === true;
+    if (!isParallel && running.length > 0) await Promise.all(running.splice(0));
+    const state = stateOf(session, call);
+    if (!isCurrent(session, turn) || (!isParallel && waitingOn())) break;
+    if (state !== "pending" && state !== "started") continue;
+    const started = start(session, turn, call, tool);
+    if (started && isParallel) running.push(started);
+    else if (started) await started;
+  }
+  if (running.length > 0) await Promise.all(running);
+  commit(session, turn, () => {
+    const awaited = waitingOn();
+    if (awaited) pauseRun(session, awaited);
+    else if (calls.every((call) => stateOf(session, call) === "done")) closeStep(session);
+  });
+}

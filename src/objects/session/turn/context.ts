@@ -1,0 +1,60 @@
+import type { Entry, Message } from "../../../api/entries.ts";
+import { wholeCharacters } from "../../../text/cut.ts";
+import type { Session } from "../session.ts";
+import { readEntries, readEntry } from "../transcript.ts";
+
+/** On the low side for English, so that an estimate errs high. A provider's context error corrects the rest. */
+export const CHARS_PER_TOKEN = 3.5;
+export const IMAGE_TOKENS = 1600;
+const MESSAGE_TOKENS = 5;
+const SHORTEST_TRIM_CHARS = 200;
+
+/** What the model sees of the transcript: the latest summary, and what it does not cover. */
+export function loadContext(session: Session): Entry[] {
+  const { compacted, firstSeq, lastSeq } = session.state;
+  const entries = readEntries(session, compacted?.fromSeq ?? firstSeq, lastSeq);
+  if (!compacted) return entries;
+  const rest = entries.filter((entry) => entry.role !== "user" || entry.source.kind !== "summary");
+  return [readEntry(session, compacted.summarySeq) as Entry, ...rest];
+}
+
+export function tokensOf(messages: readonly Message[]): number {
+  let tokens = 0;
+  for (const { parts } of messages) {
+    tokens += MESSAGE_TOKENS;
+    for (const part of parts) {
+      if (part.type === "image") tokens += IMAGE_TOKENS;
+      else tokens += (part.type === "toolCall" ? part.input.length + 40 : part.text.length) / CHARS_PER_TOKEN;
+    }
+  }
+  return Math.ceil(tokens);
+}
+
+export function imageChars(messages: readonly Message[]): number {
+  let chars = 0;
+  for (const { parts } of messages) for (const part of parts) if (part.type === "image") chars += part.base64.length;
+  return chars;
+}
+
+/** Keeps the start and the end, where a tool's or a child's text says how to read on. */
+export function trimMiddle(text: string, chars: number): string {
+  if (text.length <= chars) return text;
+  const head = text.slice(0, wholeCharacters(text, Math.floor(chars * 0.7)));
+  const tail = text.slice(wholeCharacters(text, text.length - Math.floor(chars * 0.3)));
+  return `${head}\n[… ${text.length - head.length - tail.length} characters trimmed to fit the context …]\n${tail}`;
+}
+
+/** Cuts the longest texts to one length, the greatest at which all of it fits. The transcript keeps them whole. */
+export function trimToFit(messages: readonly Message[], budgetTokens: number): Message[] {
+  let fitted = [...messages];
+  for (let chars = budgetTokens * CHARS_PER_TOKEN; tokensOf(fitted) > budgetTokens && chars >= SHORTEST_TRIM_CHARS; ) {
+    fitted = messages.map((message) => {
+      const parts = message.parts.map((part) =>
+        part.type === "text" ? { ...part, text: trimMiddle(part.text, chars) } : part,
+      );
+      return { ...message, parts } as Message;
+    });
+    chars *= 0.85;
+  }
+  return fitted;
+}

@@ -1,0 +1,35 @@
+import { textParts } from "../../../api/entries.ts";
+import { visibleText } from "../../../text/tokens.ts";
+import { endRun, hasNews, pauseRun, shouldSleep } from "../lifecycle.ts";
+import type { Session } from "../session.ts";
+import type { Run } from "../state.ts";
+import { askForAnswer, markAnswered } from "../subagents/parent/answering.ts";
+import { checkTypedResult } from "../subagents/typed-results.ts";
+import { append } from "../transcript.ts";
+
+export function appendRuntimeNote(session: Session, text: string): void {
+  append(session, { role: "user", parts: textParts(`[Runtime] ${text}`), source: { kind: "runtime" } });
+}
+
+/** Why a task may not succeed yet: it is sent back to work with a message, or it fails. */
+export type Objection = { retry: string } | { fail: string };
+
+/**
+ * The model has stopped. In the same transaction that looks at the inbox and the children, the run goes on,
+ * sleeps or succeeds. Only a task waits for its children: any other session must stay free for the next message.
+ */
+export function finishTurn(session: Session, text: string, yielded: boolean): void {
+  const run = session.run as Run;
+  const visible = visibleText(text);
+  if (visible) session.chat?.reply(session, visible, run.route, run);
+  if (text || yielded) markAnswered(session, run);
+  if (hasNews(session)) return;
+  if (!run.task) return endRun(session, { outcome: "success" });
+  if (shouldSleep(session)) return pauseRun(session, "children");
+  // All that it yielded for has been stopped, so it has yet to give its result.
+  if (yielded) return;
+  const objection = checkTypedResult(session, text) ?? askForAnswer(session);
+  if (!objection) endRun(session, { outcome: "success" });
+  else if ("fail" in objection) endRun(session, { outcome: "error", error: objection.fail });
+  else appendRuntimeNote(session, objection.retry);
+}

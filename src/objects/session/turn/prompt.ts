@@ -1,0 +1,35 @@
+import { findAgent, subagentSettings } from "../../../config/agents.ts";
+import { BOOTSTRAP_FILES } from "../../../config/schema.ts";
+import { promptReminder, promptSection } from "../hooks.ts";
+import { mainKey } from "../keys.ts";
+import type { Session } from "../session.ts";
+import { activeSubagents, delegationPrompt, subagentPrompt } from "../subagents/prompt.ts";
+import { typedResultPrompt } from "../subagents/typed-results.ts";
+
+function promptFiles({ state, config }: Session): readonly string[] {
+  if (state.role !== "main") return subagentSettings(config, state.agentId).bootstrapFiles ?? BOOTSTRAP_FILES;
+  return state.key === mainKey(state.agentId) ? [...BOOTSTRAP_FILES, "MEMORY.md"] : BOOTSTRAP_FILES;
+}
+
+/** It names no time and no session, so that all sessions of an agent share a cached prefix. */
+export function systemPrompt(session: Session, tools: ReadonlySet<string>): string {
+  const { agentId } = session.state;
+  const files = session.tenant.files[agentId] ?? {};
+  return [
+    `You are the agent "${findAgent(session.config, agentId)?.name ?? agentId}".`,
+    typedResultPrompt(session),
+    subagentPrompt(session),
+    delegationPrompt(session, tools),
+    ...session.emit(promptSection, { tools }),
+    ...promptFiles(session).map((name) => files[name]?.trim() && `# ${name}\n${files[name].trim()}`),
+    session.run?.instructions,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function reminder(session: Session): string | undefined {
+  return (
+    [activeSubagents(session), ...session.emit(promptReminder, undefined)].filter(Boolean).join("\n\n") || undefined
+  );
+}

@@ -1,0 +1,37 @@
+import { wakeRun } from "../lifecycle.ts";
+import { type OpenCall, openCalls, setCallState, stateOf, storeResult } from "../open-calls.ts";
+import type { Session } from "../session.ts";
+import type { ToolResult } from "../tools/tool.ts";
+
+const callers = new WeakMap<Session, Map<string, (result: ToolResult) => void>>();
+
+/** The calls from outside a turn that wait for their result, by id. Their callers are connected, so memory will do. */
+export function outsideCallers(session: Session): Map<string, (result: ToolResult) => void> {
+  if (!callers.has(session)) callers.set(session, new Map());
+  return callers.get(session) as Map<string, (result: ToolResult) => void>;
+}
+
+function change(session: Session, id: string, work: (call: OpenCall) => void): boolean {
+  return session.db.transact(() => {
+    const call = openCalls(session).find((open) => open.id === id);
+    if (!call || stateOf(session, call) === "done") return false;
+    work(call);
+    const phase = session.run?.phase;
+    if (phase?.state === "waiting" && phase.on !== "suspension") wakeRun(session);
+    return true;
+  });
+}
+
+/** Gives a suspended call its result. False if nothing waits for it any more. */
+export function finishToolCall(session: Session, id: string, result: ToolResult): boolean {
+  const caller = outsideCallers(session).get(id);
+  if (caller) session.db.afterCommit(() => caller(result));
+  return caller !== undefined || change(session, id, (call) => storeResult(session, call, result));
+}
+
+/** Lets a call that waited for its approval be tried again. False if its run has ended. */
+export function retryToolCall(session: Session, id: string): boolean {
+  return change(session, id, (call) => {
+    if (typeof stateOf(session, call) === "object") setCallState(session, call, "pending");
+  });
+}

@@ -1,0 +1,136 @@
+import type { Actor } from "../../actor/actor.ts";
+import { discard, pack, unpack } from "../../actor/chunks.ts";
+import { defineTables } from "../../actor/db.ts";
+import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import { defineMemory } from "../../actor/memory.ts";
+import { Conditions, toPage } from "../../actor/paging.ts";
+import type { Page, Paging } from "../../api/pages.ts";
+import { type ConfigWarning, type LoadedConfig, loadConfig } from "../../config/load.ts";
+import type { Config } from "../../config/schema.ts";
+import { limits } from "../../limits/index.ts";
+import { Refusal } from "../../refusal.ts";
+import { settingsChanged } from "./hooks.ts";
+import { revise } from "./record.ts";
+import { scheduleRetention } from "./retention.ts";
+import { sealSecrets, storedSecrets, storeSecrets } from "./secrets.ts";
+import type { Tenant } from "./tenant.ts";
+
+const tables = defineTables("configs", [
+  "CREATE TABLE configs (version INTEGER PRIMARY KEY, document TEXT NOT NULL, created_at_ms INTEGER NOT NULL)",
+]);
+
+export interface Saved {
+  version: number;
+  warnings: ConfigWarning[];
+}
+
+interface Version {
+  version: number;
+  createdAt: number;
+}
+
+/** Version 0 is the empty config that a tenant starts with. */
+export function currentVersion(actor: Actor): number {
+  return (
+    actor.db.first<{ version: number | null }>(tables, "SELECT max(version) AS version FROM configs")?.version ?? 0
+  );
+}
+
+export function documentOf(actor: Actor, version: number): string {
+  if (version === 0) return "{}";
+  const row = actor.db.first<{ document: string }>(tables, "SELECT document FROM configs WHERE version = ?", version);
+  if (!row) throw new Refusal(404, "not_found", `There is no config version ${version}.`);
+  return unpack(actor.db, row.document);
+}
+
+export function parseConfig(actor: Actor, text: string): LoadedConfig {
+  return loadConfig(text, (actor as Tenant).configParts);
+}
+
+const loadedConfigs = defineMemory((): { version?: number; config?: Config } => ({}));
+
+/** The file is stored and not its parsed form, so that a newer Covey reads keys which an older one left unused. */
+export function configOf(actor: Actor): Config {
+  const memory = loadedConfigs(actor);
+  const version = currentVersion(actor);
+  if (memory.version !== version)
+    Object.assign(memory, { config: parseConfig(actor, documentOf(actor, version)).config, version });
+  return memory.config as Config;
+}
+
+/** Stores a new version, unless it is the same as the current one. Its credentials must have been stored before. */
+export function storeConfig(actor: Actor, { config, document, warnings, secretNames }: LoadedConfig): Saved {
+  const { db, host } = actor;
+  const text = JSON.stringify(document);
+  let version = currentVersion(actor);
+  if (text !== documentOf(actor, version)) {
+    version++;
+    db.transact(() => {
+      db.run(tables, "INSERT INTO configs VALUES (?, ?, ?)", version, pack(db, text), host.now());
+      const drop = "DELETE FROM configs WHERE version <= ? RETURNING document";
+      for (const old of db.run<{ document: string }>(tables, drop, version - limits.configVersions))
+        discard(db, old.document);
+      revise(actor);
+      db.afterCommit(() => Object.assign(loadedConfigs(actor), { version, config }));
+      scheduleRetention(actor, config);
+      actor.emit(settingsChanged, { config });
+    });
+  }
+  return { version, warnings: [...warnings, ...unsetSecrets(actor, secretNames)] };
+}
+
+export function unsetSecretWarning(name: string): ConfigWarning {
+  return { path: "", message: `The secret ${name} is not set. Set it with: covey secrets set ${name}` };
+}
+
+function unsetSecrets(actor: Actor, names: string[]): ConfigWarning[] {
+  const stored = new Set(storedSecrets(actor).map((secret) => secret.name));
+  return names
+    .filter((name) => !stored.has(name))
+    .slice(0, limits.configWarnings)
+    .map(unsetSecretWarning);
+}
+
+function assertUnchanged(actor: Actor, expected: number | undefined): void {
+  const version = currentVersion(actor);
+  if (expected === undefined || expected === version) return;
+  const message = `The config is at version ${version}, not ${expected}. Read it again, and make the change on that.`;
+  throw new Refusal(412, "version_conflict", message);
+}
+
+export async function saveConfig(
+  actor: Actor,
+  { text, ifVersion }: { text: string; ifVersion?: number },
+): Promise<Saved> {
+  const loaded = parseConfig(actor, text);
+  const secrets = await sealSecrets(actor, actor.self.tenant, loaded.secrets);
+  return actor.db.transact(() => {
+    assertUnchanged(actor, ifVersion);
+    storeSecrets(actor, secrets);
+    return storeConfig(actor, loaded);
+  });
+}
+
+export const putConfig = defineCall<{ text: string; ifVersion?: number }, Saved>("config.put");
+export const rollBackConfig = defineCall<{ version: number; ifVersion?: number }, Saved>("config.rollBack");
+export const getConfig = defineCall<{ version?: number }, { version: number; document: string }>("config.get");
+export const listConfigVersions = defineCall<Paging, Page<Version>>("config.versions");
+
+export const configHandlers: Handlers = [
+  putConfig.handle(saveConfig),
+  rollBackConfig.handle((actor, { version, ifVersion }) =>
+    saveConfig(actor, { text: documentOf(actor, version), ifVersion }),
+  ),
+  getConfig.handle((actor, { version = currentVersion(actor) }) => ({ version, document: documentOf(actor, version) })),
+  listConfigVersions.handle((actor, { after, limit }) => {
+    const where = new Conditions().past(after, ["version"], "<");
+    const query = `SELECT version, created_at_ms AS createdAt FROM configs WHERE ${where.sql} ORDER BY version DESC LIMIT ?`;
+    const rows = actor.db.all<Version>(tables, query, ...where.params, limit + 1);
+    return toPage(
+      rows,
+      limit,
+      (row) => [row.version],
+      (row) => row,
+    );
+  }),
+];

@@ -1,0 +1,63 @@
+import type { Actor } from "../../actor/actor.ts";
+import { REGISTRY, tenantName } from "../../actor/address.ts";
+import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { TenantSummary } from "../../api/tenants.ts";
+import { Refusal } from "../../refusal.ts";
+import { currentVersion, parseConfig, type Saved, storeConfig } from "./config-versions.ts";
+import { assertGrantable } from "./grants.ts";
+import { type NewKey, storeKey } from "./keys.ts";
+import { liveRecord, type OperatorSettings, revise, tenantRecord } from "./record.ts";
+import { report, summaryOf } from "./report.ts";
+import { sealSecrets, storeSecrets } from "./secrets.ts";
+
+export interface Setup {
+  /** Refuse if the tenant exists. */
+  isNew: boolean;
+  terms: OperatorSettings;
+  config?: string;
+  secrets?: Record<string, string>;
+  key?: NewKey;
+}
+
+/** Makes the tenant or changes it, wholly or not at all. */
+export const setUpTenant = defineCall<Setup, Saved>("tenant.setUp");
+export const describeTenant = defineCall<void, TenantSummary>("tenant.describe");
+
+export function newUid(actor: Actor): string {
+  return `${tenantName(actor.self.tenant)}.${actor.host.uuid().replaceAll("-", "").slice(-16)}`;
+}
+
+function assertAvailable(actor: Actor, isNew: boolean): void {
+  const state = actor.db.get(tenantRecord)?.state;
+  const id = tenantName(actor.self.tenant);
+  if (state === "deleting") throw new Refusal(409, "deleting", `The tenant "${id}" is still being deleted.`, 1);
+  if (state && isNew) throw new Refusal(409, "exists", `The tenant "${id}" exists already.`);
+}
+
+async function setUp(actor: Actor, setup: Setup): Promise<Saved> {
+  const { db, host, incarnation } = actor;
+  assertAvailable(actor, setup.isNew);
+  const before = db.get(tenantRecord);
+  if (setup.terms.providers) assertGrantable(host.env, { ...before, ...setup.terms });
+  const loaded = setup.config === undefined ? undefined : parseConfig(actor, setup.config);
+  const uid = before ? actor.self.tenant : newUid(actor);
+  const secrets = await sealSecrets(actor, uid, { ...setup.secrets, ...loaded?.secrets });
+  // Another request made or deleted the tenant meanwhile.
+  if (actor.incarnation !== incarnation) return setUp(actor, setup);
+  if (!before) await actor.erase(uid);
+
+  const saved = db.transact(() => {
+    if (!before) db.set(tenantRecord, { createdAt: host.now(), revision: 0, state: "active" });
+    revise(actor, { ...setup.terms, quotas: { ...liveRecord(actor).quotas, ...setup.terms.quotas } });
+    storeSecrets(actor, secrets);
+    if (setup.key) storeKey(actor, setup.key);
+    const result = loaded ? storeConfig(actor, loaded) : { version: currentVersion(actor), warnings: [] };
+    report(actor);
+    return result;
+  });
+  actor.log("info", before ? "tenant.changed" : "tenant.created");
+  await actor.sender.drained(REGISTRY);
+  return saved;
+}
+
+export const lifecycleHandlers: Handlers = [setUpTenant.handle(setUp), describeTenant.handle(summaryOf)];

@@ -1,0 +1,42 @@
+import type { Actor } from "../../actor/actor.ts";
+import { REGISTRY, tenantName } from "../../actor/address.ts";
+import { defineTimer, type Handlers } from "../../actor/handlers.ts";
+import type { TenantSummary } from "../../api/tenants.ts";
+import { limits } from "../../limits/index.ts";
+import { tenantReported } from "../registry/protocol.ts";
+import { currentVersion } from "./config-versions.ts";
+import { existingRecord, isLocal, quotasOf } from "./record.ts";
+import { storedBytes } from "./stored-bytes.ts";
+import { troubledTasks } from "./task-directory.ts";
+import { takeUnreportedUsage } from "./usage.ts";
+
+const reportDue = defineTimer("tenant.report");
+
+export function summaryOf(actor: Actor): TenantSummary {
+  const id = tenantName(actor.self.tenant);
+  const { state, createdAt, providers = [], dailyCapUsd, allowPrivateUrls = isLocal(actor) } = existingRecord(actor);
+  const terms = { quotas: quotasOf(actor), providers, dailyCapUsd, allowPrivateUrls };
+  return { id, state, createdAt, version: currentVersion(actor), storedBytes: storedBytes(actor), ...terms };
+}
+
+export function report(actor: Actor, { deleted = false } = {}): void {
+  actor.db.transact(() => {
+    const hasOpenTasks = troubledTasks(actor, Number.MAX_SAFE_INTEGER, 1).length > 0;
+    const usage = takeUnreportedUsage(actor);
+    actor.send(REGISTRY, tenantReported, {
+      uid: actor.self.tenant,
+      summary: summaryOf(actor),
+      hasOpenTasks,
+      usage,
+      deleted,
+    });
+    actor.timers.clear(reportDue);
+  });
+}
+
+/** The registry serves every tenant, so what changes by use is gathered into one message. */
+export function reportSoon(actor: Actor): void {
+  actor.timers.setBy(reportDue, actor.host.now() + limits.usageReportMs);
+}
+
+export const reportHandlers: Handlers = [reportDue.handle((actor) => report(actor))];

@@ -1,0 +1,50 @@
+import type { Actor } from "../../actor/actor.ts";
+import { type Address, sandboxWorkspace, sessionAddress } from "../../actor/address.ts";
+import { defineCourier, defineTimer, type Handlers } from "../../actor/handlers.ts";
+import { emptyObject } from "../../actor/maintenance.ts";
+import type { Config } from "../../config/schema.ts";
+import { configOf } from "./config-versions.ts";
+import { eraseWith } from "./deletion.ts";
+import { expireSession } from "./protocol.ts";
+import { forgetSession, oldestArchived } from "./session-directory.ts";
+import { hasStored, recordStoredBytes } from "./stored-bytes.ts";
+import { forgetTasksOf } from "./task-directory.ts";
+
+const DAY_MS = 86_400_000;
+const PAGE_SESSIONS = 50;
+
+const retentionDue = defineTimer("tenant.retention");
+const expirePage = defineCourier<void>("tenant.expirePage");
+
+function retentionMs(config: Config): number {
+  return config.session.archiveRetentionDays * DAY_MS || Infinity;
+}
+
+/** One timer serves all of the tenant's archived sessions. Call it when one is archived. */
+export function scheduleRetention(actor: Actor, config?: Config): void {
+  const [oldest] = oldestArchived(actor, Number.MAX_SAFE_INTEGER, 1);
+  const dueMs = oldest ? oldest.updatedAt + retentionMs(config ?? configOf(actor)) : Infinity;
+  if (dueMs === Infinity) actor.timers.clear(retentionDue);
+  else if (dueMs !== actor.timers.dueAtMs(retentionDue)) actor.timers.set(retentionDue, dueMs);
+}
+
+async function expire(actor: Actor, key: string): Promise<void> {
+  const sandbox = sandboxWorkspace(key);
+  const erased: Address[] = [sessionAddress(key), sandbox];
+  if (hasStored(actor, sandbox)) await eraseWith(actor, sandbox, emptyObject);
+  await eraseWith(actor, sessionAddress(key), expireSession);
+  actor.db.transact(() => {
+    forgetSession(actor, key);
+    forgetTasksOf(actor, key);
+    for (const address of erased) recordStoredBytes(actor, address, 0);
+  });
+}
+
+export const retentionHandlers: Handlers = [
+  retentionDue.handle((actor) => actor.post("retention", expirePage, undefined)),
+  expirePage.handle(async (actor) => {
+    const expired = oldestArchived(actor, Math.max(0, actor.host.now() - retentionMs(configOf(actor))), PAGE_SESSIONS);
+    await Promise.all(expired.map(({ key }) => expire(actor, key)));
+    return { retry: false, record: () => scheduleRetention(actor) };
+  }),
+];

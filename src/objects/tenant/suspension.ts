@@ -1,0 +1,45 @@
+import type { Actor } from "../../actor/actor.ts";
+import { REGISTRY, sessionAddress } from "../../actor/address.ts";
+import { defineCell } from "../../actor/db.ts";
+import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { SessionRecord } from "../../api/records.ts";
+import type { TenantSummary } from "../../api/tenants.ts";
+import { settingsChanged } from "./hooks.ts";
+import { tenantResumed } from "./protocol.ts";
+import { existingRecord, liveRecord, revise } from "./record.ts";
+import { report, summaryOf } from "./report.ts";
+import { busySessionKeys } from "./session-directory.ts";
+
+const resumedAtMs = defineCell<number>("resumedAt");
+/** Longer than a session's view of its tenant and the directory's view of the session can lag together. */
+const LAG_MS = 60_000;
+
+export const setSuspended = defineCall<boolean, TenantSummary>("tenant.suspend");
+
+function resumeSessions(actor: Actor): void {
+  actor.db.set(resumedAtMs, actor.host.now());
+  for (const key of busySessionKeys(actor)) actor.send(sessionAddress(key), tenantResumed, undefined);
+}
+
+/** The directory may have shown a session as idle at the resumption, when it had just paused. */
+export function resumeIfMissed(actor: Actor, session: SessionRecord): void {
+  const mayHavePaused = session.state === "waiting" && session.updatedAt < (actor.db.get(resumedAtMs) ?? 0) + LAG_MS;
+  if (mayHavePaused && liveRecord(actor).state === "active") {
+    actor.send(sessionAddress(session.key), tenantResumed, undefined);
+  }
+}
+
+export const suspensionHandlers: Handlers = [
+  setSuspended.handle(async (actor, suspended) => {
+    existingRecord(actor);
+    actor.db.transact(() => {
+      revise(actor, { state: suspended ? "suspended" : "active" });
+      if (!suspended) resumeSessions(actor);
+      actor.emit(settingsChanged, {});
+      report(actor);
+    });
+    actor.log("info", suspended ? "tenant.suspended" : "tenant.resumed");
+    await actor.sender.drained(REGISTRY);
+    return summaryOf(actor);
+  }),
+];

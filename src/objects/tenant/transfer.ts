@@ -1,0 +1,28 @@
+import { type Address, keyOf } from "../../actor/address.ts";
+import { defineCall, defineMessage, type Handlers } from "../../actor/handlers.ts";
+import { listSenders } from "../../actor/receive.ts";
+import type { Page } from "../../api/pages.ts";
+import { exporting, importing } from "./hooks.ts";
+import { recordSessionId } from "./session-directory.ts";
+
+const PAGE_OBJECTS = 200;
+
+/** The objects that have written to the tenant, by address. */
+export const listObjects = defineCall<string | undefined, Page<Address>>("transfer.objects");
+export const exportRecords = defineCall<void, { name: string; records: unknown[] }[]>("transfer.exportRecords");
+/** False if no extension has that name. */
+export const importRecord = defineCall<{ name: string; record: unknown }, boolean>("transfer.importRecord");
+/** The ids that a session had before it was reset, by which those transcripts are found. */
+export const earlierIdsImported = defineMessage<string[]>("transfer.earlierIds");
+
+export const transferHandlers: Handlers = [
+  listObjects.handle((actor, after) => {
+    const data = listSenders(actor, after ?? "", PAGE_OBJECTS);
+    return { data, next: data[PAGE_OBJECTS - 1] ?? null };
+  }),
+  earlierIdsImported.handle((actor, sessionIds, from) => {
+    for (const sessionId of sessionIds) recordSessionId(actor, sessionId, keyOf(from));
+  }),
+  exportRecords.handle((actor) => actor.emit(exporting, undefined)),
+  importRecord.handle((actor, record) => actor.db.transact(() => actor.first(importing, record) ?? false)),
+];

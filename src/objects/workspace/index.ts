@@ -1,0 +1,62 @@
+import type { ConfiguredActor } from "../../actor/configured-actor.ts";
+import type { Handlers } from "../../actor/handlers.ts";
+import { replaceOnce } from "./edit.ts";
+import { applyPatch } from "./patch/apply.ts";
+import { resolvePath } from "./paths.ts";
+import { deleteFile, editFile, type FileInfo, listFiles, patchFiles, readFile, writeFile } from "./protocol.ts";
+import { openStore, reportHandlers, reportPromptFiles } from "./report.ts";
+import { shellHandlers } from "./shell/commands.ts";
+import { type Entry, notFound, type Store } from "./store.ts";
+import { changeText } from "./text.ts";
+
+function infoOf({ path, sizeBytes, modifiedAtMs, writtenBy }: Entry): FileInfo {
+  return { path, sizeBytes, modifiedAtMs, ...(writtenBy !== null && { writtenBy }) };
+}
+
+/** Runs a change in one transaction, then lets the `Tenant` learn of any prompt file that it touched. */
+async function change<T extends object>(
+  actor: ConfiguredActor,
+  by: string | undefined,
+  work: (store: Store) => T,
+): Promise<T & { settled: boolean }> {
+  const result = actor.db.transact(() => work(openStore(actor, by)));
+  return { ...result, settled: await reportPromptFiles(actor) };
+}
+
+export const workspaceHandlers: Handlers<ConfiguredActor> = [
+  ...reportHandlers,
+  ...shellHandlers,
+  listFiles.handle((actor: ConfiguredActor, { under = "", after = "", limit, writtenBy = null }) => {
+    const found = openStore(actor).files(resolvePath(under), after, limit + 1, writtenBy);
+    const data = found.slice(0, limit).map(infoOf);
+    return { data, next: found.length > limit ? (data.at(-1)?.path ?? null) : null };
+  }),
+  readFile.handle((actor: ConfiguredActor, { path, writtenBy }) => {
+    const store = openStore(actor);
+    const entry = store.file(resolvePath(path));
+    if (writtenBy !== undefined && entry.writtenBy !== writtenBy) throw notFound(entry.path);
+    return { ...infoOf(entry), bytes: store.read(entry.path) };
+  }),
+  writeFile.handle((actor: ConfiguredActor, { path, bytes, by }) =>
+    change(actor, by, (store) => {
+      store.write(resolvePath(path), bytes);
+      return infoOf(store.file(resolvePath(path)));
+    }),
+  ),
+  deleteFile.handle((actor: ConfiguredActor, { path }) =>
+    change(actor, undefined, (store) => {
+      const file = store.file(resolvePath(path));
+      store.remove(file.path);
+      return { path: file.path };
+    }),
+  ),
+  editFile.handle((actor: ConfiguredActor, { path: written, edits, by }) =>
+    change(actor, by, (store) => {
+      const path = resolvePath(written);
+      const edited = changeText(path, store.read(path), (text) => replaceOnce(path, text, edits));
+      store.write(path, edited);
+      return infoOf(store.file(path));
+    }),
+  ),
+  patchFiles.handle((actor: ConfiguredActor, { patch, by }) => change(actor, by, (store) => applyPatch(store, patch))),
+];

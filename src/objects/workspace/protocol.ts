@@ -1,0 +1,62 @@
+import { defineCall } from "../../actor/handlers.ts";
+import type { Page, Paging } from "../../api/pages.ts";
+
+export interface FileInfo {
+  path: string;
+  sizeBytes: number;
+  modifiedAtMs: number;
+  /** The key of the session that changed it last. Absent if the API did. */
+  writtenBy?: string;
+}
+
+/** With `writtenBy`, only the files that this session changed last are seen. */
+interface Reading {
+  writtenBy?: string | undefined;
+}
+
+/** `by` is the key of the session that writes. */
+interface Writing {
+  by?: string;
+}
+
+export interface Replacement {
+  oldText: string;
+  newText: string;
+}
+
+export interface PatchSummary {
+  added: string[];
+  modified: string[];
+  deleted: string[];
+}
+
+export interface Command {
+  /** Names the command for `stopCommand`. */
+  id: string;
+  script: string;
+  workdir?: string | undefined;
+  env?: Record<string, string> | undefined;
+  timeoutMs: number;
+}
+
+export interface CommandResult {
+  stdout: string;
+  stderr: string;
+  exitCode: number;
+}
+
+/** The files at any depth, in the order of their paths. */
+export const listFiles = defineCall<Paging & Reading & { under?: string | undefined }, Page<FileInfo>>("files.list");
+/** It refuses a folder with the type `is_folder`, and a missing file with `not_found`. */
+export const readFile = defineCall<{ path: string } & Reading, FileInfo & { bytes: Uint8Array }>("files.read");
+/** It makes the folders on the way. `settled` says that the `Tenant` has every change to a prompt file. */
+export const writeFile = defineCall<{ path: string; bytes: Uint8Array } & Writing, FileInfo & { settled: boolean }>(
+  "files.write",
+);
+export const deleteFile = defineCall<{ path: string }, { path: string; settled: boolean }>("files.delete");
+/** All of the replacements, or none. */
+export const editFile = defineCall<{ path: string; edits: Replacement[] } & Writing, FileInfo>("files.edit");
+/** All of the patch, or none. */
+export const patchFiles = defineCall<{ patch: string } & Writing, PatchSummary>("files.patch");
+export const runCommand = defineCall<Command & Writing, CommandResult>("shell.run");
+export const stopCommand = defineCall<{ id: string }, void>("shell.stop");

@@ -1,0 +1,50 @@
+import { agentOf, TENANT } from "../../actor/address.ts";
+import type { ConfiguredActor } from "../../actor/configured-actor.ts";
+import { defineCell } from "../../actor/db.ts";
+import { defineTimer, type Handlers } from "../../actor/handlers.ts";
+import { registerWithTenant } from "../../actor/maintenance.ts";
+import { limits } from "../../limits/index.ts";
+import { PROMPT_FILES, promptFileChanged } from "../tenant/prompt-files.ts";
+import { directoryUpdated } from "../tenant/protocol.ts";
+import { Store } from "./store.ts";
+
+const reportTimer = defineTimer("workspace.report");
+/** The prompt files that have changed since the `Tenant` was last told. */
+const unreported = defineCell<string[]>("workspace.unreported");
+
+/** The files as `writer` changes them. A script may write one a thousand times, so changes are reported together. */
+export function openStore(actor: ConfiguredActor, writer?: string): Store {
+  return new Store(actor, writer, (path) => {
+    registerWithTenant(actor);
+    actor.timers.setBy(reportTimer, actor.host.now() + limits.directoryLagMs);
+    const names = actor.db.get(unreported) ?? [];
+    if (PROMPT_FILES.includes(path) && !names.includes(path) && agentOf(actor.self.address) !== undefined)
+      actor.db.set(unreported, [...names, path]);
+  });
+}
+
+function sendPromptFiles(actor: ConfiguredActor): void {
+  const store = openStore(actor);
+  const agentId = agentOf(actor.self.address) as string;
+  for (const name of actor.db.get(unreported) ?? []) {
+    const start = store.find(name)?.isFolder === 0 ? store.read(name).subarray(0, 4 * limits.rowChars) : undefined;
+    actor.send(TENANT, promptFileChanged, { agentId, name, text: start ? new TextDecoder().decode(start) : null });
+  }
+  actor.db.set(unreported, undefined);
+}
+
+/** Sends the changes to prompt files now, and tells whether the `Tenant` has them. If not, the outbox goes on trying. */
+export async function reportPromptFiles(actor: ConfiguredActor): Promise<boolean> {
+  if (!actor.db.get(unreported)) return true;
+  actor.db.transact(() => sendPromptFiles(actor));
+  await actor.sender.drained(TENANT);
+  actor.sender.removeAcked();
+  return !actor.sender.outbox.destinations().includes(TENANT);
+}
+
+export const reportHandlers: Handlers<ConfiguredActor> = [
+  reportTimer.handle((actor: ConfiguredActor) => {
+    sendPromptFiles(actor);
+    actor.send(TENANT, directoryUpdated, { tasks: [], usage: [], storedBytes: actor.host.storage.sizeBytes() });
+  }),
+];

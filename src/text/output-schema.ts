@@ -1,0 +1,119 @@
+import { type Schema, Validator } from "@cfworker/json-schema";
+import { limits } from "../limits/index.ts";
+import { messageOf, Refusal } from "../refusal.ts";
+import { sanitise } from "./sanitise.ts";
+
+const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
+const SCHEMA_MAPS = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas"];
+const SUBSCHEMAS = [
+  "items",
+  "prefixItems",
+  "contains",
+  "additionalProperties",
+  "additionalItems",
+  "unevaluatedProperties",
+  "unevaluatedItems",
+  "propertyNames",
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "not",
+  "if",
+  "then",
+  "else",
+];
+const SHOWN_ERRORS = 8;
+
+/** A repeated group with a repeat or a choice inside can take exponential time, in an isolate that others share. */
+function mayBacktrack(pattern: string): boolean {
+  const bare = pattern
+    .replace(/\\./g, "x")
+    .replace(/\[[^\]]*\]/g, "x")
+    .replace(/\(\?(?:[:=!]|<[=!]|<\w+>)/g, "(");
+  const isRisky = [false];
+  for (let index = 0; index < bare.length; index++) {
+    const char = bare[index] as string;
+    if (char === "(") isRisky.push(false);
+    const closed = char === ")" && isRisky.pop();
+    if (closed && "*+{".includes(bare[index + 1] ?? " ")) return true;
+    if (closed || "*+{|?".includes(char)) isRisky[isRisky.length - 1] = true;
+  }
+  return false;
+}
+
+function checkNode(node: unknown, root: object): void {
+  if (typeof node === "boolean") return;
+  if (typeof node !== "object" || !node) throw new Error("a schema must be an object");
+  const schema = node as Record<string, unknown>;
+  const wrongType = [schema.type ?? []].flat().find((type) => !TYPES.includes(type));
+  if (wrongType !== undefined) throw new Error(`${JSON.stringify(wrongType)} is not a type`);
+  for (const list of ["required", "enum"])
+    if (list in schema && !Array.isArray(schema[list])) throw new Error(`${list} must be an array`);
+  for (const pattern of [schema.pattern ?? [], Object.keys(schema.patternProperties ?? {})].flat().map(String)) {
+    RegExp(pattern, "u");
+    if (mayBacktrack(pattern))
+      throw new Error(`the pattern ${pattern} repeats a group that has a repeat or a choice inside`);
+  }
+  if (schema.$ref !== undefined) {
+    const [, defs = "", name = ""] = /^#(?:\/(\$defs|definitions)\/([^/]+))?$/.exec(String(schema.$ref)) ?? [
+      undefined,
+      "none",
+    ];
+    const known = (root as Record<string, object | undefined>)[defs] ?? {};
+    if (defs && !Object.hasOwn(known, name))
+      throw new Error(`$ref ${schema.$ref} must be "#", or name an entry of $defs`);
+  }
+  const inner = [
+    ...SUBSCHEMAS.flatMap((key) => schema[key] ?? []),
+    ...SCHEMA_MAPS.flatMap((key) => Object.values(schema[key] ?? {})),
+  ];
+  for (const next of inner) checkNode(next, root);
+}
+
+/** Refuses a schema that no result could be checked against. */
+export function assertUsable(schema: object): void {
+  try {
+    const json = JSON.stringify(schema);
+    if (json.length > limits.outputSchemaChars) throw new Error(`it has over ${limits.outputSchemaChars} characters`);
+    if (json.split('"$ref"').length - 1 > limits.outputSchemaRefs)
+      throw new Error(`it has over ${limits.outputSchemaRefs} $refs`);
+    checkNode(schema, schema);
+  } catch (error) {
+    throw new Refusal(400, "invalid_request", `outputSchema cannot be used: ${messageOf(error)}.`);
+  }
+}
+
+/** Models put JSON in a code fence, after their thinking, or between two sentences. */
+function findJson(text: string): unknown {
+  const clean = sanitise(text);
+  const fenced = clean.split("```")[1]?.replace(/^json/i, "");
+  const bracketed = clean.slice(
+    Math.max(0, clean.search(/[[{]/)),
+    Math.max(clean.lastIndexOf("}"), clean.lastIndexOf("]")) + 1,
+  );
+  for (const candidate of [text, fenced ?? clean, bracketed]) {
+    try {
+      return JSON.parse(candidate);
+    } catch {
+      // The next form may be the one.
+    }
+  }
+  return undefined;
+}
+
+export function parseResult(schema: object, text: string): { value: unknown } | { problem: string } {
+  const value = findJson(text);
+  if (value === undefined) return { problem: "it is not JSON" };
+  try {
+    const { valid, errors } = new Validator(structuredClone(schema) as Schema, "2020-12", false).validate(value);
+    if (valid) return { value };
+    return {
+      problem: errors
+        .slice(0, SHOWN_ERRORS)
+        .map(({ instanceLocation, error }) => `${instanceLocation}: ${error.slice(0, 300)}`)
+        .join(" "),
+    };
+  } catch (error) {
+    return { problem: `it could not be checked (${messageOf(error).slice(0, 300)})` };
+  }
+}
