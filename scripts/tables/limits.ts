@@ -1,16 +1,48 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { packageRoot } from "../../src/cli/paths.ts";
 import { limits } from "../../src/limits/index.ts";
 
+export interface Limit {
+  name: string;
+  value: number;
+  meaning: string;
+  /** From the package's root, with forward slashes. */
+  file: string;
+}
+
+const find = (pattern: string): string[] =>
+  globSync(pattern, { cwd: packageRoot })
+    .map((file) => file.replaceAll("\\", "/"))
+    .sort();
+
+async function limitsIn(file: string): Promise<Limit[]> {
+  const path = join(packageRoot, file);
+  const source = readFileSync(path, "utf8");
+  const values: Record<string, number> = Object.assign({}, ...Object.values(await import(pathToFileURL(path).href)));
+  return Object.entries(values).map(([name, value]) => {
+    const meaning = new RegExp(`^ {2}/\\*\\* (.+) \\*/\\r?\\n {2}${name}:`, "m").exec(source)?.[1];
+    if (!meaning) throw new Error(`The limit ${name} in ${file} has no one-line comment.`);
+    return { name, value, meaning, file };
+  });
+}
+
+const coreFiles = find("src/limits/*.ts").filter((file) => !file.endsWith("/index.ts"));
+const coreOrder = Object.keys(limits);
+const ofCore = (await Promise.all(coreFiles.map(limitsIn))).flat();
+const ofExtensions = (await Promise.all(find("src/extensions/*/limits.ts").map(limitsIn))).flat();
+
+/** The core's limits, and then those of each extension. */
+export const allLimits: Limit[] = [
+  ...ofCore.toSorted((a, b) => coreOrder.indexOf(a.name) - coreOrder.indexOf(b.name)),
+  ...ofExtensions,
+];
+
 export default function limitsTable(): string[][] {
-  const folder = join(packageRoot, "src/limits");
-  const sources = readdirSync(folder).map((file) => readFileSync(join(folder, file), "utf8"));
-  const comments = [...sources.join("").matchAll(/^ {2}\/\*\* (.+) \*\/\r?\n {2}(\w+):/gm)];
-  const rows = Object.entries(limits).map(([name, value]) => {
-    const [meaning, second] = comments.filter((comment) => comment[2] === name).map((comment) => comment[1]);
-    if (!meaning) throw new Error(`The limit ${name} has no one-line comment.`);
-    if (second) throw new Error(`Two limits are named ${name}, and one hides the other.`);
+  const rows = allLimits.map(({ name, value, meaning, file }) => {
+    const first = allLimits.find((other) => other.name === name)?.file;
+    if (first !== file) throw new Error(`Both ${first} and ${file} have a limit named ${name}.`);
     return [`\`${name}\``, value.toLocaleString("en-US"), meaning];
   });
   return [["Limit", "Value", "Bounds"], ...rows];

@@ -33,36 +33,8 @@ export const toolsLimits = {
   execOutputBytes: 8 * 1024 * 1024,
   /** A URL that a model gives `web_fetch` or `browser`. */
   urlChars: 16_000,
-  /** A query of `web_search`. */
-  searchQueryChars: 2000,
   /** The text that `web_fetch` keeps of a page, unless the config says otherwise. */
   pageChars: 200_000,
-  /** The answer of a search provider. */
-  searchResponseBytes: 2_000_000,
-  /** Browser tabs of one session. */
-  browserTabs: 8,
-  /** Frames of a page that a snapshot shows. */
-  browserFrames: 20,
-  /** The longer side of a screenshot of a whole page. */
-  screenshotPixels: 7500,
-  /** The time of one browser action, unless it names its own. */
-  browserActionMs: 30_000,
-  /** The longest time that a browser action may name. */
-  browserWaitMs: 120_000,
-  /** The wait for a turn to start a browser on Cloudflare. */
-  browserLaunchMs: 300_000,
-  /** How long a session's browser tabs stay open without use. */
-  browserIdleMs: 300_000,
-  /** Tools that are taken from one MCP server. */
-  mcpTools: 256,
-  /** One HTTP response of an MCP server. */
-  mcpResponseBytes: 16 * 1024 * 1024,
-  /** How long a session keeps an unused connection to an MCP server. */
-  mcpIdleMs: 60_000,
   /** The wait for a browser or an MCP server to confirm that a connection is closed. */
   closeMs: 5000,
-  /** How long an MCP server's list of tools is kept. */
-  mcpListMs: 300_000,
-  /** The least time for which an MCP server that did not answer is left alone. */
-  mcpRetryMs: 3000,
 } as const;

@@ -6,7 +6,7 @@ import { createWebSocketStream } from "@agentclientprotocol/sdk/experimental/ws-
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { readBridgeConfig } from "../../src/extensions/acp/cli/config.ts";
-import { limits } from "../../src/limits/index.ts";
+import { acpLimits } from "../../src/extensions/acp/limits.ts";
 import { until } from "../support/until.ts";
 import { startBridge, TOKEN } from "./bridge.ts";
 
@@ -63,7 +63,7 @@ test("a message that is not JSON gets an error, and one that is too large ends i
   await once(socket, "open");
   socket.send("{");
   expect(JSON.parse((await once(socket, "message"))[0])).toMatchObject({ id: null, error: { code: -32602 } });
-  socket.send("x".repeat(limits.harnessMessageBytes + 1));
+  socket.send("x".repeat(acpLimits.harnessMessageBytes + 1));
   expect((await once(socket, "close"))[0]).toBe(1009);
   await until(() => bridge.running().length === 0);
 });

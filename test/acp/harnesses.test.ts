@@ -6,7 +6,7 @@ import { AcpServer } from "@agentclientprotocol/sdk/experimental/server";
 import { afterAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { WebSocketServer } from "ws";
 import { loadConfig } from "../../src/cli/config.ts";
-import { limits } from "../../src/limits/index.ts";
+import { acpLimits } from "../../src/extensions/acp/limits.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { acpConfig, HARNESS_KEY, harnessTasks, startBridge, TOKEN } from "./bridge.ts";
@@ -120,8 +120,8 @@ test("a run that fails names the cause", async () => {
     ["CRASH", {}, /exited with code 3.*out of memory/],
     ["LOGIN", {}, /Authentication required\nSign in/],
     ["REFUSE", {}, /refused the task/],
-    [`FLOOD ${limits.harnessTextChars + 1}`, {}, /more than 1000000 characters/],
-    [`FLOOD ${limits.harnessMessageBytes}`, {}, /broke off.*byte limit/],
+    [`FLOOD ${acpLimits.harnessTextChars + 1}`, {}, /more than 1000000 characters/],
+    [`FLOOD ${acpLimits.harnessMessageBytes}`, {}, /broke off.*byte limit/],
     ["hello", { agentId: "missing" }, /could not be started.*ENOENT/],
     ["hello", { agentId: "claude" }, /no harness "claude". It has: example/],
     ["hello", { agentId: "out" }, /is not a folder in/],

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { limits } from "../../src/limits/index.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { count, delegate, fail, gate, hang, runCli, say, spawn, until, use } from "../support/index.ts";
 import { delegating, isChild, startChats } from "./chat.ts";
 import { CHANNELS, PERSON, RETRY_AFTER_SECONDS } from "./servers/index.ts";
@@ -214,9 +214,9 @@ test("a spawn by command is answered in its chat, once though the event comes tw
 
 test("only so many strangers wait for approval at once", async () => {
   const { tenant, write } = await openChat("webhook");
-  for (let from = 0; from <= limits.pendingPairings; from++)
+  for (let from = 0; from <= channelsLimits.pendingPairings; from++)
     await write({ text: "hi", direct: true, from: `u${from}` });
-  expect(await tenant.list("/v1/pairing")).toHaveLength(limits.pendingPairings);
+  expect(await tenant.list("/v1/pairing")).toHaveLength(channelsLimits.pendingPairings);
 });
 
 test("two people's direct messages do not share a session, and a binding picks the agent", async () => {
@@ -316,9 +316,9 @@ test("text that only looks like a command goes to the model, and NO_REPLY goes n
 });
 
 test("an event or an answer past its limit is refused or cut, with the reason", async () => {
-  const answer = `${"a".repeat(limits.chatAnswerChars - 1)}😀aaa`;
+  const answer = `${"a".repeat(channelsLimits.chatAnswerChars - 1)}😀aaa`;
   const { server, write, deliver } = await openChat("webhook", () => say(answer));
-  expect((await deliver(server.event({ text: "a".repeat(limits.chatEventBytes) }))).status).toBe(413);
+  expect((await deliver(server.event({ text: "a".repeat(channelsLimits.chatEventBytes) }))).status).toBe(413);
   await write({ text: "talk", direct: true });
   await server.shown("5 more characters are in the transcript");
 });

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, describe, expect, onTestFinished, test } from "v
 import type { Adapter, Place } from "../../src/api/adapter.ts";
 import { adapterFor, CHANNEL_NAMES } from "../../src/extensions/channels/accounts.ts";
 import { readAttachments } from "../../src/extensions/channels/attachments.ts";
-import { limits } from "../../src/limits/index.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { startChatServer } from "./servers/base.ts";
 import { type ChatServer, PERSON, RETRY_AFTER_SECONDS, SERVERS } from "./servers/index.ts";
 
@@ -84,7 +84,10 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
       await expect(receive({ ...event, body: event.body.replace("hello", "howdy") })).rejects.toMatchObject({
         status: 401,
       });
-      for (const ageSeconds of [limits.chatSignatureAgeSeconds + 60, -limits.chatSignatureAgeSeconds - 60]) {
+      for (const ageSeconds of [
+        channelsLimits.chatSignatureAgeSeconds + 60,
+        -channelsLimits.chatSignatureAgeSeconds - 60,
+      ]) {
         await expect(receive(server.event({ text: "hello" }, { ageSeconds }))).rejects.toMatchObject({ status: 401 });
       }
     });
@@ -111,7 +114,7 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
   });
 
   test("names a file that is too large, or is not the image that it claims to be", async () => {
-    const large = Buffer.alloc(limits.chatTextFileBytes + 1, "a");
+    const large = Buffer.alloc(channelsLimits.chatTextFileBytes + 1, "a");
     expect((await shown({ name: "a.txt", mediaType: "text/plain", content: large }))[0].text).toContain("larger than");
     expect(await shown({ name: "a.png", mediaType: "image/png", content: Buffer.from("<html>") })).toMatchObject([
       { type: "text" },
@@ -127,7 +130,7 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
 
   test.each([
     ["redirects", { status: 301, headers: { location: "/moved" } }],
-    ["larger than", { status: 200, body: Buffer.alloc(limits.chatResponseBytes + 1, " ") }],
+    ["larger than", { status: 200, body: Buffer.alloc(channelsLimits.chatResponseBytes + 1, " ") }],
   ])("takes an answer for a refusal, and says: %s", async (reason, reply) => {
     const other = await startChatServer(({ method }) => (method === "GET" ? { status: 200, body: "{}" } : reply));
     onTestFinished(other.close);

@@ -5,9 +5,9 @@ import { combine } from "../../src/actor/handlers.ts";
 import { requireAccount } from "../../src/extensions/channels/accounts.ts";
 import { connect } from "../../src/extensions/channels/discord/connection.ts";
 import { change } from "../../src/extensions/channels/discord/gateway-state.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { postFailed, posting, postToChat } from "../../src/extensions/channels/post.ts";
 import { threadName } from "../../src/extensions/channels/threads/settings.ts";
-import { limits } from "../../src/limits/index.ts";
 import { configSchema } from "../support/config.ts";
 import { channelsConfig, SERVERS } from "./servers/index.ts";
 
@@ -58,7 +58,8 @@ test("a post replaces the one with its edit key, as long as that is remembered",
   await post({ text: "1 of 2", editKey: "progress" });
   await post({ text: "2 of 2", editKey: "progress" });
   expect(server.messages).toMatchObject([{ text: "2 of 2" }]);
-  for (let index = 0; index < limits.chatEditableMessages; index++) await post({ text: "other", editKey: `${index}` });
+  for (let index = 0; index < channelsLimits.chatEditableMessages; index++)
+    await post({ text: "other", editKey: `${index}` });
   await post({ text: "anew", editKey: "progress" });
   expect([server.messages[0].text, server.messages.at(-1).text]).toEqual(["2 of 2", "anew"]);
 });
@@ -80,9 +81,9 @@ test("an outage is tried again until its limit, and then frees the messages behi
   server.faults.push("outage", "outage", "outage");
   await post({ text: "first" });
   await post({ text: "second" });
-  await after(limits.chatBackoffMs);
+  await after(channelsLimits.chatBackoffMs);
   expect([server.attemptsAtMs.length, failures]).toEqual([2, []]);
-  await after(limits.chatDeliveryMs);
+  await after(channelsLimits.chatDeliveryMs);
   expect(failures).toEqual(["Discord answered 503"]);
   expect(server.messages).toMatchObject([{ text: "second" }]);
 });
@@ -90,18 +91,18 @@ test("an outage is tried again until its limit, and then frees the messages behi
 test("too many buttons, or too long a command, are refused before anything is stored", async () => {
   const { post } = await startPoster();
   const button = { label: "Yes", command: "/yes" };
-  expect(() => post({ text: "?", buttons: Array(limits.chatButtons + 1).fill(button) })).toThrow("buttons");
+  expect(() => post({ text: "?", buttons: Array(channelsLimits.chatButtons + 1).fill(button) })).toThrow("buttons");
   expect(() => post({ text: "?", buttons: [{ ...button, command: "é".repeat(33) }] })).toThrow("64 bytes");
 });
 
 test("a Gateway that has used up the day's sessions waits instead of identifying", async () => {
   const { server, actor } = await startPoster();
-  change(actor, { identifiedAtMs: Array(limits.gatewayIdentifiesPerDay).fill(actor.host.now()) });
+  change(actor, { identifiedAtMs: Array(channelsLimits.gatewayIdentifiesPerDay).fill(actor.host.now()) });
   const connecting = connect(actor, requireAccount(actor.config, { channel: "discord" }), () => {});
   await expect(connecting).rejects.toMatchObject({ permanent: false, retryAfterMs: 86_400_000 });
   expect(server.gateway.identifies).toEqual([]);
 });
 
 test("a thread's name is one short line", () => {
-  expect(threadName(`a\nb ${"c".repeat(200)}`)).toBe(`a b ${"c".repeat(limits.threadNameChars - 4)}`);
+  expect(threadName(`a\nb ${"c".repeat(200)}`)).toBe(`a b ${"c".repeat(channelsLimits.threadNameChars - 4)}`);
 });

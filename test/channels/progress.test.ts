@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { progressRows } from "../../src/extensions/channels/progress/text.ts";
-import { limits } from "../../src/limits/index.ts";
 import { count, delegate, fail, gate, say, spawn, until, use } from "../support/index.ts";
 import { delegating, isChild, startChats } from "./chat.ts";
 import { CHANNELS } from "./servers/index.ts";
@@ -86,8 +86,10 @@ test("later spawns for one request join its message, which counts those that it 
     if (isChild(call)) return say(work.opened, "FOUND");
     const spawned = call.used.filter((name) => name === "sessions_spawn").length;
     if (count(call.heard, "FOUND") < spawned) return use(["sessions_yield", { until: "all" }]);
-    if (spawned > limits.progressRows) return say("DONE");
-    return use(...Array.from({ length: spawned ? 1 : limits.progressRows }, (_, it) => spawn(`part ${spawned + it}`)));
+    if (spawned > channelsLimits.progressRows) return say("DONE");
+    return use(
+      ...Array.from({ length: spawned ? 1 : channelsLimits.progressRows }, (_, it) => spawn(`part ${spawned + it}`)),
+    );
   };
   const { server, write } = await watch("webhook", script, {
     agents: { defaults: { subagents: { maxChildrenPerAgent: 20 } } },
@@ -96,7 +98,7 @@ test("later spawns for one request join its message, which counts those that it 
   const message = await server.shown("of 20 ended");
   work.open();
   await until(() => message.text.includes("21 of 21 ended"));
-  expect([count(message.text, "✅"), count(message.text, "1 earlier")]).toEqual([limits.progressRows, 1]);
+  expect([count(message.text, "✅"), count(message.text, "1 earlier")]).toEqual([channelsLimits.progressRows, 1]);
   await server.shown("DONE");
   expect(server.messages).toHaveLength(2);
 });

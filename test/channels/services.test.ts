@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { adapterFor } from "../../src/extensions/channels/accounts.ts";
 import { readAttachments } from "../../src/extensions/channels/attachments.ts";
 import { readGatewayMessage } from "../../src/extensions/channels/discord/events.ts";
-import { limits } from "../../src/limits/index.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { json, startChatServer } from "./servers/base.ts";
 import { SERVERS } from "./servers/index.ts";
 
@@ -345,10 +345,10 @@ describe("the webhook", () => {
 });
 
 test("attachments past the limits on their number and their total size are only named", async () => {
-  const image = Buffer.alloc(limits.chatImageBytes, "GIF89a");
+  const image = Buffer.alloc(channelsLimits.chatImageBytes, "GIF89a");
   const adapter = { download: async ({ mediaType }) => new Response(mediaType ? image : "text") };
-  const notes = await readAttachments(adapter, Array(limits.chatAttachments + 1).fill({ name: "a.txt" }));
-  expect(notes.map(({ text }) => text.includes("not shown")).indexOf(true)).toBe(limits.chatAttachments);
+  const notes = await readAttachments(adapter, Array(channelsLimits.chatAttachments + 1).fill({ name: "a.txt" }));
+  expect(notes.map(({ text }) => text.includes("not shown")).indexOf(true)).toBe(channelsLimits.chatAttachments);
   const images = await readAttachments(adapter, Array(4).fill({ name: "a", mediaType: "image/gif" }));
   expect(images.filter((part) => part.type === "image")).toHaveLength(3);
   expect(images.at(-1).text).toContain("larger than");

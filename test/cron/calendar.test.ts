@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { TENANT } from "../../src/actor/address.ts";
+import { cronLimits } from "../../src/extensions/cron/limits.ts";
 import { changeJob, listJobRuns, listJobs, removeJob } from "../../src/extensions/cron/protocol.ts";
-import { limits } from "../../src/limits/index.ts";
 import { setSuspended } from "../../src/objects/tenant/suspension.ts";
 import { MAIN } from "../simulation/world/client.ts";
 import { DAY, HOUR, MINUTE, START_MS } from "../simulation/world/clock.ts";
@@ -66,12 +66,15 @@ test("a tenant has no alarm once its last job is removed or paused", async () =>
 test("a deployment refuses a short interval, and a history keeps the latest runs", async () => {
   using world = new World(1);
   const { ask, put, startsMs } = await openTenant(world);
-  await expect(put("often", { everyMs: limits.cronIntervalMs - 1 })).rejects.toThrow("apart");
-  await put("often", { everyMs: limits.cronIntervalMs });
-  await world.pass((limits.cronHistoryRuns + 2.5) * limits.cronIntervalMs);
+  await expect(put("often", { everyMs: cronLimits.cronIntervalMs - 1 })).rejects.toThrow("apart");
+  await put("often", { everyMs: cronLimits.cronIntervalMs });
+  await world.pass((cronLimits.cronHistoryRuns + 2.5) * cronLimits.cronIntervalMs);
   const runs = await ask(listJobRuns, { id: "often" });
-  expect([runs.length, (await startsMs()).length]).toEqual([limits.cronHistoryRuns, limits.cronHistoryRuns + 2]);
-  expect(world.clock.nowMs - runs[0].dueAtMs).toBeLessThan(limits.cronIntervalMs);
+  expect([runs.length, (await startsMs()).length]).toEqual([
+    cronLimits.cronHistoryRuns,
+    cronLimits.cronHistoryRuns + 2,
+  ]);
+  expect(world.clock.nowMs - runs[0].dueAtMs).toBeLessThan(cronLimits.cronIntervalMs);
 });
 
 const FAULTS = ["crash at a commit", "crash before a reply", "duplicate message", "lost reply", "lost request"];

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { afterAll, describe, expect, test } from "vitest";
-import { limits } from "../../src/limits/index.ts";
+import { cronLimits } from "../../src/extensions/cron/limits.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { gate, hang, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 
@@ -125,7 +125,7 @@ describe.concurrent("over the API", () => {
     await tenant.configure(modelConfig(model));
     const state = await until(() => stateOf(tenant, "f").then((it) => it.consecutiveErrors === 2 && it));
     expect(state.lastRun.error).toContain("ops");
-    expect(state.nextRunAtMs).toBeGreaterThanOrEqual(state.lastRun.endedAtMs + limits.cronBackoffMs);
+    expect(state.nextRunAtMs).toBeGreaterThanOrEqual(state.lastRun.endedAtMs + cronLimits.cronBackoffMs);
     expect(await patch(tenant, "f", { enabled: false })).toMatchObject({ enabled: false });
   });
 
@@ -156,7 +156,7 @@ describe.concurrent("over the API", () => {
       [{ payload: {} }, "give `message`"],
       [{ payload: { message: "x", model: "no/such" } }, 'no model "no/such"'],
       [{ payload: { message: "x", outputSchema: { $ref: "#/nowhere" } } }, "outputSchema"],
-      [{ payload: { message: "x".repeat(limits.cronJobChars) } }, `at most ${limits.cronJobChars}`],
+      [{ payload: { message: "x".repeat(cronLimits.cronJobChars) } }, `at most ${cronLimits.cronJobChars}`],
       [{ payload: { text: "x", budget: { tokens: 5 } } }, "budget needs an agentTurn"],
       [{ payload: { text: "x" }, sessionTarget: "session:agent:main:subagent:1" }, "no session"],
       [{ delivery: { channel: "slack", to: "C1" } }, "slack"],
@@ -196,7 +196,7 @@ describe.concurrent("over the API", () => {
     expect(again.join()).toContain('"maker":{"sessionKey":"agent:main:main"');
 
     const line = again.find((it) => it.includes('"id":"a"'));
-    const many = Array.from({ length: limits.cronJobs - 2 }, (_, n) => line.replace('"id":"a"', `"id":"a${n}"`));
+    const many = Array.from({ length: cronLimits.cronJobs - 2 }, (_, n) => line.replace('"id":"a"', `"id":"a${n}"`));
     expect((await send([exported.split("\n")[0], ...many, '{"type":"end"}'].join("\n"))).status).toBe(200);
     const more = target.post("/v1/cron", { schedule: NIGHTLY, payload: { message: "x" } });
     await expect(more).rejects.toMatchObject({ type: "too_many_jobs" });

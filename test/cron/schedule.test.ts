@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { cronLimits } from "../../src/extensions/cron/limits.ts";
 import { assertSchedule, firstTime, nextTime, readSchedule } from "../../src/extensions/cron/schedule.ts";
-import { limits } from "../../src/limits/index.ts";
 
 const NOW = Date.parse("2030-01-15T12:00:00Z");
 
@@ -68,7 +68,7 @@ test.each([
 ])("%j is refused", (input, message) => {
   expect(() => {
     const schedule = readSchedule(input, NOW);
-    assertSchedule(schedule, limits.cronIntervalMs);
+    assertSchedule(schedule, cronLimits.cronIntervalMs);
     firstTime(schedule, NOW);
   }).toThrow(message);
 });

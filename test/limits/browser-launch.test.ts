@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { launchInTurn } from "../../src/extensions/browser/cloudflare.ts";
-import { limits } from "../../src/limits/index.ts";
+import { browserLimits } from "../../src/extensions/browser/limits.ts";
 import { gapsOf } from "./timed.ts";
 
 const host = {
@@ -27,12 +27,12 @@ test("a launch waits as long as Cloudflare asks between tries, and gives up at i
   };
   expect(await failureOf({ fetch })).toMatch(/no browser free within 300 seconds: Rate limit exceeded/);
   expect(Math.min(...gapsOf(triesAtMs))).toBeGreaterThan(20_000);
-  expect(triesAtMs.at(-1)).toBeGreaterThan(limits.browserLaunchMs - 30_000);
-  expect(triesAtMs.at(-1)).toBeLessThanOrEqual(limits.browserLaunchMs);
+  expect(triesAtMs.at(-1)).toBeGreaterThan(browserLimits.browserLaunchMs - 30_000);
+  expect(triesAtMs.at(-1)).toBeLessThanOrEqual(browserLimits.browserLaunchMs);
 });
 
 test("a browser that starts after its launch was given up is closed", async () => {
-  const late = (resolve) => setTimeout(resolve, limits.browserWaitMs + 1, Response.json({ sessionId: "late" }));
+  const late = (resolve) => setTimeout(resolve, browserLimits.browserWaitMs + 1, Response.json({ sessionId: "late" }));
   const closeSession = vi.fn();
   expect(await failureOf({ fetch: () => new Promise(late), closeSession })).toMatch(/No answer/);
   expect(closeSession).toHaveBeenCalledWith("late");

@@ -1,4 +1,6 @@
 import { expect, vi } from "vitest";
+import { browserLimits } from "../../src/extensions/browser/limits.ts";
+import { mcpLimits } from "../../src/extensions/mcp/limits.ts";
 import { limits } from "../../src/limits/index.ts";
 // Loading these takes real time, in which virtual time would run away.
 import "../../src/extensions/browser/actions.ts";
@@ -14,7 +16,7 @@ vi.mock("../../src/extensions/browser/connect.ts", () => ({
 
 timed("an unused browser is closed", { browser: { cdpUrl: "https://browser.example.com" } }, async (it) => {
   await it.user.invoke(MAIN, "browser", { action: "tabs" });
-  await it.world.pass(limits.browserIdleMs - SECOND);
+  await it.world.pass(browserLimits.browserIdleMs - SECOND);
   expect(closeBrowser).not.toHaveBeenCalled();
   await it.world.pass(SECOND);
   expect(closeBrowser).toHaveBeenCalledOnce();
@@ -56,14 +58,14 @@ timed("an unused connection to an MCP server is closed, with or without its word
   await server.call();
   await it.world.rest();
   const [[calledAtMs], [closedAtMs]] = [server.timesOf("tools/call"), server.timesOf("DELETE")];
-  expect([closedAtMs - calledAtMs, server.droppedAtMs - closedAtMs]).toEqual([limits.mcpIdleMs, limits.closeMs]);
+  expect([closedAtMs - calledAtMs, server.droppedAtMs - closedAtMs]).toEqual([mcpLimits.mcpIdleMs, limits.closeMs]);
 });
 
 timed("an MCP server's list of tools is kept for a while", CONFIG, async (it) => {
   const server = serve(it);
   for (const [pauseMs, lists] of [
     [0, 1],
-    [limits.mcpListMs - SECOND, 1],
+    [mcpLimits.mcpListMs - SECOND, 1],
     [2 * SECOND, 2],
   ]) {
     await it.world.pass(pauseMs);
@@ -76,7 +78,7 @@ timed("an MCP server that refused is left alone for a while", CONFIG, async (it)
   const server = Object.assign(serve(it), { isDown: true });
   await expect(server.call()).rejects.toThrow("not available");
   server.isDown = false;
-  await it.world.pass(limits.mcpRetryMs - SECOND);
+  await it.world.pass(mcpLimits.mcpRetryMs - SECOND);
   await expect(server.call()).rejects.toThrow("not available");
   await it.world.pass(SECOND);
   await server.call();

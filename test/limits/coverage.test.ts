@@ -1,6 +1,6 @@
 import { globSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { limits } from "../../src/limits/index.ts";
+import { allLimits } from "../../scripts/tables/limits.ts";
 
 /** These tests show what happens at a limit without using its value: the file, and a part of the test's title. */
 const SHOWN_BY = {
@@ -14,10 +14,10 @@ const SHOWN_BY = {
 
 const read = (file) => readFileSync(file, "utf8");
 const textOf = (pattern, exclude = []) => globSync(pattern, { exclude }).map(read).join("\n");
-const names = Object.keys(limits);
+const names = allLimits.map(({ name }) => name);
 
 test("every limit has a test of what happens at it", () => {
-  const named = new Set(textOf("test/**/*.ts").match(/(?<=\blimits\.)\w+/g));
+  const named = new Set(textOf("test/**/*.ts").match(/(?<=[lL]imits\.)\w+/g));
   const untested = names.filter((name) => !named.has(name) && !SHOWN_BY[name]);
   expect(untested, "Test that it refuses, cuts or paces, and take its value from `limits`").toEqual([]);
 });
@@ -28,8 +28,12 @@ test.each(Object.entries(SHOWN_BY))("the test that is listed for %s exists", (na
 });
 
 test("every limit is defined once, and used", () => {
-  const defined = textOf("src/limits/*.ts").match(/(?<=^ {2})\w+(?=:)/gm);
-  expect(defined.sort()).toEqual(names.toSorted());
-  const used = new Set(textOf("src/**/*.ts", ["src/limits/**"]).match(/\w+/g));
+  expect(names).toEqual([...new Set(names)]);
+  const used = new Set(
+    textOf(
+      "src/**/*.ts",
+      allLimits.map(({ file }) => file),
+    ).match(/\w+/g),
+  );
   expect(names.filter((name) => !used.has(name))).toEqual([]);
 });

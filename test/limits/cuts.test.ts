@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import { TENANT } from "../../src/actor/address.ts";
 import { defineCell } from "../../src/actor/db.ts";
 import { NO_USAGE, textOf } from "../../src/api/entries.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { limits } from "../../src/limits/index.ts";
 import { append } from "../../src/objects/session/transcript.ts";
 import { recordTask } from "../../src/objects/tenant/task-directory.ts";
@@ -89,14 +90,14 @@ timed("only the latest finished progress messages are remembered", { hasChat: tr
     const isAsked = textOf(call.request.messages.at(-1)).includes("please");
     return isAsked ? { tools: [["sessions_spawn", { task: "dig" }]] } : { text: "OK" };
   });
-  for (let n = 0; n <= limits.progressMessages; n++) {
+  for (let n = 0; n <= channelsLimits.progressMessages; n++) {
     await it.user.chat({ conversationId: "friend" }, "please");
     await it.world.pass(MINUTE);
   }
   const shown = it.world.servers.chat.filter(({ text }) => text?.includes("Finished"));
-  expect(shown).toHaveLength(limits.progressMessages + 1);
+  expect(shown).toHaveLength(channelsLimits.progressMessages + 1);
   const { db } = it.client.objectOf(it.world.provider.calls[0].sessionKey).wake().actor;
-  expect(db.get(defineCell("chat.progress"))).toHaveLength(limits.progressMessages);
+  expect(db.get(defineCell("chat.progress"))).toHaveLength(channelsLimits.progressMessages);
 });
 
 /** Stores ended tasks of the main session's tree, and gives a way to stream that tree until the stream ends. */

@@ -7,8 +7,10 @@ import { applyEnvelopes, ENVELOPE_VERSION } from "../../src/actor/receive.ts";
 import { listSetAside } from "../../src/actor/set-aside.ts";
 import { openStream } from "../../src/actor/stream.ts";
 import { resolveSecretRef } from "../../src/cli/migrate/secret-refs.ts";
+import { acpLimits } from "../../src/extensions/acp/limits.ts";
 import { Reporter, reportToRequester } from "../../src/extensions/acp/progress.ts";
 import { readAttachments } from "../../src/extensions/channels/attachments.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { postToChat } from "../../src/extensions/channels/post.ts";
 import { finishRefusedBody } from "../../src/http/body.ts";
 import { limits } from "../../src/limits/index.ts";
@@ -58,7 +60,7 @@ test("a reader that falls too far behind is disconnected", () => {
 
 test("a button whose command a chat would not keep is refused", async () => {
   const [actor, route] = [await openObject(), { channel: "telegram", to: "1" }];
-  const buttons = [{ label: "Yes", command: "x".repeat(limits.chatButtonCommandBytes + 1) }];
+  const buttons = [{ label: "Yes", command: "x".repeat(channelsLimits.chatButtonCommandBytes + 1) }];
   expect(() => postToChat(actor, route, { text: "?", buttons })).toThrow("64 bytes");
 });
 
@@ -110,7 +112,7 @@ test("a prompt with too much of images is summarised, however few its tokens", (
 });
 
 test("images beyond the size of all of a message's attachments are only named", async () => {
-  const image = Buffer.alloc(limits.chatAttachmentsBytes / 4, "GIF89a");
+  const image = Buffer.alloc(channelsLimits.chatAttachmentsBytes / 4, "GIF89a");
   const files = Array(5).fill({ name: "a", mediaType: "image/gif" });
   const parts = await readAttachments({ download: async () => new Response(image) }, files);
   expect(parts.filter((part) => part.type === "image")).toHaveLength(4);
@@ -148,13 +150,13 @@ test("a harness's progress is reported ever more rarely, and a long report keeps
     send,
   };
   const reporter = new Reporter(session, (text) => reportToRequester(session, text));
-  const end = "x".repeat(limits.harnessProgressChars);
+  const end = "x".repeat(acpLimits.harnessProgressChars);
   for (let n = 0; n < 12; n++) {
     reporter.add(`start${end}`);
     reporter.flush();
   }
   const pauses = after.mock.calls.map(([delayMs]) => delayMs);
-  expect(pauses.slice(0, 2)).toEqual([limits.harnessProgressMs, 2 * limits.harnessProgressMs]);
-  expect(pauses.slice(-2)).toEqual([limits.harnessProgressMostMs, limits.harnessProgressMostMs]);
+  expect(pauses.slice(0, 2)).toEqual([acpLimits.harnessProgressMs, 2 * acpLimits.harnessProgressMs]);
+  expect(pauses.slice(-2)).toEqual([acpLimits.harnessProgressMostMs, acpLimits.harnessProgressMostMs]);
   expect(send.mock.lastCall[2].text).toBe(`…${end}`);
 });

@@ -1,4 +1,7 @@
 import { afterAll, expect, test } from "vitest";
+import { browserLimits } from "../../src/extensions/browser/limits.ts";
+import { cronLimits } from "../../src/extensions/cron/limits.ts";
+import { webLimits } from "../../src/extensions/web/limits.ts";
 import { limits } from "../../src/limits/index.ts";
 import { modelConfig, say, startCovey, startModel, until } from "../support/index.ts";
 import { callTool, startSite } from "../tools/site.ts";
@@ -77,9 +80,14 @@ const BOUNDS = [
   ["the edits of one call", limits.editsPerCall, edit, /edits: /],
   ["a script", limits.execScriptChars, (n) => exec(text(n, "# ")), /command: /],
   ["a URL", limits.urlChars, (n) => tool("web_fetch", { url: text(n, `${site.url}/page#`) }), /url: /],
-  ["a query", limits.searchQueryChars, (n) => tool("web_search", { query: text(n) }), /query: /],
-  ["a search's answer", limits.searchResponseBytes, (n) => tool("web_search", { query: `${n}` }), /at most 2000000/],
-  ["a browser's wait", limits.browserWaitMs, (n) => tool("browser", { action: "tabs", timeoutMs: n }), /timeoutMs: /],
+  ["a query", webLimits.searchQueryChars, (n) => tool("web_search", { query: text(n) }), /query: /],
+  ["a search's answer", webLimits.searchResponseBytes, (n) => tool("web_search", { query: `${n}` }), /at most 2000000/],
+  [
+    "a browser's wait",
+    browserLimits.browserWaitMs,
+    (n) => tool("browser", { action: "tabs", timeoutMs: n }),
+    /timeoutMs: /,
+  ],
 ];
 
 test.each(BOUNDS)("%s may reach %d, and is refused beyond that", async (_, limit, request, refusal) => {
@@ -116,8 +124,10 @@ test("a callback that keeps failing is given up", async () => {
 
 test("a local job may run as often as its limit, and no more", async () => {
   const job = (everyMs) => ({ enabled: false, schedule: { kind: "every", everyMs }, payload: { message: "m" } });
-  await covey.put("/v1/cron/often", job(limits.cronLocalIntervalMs));
-  await expect(covey.put("/v1/cron/often", job(limits.cronLocalIntervalMs - 1))).rejects.toMatchObject({ status: 400 });
+  await covey.put("/v1/cron/often", job(cronLimits.cronLocalIntervalMs));
+  await expect(covey.put("/v1/cron/often", job(cronLimits.cronLocalIntervalMs - 1))).rejects.toMatchObject({
+    status: 400,
+  });
 });
 
 test("a long file and a long page are cut", async () => {

@@ -1,7 +1,9 @@
 import { expect, vi } from "vitest";
 import { REGISTRY, TENANT } from "../../src/actor/address.ts";
 import { ask } from "../../src/actor/ask.ts";
+import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { listPairings } from "../../src/extensions/channels/pairing.ts";
+import { cronLimits } from "../../src/extensions/cron/limits.ts";
 import { changeJob, listJobRuns } from "../../src/extensions/cron/protocol.ts";
 import { limits } from "../../src/limits/index.ts";
 import { listBilled } from "../../src/objects/registry/protocol.ts";
@@ -194,7 +196,7 @@ const PAIRING = { channels: { webhook: { secret: "${SECRET}", url: "https://chat
 
 timed("a pairing code expires", PAIRING, async ({ world, user }) => {
   await user.chat({ conversationId: "stranger" }, "hello");
-  await world.pass(limits.pairingCodeMs - MINUTE);
+  await world.pass(channelsLimits.pairingCodeMs - MINUTE);
   expect(await user.ask(TENANT, listPairings)).toHaveLength(1);
   await world.pass(2 * MINUTE);
   expect(await user.ask(TENANT, listPairings)).toEqual([]);
@@ -209,7 +211,7 @@ timed("a request to a chat that never answers is dropped", { hasChat: true }, as
     });
   await it.user.chat({ conversationId: "friend" }, "hello");
   await it.world.pass(MINUTE);
-  expect(new Set(waits)).toEqual(new Set([limits.chatRequestTimeoutMs]));
+  expect(new Set(waits)).toEqual(new Set([channelsLimits.chatRequestTimeoutMs]));
 });
 
 const addJob = (user, everyMs) =>
@@ -221,9 +223,9 @@ const addJob = (user, everyMs) =>
 
 timed("a job's history keeps its latest runs", {}, async ({ world, user }) => {
   await addJob(user, MINUTE);
-  await world.pass((limits.cronHistoryRuns + 2.5) * MINUTE);
+  await world.pass((cronLimits.cronHistoryRuns + 2.5) * MINUTE);
   const runs = await user.ask(TENANT, listJobRuns, { id: "job" });
-  expect(runs).toHaveLength(limits.cronHistoryRuns);
+  expect(runs).toHaveLength(cronLimits.cronHistoryRuns);
   expect(runs[0].startedAtMs).toBeGreaterThan(world.clock.nowMs - MINUTE);
 });
 
@@ -232,8 +234,8 @@ timed("the pause of a job that keeps failing stops growing", {}, async ({ world,
   await addJob(user, MINUTE);
   await world.pass(6 * HOUR);
   const longestMs = Math.max(...gapsOf(startsOf(isChild)));
-  expect(longestMs).toBeGreaterThanOrEqual(limits.cronLongestBackoffMs);
-  expect(longestMs).toBeLessThan(limits.cronLongestBackoffMs + 2 * MINUTE);
+  expect(longestMs).toBeGreaterThanOrEqual(cronLimits.cronLongestBackoffMs);
+  expect(longestMs).toBeLessThan(cronLimits.cronLongestBackoffMs + 2 * MINUTE);
 });
 
 timed("a job whose session has no room tries again soon", { subagents: { maxChildrenPerAgent: 1 } }, async (it) => {
@@ -244,7 +246,7 @@ timed("a job whose session has no room tries again soon", { subagents: { maxChil
   await it.world.rest();
   const [gapMs] = gapsOf(it.startsOf(isChild));
   expect(gapMs).toBeGreaterThan(10 * SECOND);
-  expect(gapMs).toBeLessThan(10 * SECOND + limits.cronRetryMs + 200);
+  expect(gapMs).toBeLessThan(10 * SECOND + cronLimits.cronRetryMs + 200);
 });
 
 const APPROVAL_FOR_DAYS = { tools: ["exec"], timeoutSeconds: (3 * DAY) / SECOND };

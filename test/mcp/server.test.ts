@@ -2,7 +2,7 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { Client as FirstClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as FirstTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { afterAll, afterEach, expect, onTestFinished, test } from "vitest";
-import { limits } from "../../src/limits/index.ts";
+import { mcpServerLimits } from "../../src/extensions/mcp-server/limits.ts";
 import { gate, hang, modelConfig, say, startCovey, startModel, until } from "../support/index.ts";
 
 const scripts = { stuck: () => hang() };
@@ -76,7 +76,7 @@ test.each(Object.keys(CLIENTS))(
 
 test("a typed result comes parsed, and a long one in parts", async () => {
   const { call } = await connect(covey.key, "session=results");
-  const long = `${"a".repeat(limits.mcpResultChars - 1)}😀 and more`;
+  const long = `${"a".repeat(mcpServerLimits.mcpResultChars - 1)}😀 and more`;
   Object.assign(scripts, { typed: () => say('{"n": 1}'), long: () => say(long) });
   const typed = await call("sessions_spawn", { task: "WHO_typed", outputSchema: { type: "object" } });
   const { runId } = await call("sessions_spawn", { task: "WHO_long" });
@@ -156,9 +156,11 @@ test("the tool policy, allowAgents and a suspension hold", async () => {
 test("bad input is told what is wrong", async () => {
   const { call } = await connect(covey.key, "session=bad");
   expect((await call("sessions_spawn")).error).toContain("task");
-  const runIds = Array(limits.mcpWaitRuns + 1).fill("x");
+  const runIds = Array(mcpServerLimits.mcpWaitRuns + 1).fill("x");
   expect((await call("sessions_yield", { runIds })).error).toContain("runIds");
-  expect((await call("sessions_yield", { timeoutSeconds: limits.mcpWaitMs })).error).toContain("timeoutSeconds");
+  expect((await call("sessions_yield", { timeoutSeconds: mcpServerLimits.mcpWaitMs })).error).toContain(
+    "timeoutSeconds",
+  );
   expect(await call("sessions_yield")).toEqual({ status: "ok", runs: [] });
   await expect(covey.post("/mcp?agent=nobody", {})).rejects.toMatchObject({ type: "unknown_agent" });
   await expect(covey.get("/mcp")).rejects.toMatchObject({ status: 405 });

@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { limits } from "../../src/limits/index.ts";
+import { acpLimits } from "../../src/extensions/acp/limits.ts";
 import { acpConfig, harnessTasks, startBridge } from "../acp/bridge.ts";
 import { startCovey, until } from "../support/index.ts";
 
@@ -38,8 +38,8 @@ test.concurrent("a bridge that stays away ends its run, and later ones, with the
     lastError: expect.stringMatching(`cannot be reached.*\n.*after ${attempts} attempts`),
   });
   const tasks = harnessTasks(tenant);
-  expect(await tasks.ended(await tasks.start("later"))).toMatchObject(gaveUp(limits.harnessConnects));
-  expect(await ended()).toMatchObject(gaveUp(limits.harnessReconnects));
+  expect(await tasks.ended(await tasks.start("later"))).toMatchObject(gaveUp(acpLimits.harnessConnects));
+  expect(await ended()).toMatchObject(gaveUp(acpLimits.harnessReconnects));
 });
 
 test.concurrent("a steer reaches a harness that gives no sign of life", async ({ onTestFinished }) => {

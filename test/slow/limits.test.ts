@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { afterAll, expect, test } from "vitest";
 import { WebSocketServer } from "ws";
+import { acpLimits } from "../../src/extensions/acp/limits.ts";
 import { PING } from "../../src/extensions/acp/wire.ts";
-import { limits } from "../../src/limits/index.ts";
+import { browserLimits } from "../../src/extensions/browser/limits.ts";
 import { acpConfig, harnessTasks } from "../acp/bridge.ts";
 import { lacksChromium } from "../support/chromium.ts";
 import { modelConfig, say, spawnCovey, startModel, until } from "../support/index.ts";
@@ -12,8 +13,8 @@ import { callTool, startSite } from "../tools/site.ts";
 
 const model = await startModel(() => say("OK"));
 const site = await startSite({
-  "/frames": '<iframe srcdoc="<p>framed</p>"></iframe>'.repeat(limits.browserFrames + 1),
-  "/tall": `<body style="height: ${2 * limits.screenshotPixels}px">`,
+  "/frames": '<iframe srcdoc="<p>framed</p>"></iframe>'.repeat(browserLimits.browserFrames + 1),
+  "/tall": `<body style="height: ${2 * browserLimits.screenshotPixels}px">`,
 });
 const covey = await spawnCovey({
   config: modelConfig(model, { browser: { noSandbox: true, ssrfPolicy: site.ssrfPolicy } }),
@@ -30,15 +31,17 @@ async function open(path) {
 
 withBrowser("a snapshot shows only so many frames, the page included", async () => {
   const { text } = await (await open("frames"))({ action: "snapshot" });
-  expect(text.match(/framed/g)).toHaveLength(limits.browserFrames - 1);
+  expect(text.match(/framed/g)).toHaveLength(browserLimits.browserFrames - 1);
 });
 
 withBrowser("a screenshot of a whole page is cut, and an action ends at its time", async () => {
   const browse = await open("tall");
   const { content } = await browse({ action: "screenshot", fullPage: true, type: "png" });
   const png = Buffer.from(content.find(({ type }) => type === "image").data, "base64");
-  expect(png.readUInt32BE(20)).toBe(limits.screenshotPixels);
-  expect((await browse({ action: "act", kind: "wait", text: "never" })).text).toContain(`${limits.browserActionMs}`);
+  expect(png.readUInt32BE(20)).toBe(browserLimits.screenshotPixels);
+  expect((await browse({ action: "act", kind: "wait", text: "never" })).text).toContain(
+    `${browserLimits.browserActionMs}`,
+  );
 });
 
 test.concurrent("a harness that never starts fails its run", async ({ onTestFinished }) => {
@@ -54,6 +57,6 @@ test.concurrent("a harness that never starts fails its run", async ({ onTestFini
   const tenant = await covey.tenant({ acp: acpConfig({ url: `ws://127.0.0.1:${backend.address().port}` }) });
   const tasks = harnessTasks(tenant);
   const { runId } = await tenant.invoke("sessions_spawn", { task: "work", runtime: "acp", agentId: "scripted" });
-  const failure = await until(async () => (await tasks.task(runId)).lastError, 2 * limits.harnessStartMs);
-  expect(failure).toContain(`No answer in ${limits.harnessStartMs} ms`);
+  const failure = await until(async () => (await tasks.task(runId)).lastError, 2 * acpLimits.harnessStartMs);
+  expect(failure).toContain(`No answer in ${acpLimits.harnessStartMs} ms`);
 });

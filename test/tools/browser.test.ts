@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
-import { limits } from "../../src/limits/index.ts";
+import { browserLimits } from "../../src/extensions/browser/limits.ts";
 import { lacksChromium } from "../support/chromium.ts";
 import { makeFolder, removeFolder } from "../support/folders.ts";
 import { delegate, hang, modelConfig, say, spawn, spawnCovey, startModel, until, use } from "../support/index.ts";
@@ -125,7 +125,7 @@ describe.skipIf(lacksChromium())("browser", async () => {
     expect(await other({ action: "act", kind: "evaluate", fn: "const all = document.cookie; return all;" })).toContain(
       '\n""\n',
     );
-    for (let tabs = 1; tabs < limits.browserTabs; tabs++) await one({ action: "open", url: "about:blank" });
+    for (let tabs = 1; tabs < browserLimits.browserTabs; tabs++) await one({ action: "open", url: "about:blank" });
     expect(await one({ action: "open", url: "about:blank" })).toMatch(/may have 8 tabs/);
     await Promise.all([one({ action: "stop" }), other({ action: "stop" })]);
   });

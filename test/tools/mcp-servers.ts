@@ -4,7 +4,7 @@ import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { createServer } from "@modelcontextprotocol/server-everything/dist/server/index.js";
-import { limits } from "../../src/limits/index.ts";
+import { mcpLimits } from "../../src/extensions/mcp/limits.ts";
 import { startSite } from "./site.ts";
 
 /** Speaks only the protocol's stateless revision, and has more to offer than Covey takes. */
@@ -12,8 +12,8 @@ const modern = createMcpHandler(
   () => {
     const server = new McpServer({ name: "modern", version: "1" });
     const answer = (text: string) => ({ content: [{ type: "text" as const, text }] });
-    server.registerTool("huge", {}, () => answer("x".repeat(limits.mcpResponseBytes)));
-    for (let index = 0; index < limits.mcpTools; index++)
+    server.registerTool("huge", {}, () => answer("x".repeat(mcpLimits.mcpResponseBytes)));
+    for (let index = 0; index < mcpLimits.mcpTools; index++)
       server.registerTool(`n${index}`, {}, () => answer(`${index}`));
     return server;
   },
@@ -79,7 +79,7 @@ export async function startEverything() {
       if (method === "tools/call") {
         response.writeHead(200, { "content-type": "text/event-stream" });
         if (params.name === "floods")
-          return response.write(`: ${"x".repeat(999)}\n`.repeat(limits.mcpResponseBytes / 1000));
+          return response.write(`: ${"x".repeat(999)}\n`.repeat(mcpLimits.mcpResponseBytes / 1000));
         return response.write('data: {"jsonrpc":', () =>
           params.name === "ends" ? response.end() : response.destroy(),
         );

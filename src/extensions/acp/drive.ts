@@ -8,6 +8,7 @@ import { appendRuntimeNote, finishTurn } from "../../objects/session/turn/finish
 import { commit, isCurrent } from "../../objects/session/turn/guard.ts";
 import { Exchange, noteProgress } from "./exchange.ts";
 import { Full, Unreachable } from "./failure.ts";
+import { acpLimits } from "./limits.ts";
 import type { Link } from "./link.ts";
 import { linkFor } from "./links.ts";
 import { takePrompt } from "./prompt.ts";
@@ -81,10 +82,10 @@ function retryOrEnd(session: Session, failure: Unreachable): void {
   const cause = hideSecrets(failure.message, session.tenant);
   const failures = state.failures + 1;
   session.updateRun({ lastError: cause });
-  if (failure instanceof Full) return pauseRun(session, "harness", host.now() + limits.harnessBusyMs);
+  if (failure instanceof Full) return pauseRun(session, "harness", host.now() + acpLimits.harnessBusyMs);
   session.log("warn", "harness.unreachable", { failures });
   if (isBeyondResuming(session)) return endRun(session, { outcome: "error", error: `${cause} ${CANNOT_RESUME}` });
-  if (failures >= (state.remote ? limits.harnessReconnects : limits.harnessConnects)) {
+  if (failures >= (state.remote ? acpLimits.harnessReconnects : acpLimits.harnessConnects)) {
     return endRun(session, { outcome: "error", error: `${cause}\nCovey gave up after ${failures} attempts.` });
   }
   updateHarness(session, { failures });

@@ -5,12 +5,12 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
-import { limits } from "../../limits/index.ts";
 import { endRun } from "../../objects/session/lifecycle.ts";
 import type { Session, Turn } from "../../objects/session/session.ts";
 import type { Run } from "../../objects/session/state.ts";
 import { isCurrent } from "../../objects/session/turn/guard.ts";
 import { VisibleStream } from "../../text/tokens.ts";
+import { acpLimits } from "./limits.ts";
 import type { Link, Listener } from "./link.ts";
 import { decidePermission } from "./permissions.ts";
 import { Reporter, reportToRequester } from "./progress.ts";
@@ -85,7 +85,7 @@ export class Exchange implements Listener {
 
   /** ACP takes no message in the middle of a prompt, so the prompt is cancelled, if possible between tool calls. */
   makeWayForSteer(): void {
-    this.#cancelSteerWait ??= this.#session.host.after(limits.harnessSteerMs, () => this.#interrupt());
+    this.#cancelSteerWait ??= this.#session.host.after(acpLimits.harnessSteerMs, () => this.#interrupt());
     this.#interruptIfReady();
   }
 
@@ -114,9 +114,9 @@ export class Exchange implements Listener {
   #whyTooMuch({ steps }: Run): string | undefined {
     if (steps > this.#session.tenant.quotas.runSteps)
       return `The run has taken ${steps} steps, over the operator's quota runSteps.`;
-    if (this.#recorder.text.length <= limits.harnessTextChars) return undefined;
-    this.#recorder.text = this.#recorder.text.slice(0, limits.harnessTextChars).toWellFormed();
-    return `The harness wrote more than ${limits.harnessTextChars} characters in one message.`;
+    if (this.#recorder.text.length <= acpLimits.harnessTextChars) return undefined;
+    this.#recorder.text = this.#recorder.text.slice(0, acpLimits.harnessTextChars).toWellFormed();
+    return `The harness wrote more than ${acpLimits.harnessTextChars} characters in one message.`;
   }
 
   /** A harness may forget a prompt that is cancelled before it has begun on it. */

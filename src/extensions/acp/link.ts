@@ -1,10 +1,10 @@
 import * as acp from "@agentclientprotocol/sdk";
 import type { Host } from "../../actor/host.ts";
 import { withTimeout } from "../../actor/time.ts";
-import { limits } from "../../limits/index.ts";
 import { excerpt } from "../../objects/session/outputs.ts";
 import { messageOf } from "../../refusal.ts";
 import { Unreachable } from "./failure.ts";
+import { acpLimits } from "./limits.ts";
 import type { Socket } from "./socket.ts";
 import type { HarnessRequest, Remote } from "./state.ts";
 import { HANG_UP, PING } from "./wire.ts";
@@ -120,7 +120,7 @@ export class Link {
 
   /** Whether the other end still answers. If not, the link is closed: a Worker learns of a dead peer in no other way. */
   async probe(): Promise<boolean> {
-    if (!(await this.#settles(this.#connection.agent.request(PING, {}), limits.harnessAnswerMs))) {
+    if (!(await this.#settles(this.#connection.agent.request(PING, {}), acpLimits.harnessAnswerMs))) {
       this.#socket.close(new Unreachable("The connection to the harness was lost (it answers no ping)."));
     }
     return !this.#socket.cause;
@@ -129,8 +129,8 @@ export class Link {
   /** Lets the harness wind up, and resolves when the bridge has ended it. It never rejects. */
   async close(): Promise<void> {
     this.cancel();
-    if (this.#prompt) await this.#settles(this.#prompt.answer, limits.harnessGraceMs);
-    await this.#settles(this.#connection.agent.request(HANG_UP, {}), 2 * limits.harnessGraceMs);
+    if (this.#prompt) await this.#settles(this.#prompt.answer, acpLimits.harnessGraceMs);
+    await this.#settles(this.#connection.agent.request(HANG_UP, {}), 2 * acpLimits.harnessGraceMs);
     this.#socket.close(new Unreachable("The connection to the harness was closed."));
   }
 
@@ -140,7 +140,7 @@ export class Link {
   }
 
   #await<T>(action: string, request: Promise<T>): Promise<T> {
-    return withTimeout(this.#host, limits.harnessStartMs, () => request).catch((error: unknown) => {
+    return withTimeout(this.#host, acpLimits.harnessStartMs, () => request).catch((error: unknown) => {
       throw this.#explain(action, error);
     });
   }

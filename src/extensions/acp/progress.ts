@@ -8,6 +8,7 @@ import type { Session } from "../../objects/session/session.ts";
 import { defuse } from "../../objects/session/subagents/parent/event.ts";
 import { changeChild, childrenIn, findChild, nameOf } from "../../objects/session/subagents/parent/records.ts";
 import { visibleText } from "../../text/tokens.ts";
+import { acpLimits } from "./limits.ts";
 import { isOffered } from "./settings.ts";
 
 declare module "../../objects/session/subagents/protocol.ts" {
@@ -23,7 +24,7 @@ export class Reporter {
   readonly #session: Session;
   readonly #deliver: (text: string) => void;
   #text = "";
-  #pauseMs: number = limits.harnessProgressMs;
+  #pauseMs: number = acpLimits.harnessProgressMs;
   #cancel: (() => void) | undefined;
 
   constructor(session: Session, deliver: (text: string) => void) {
@@ -39,7 +40,7 @@ export class Reporter {
   flush(): void {
     const text = visibleText(hideSecrets(this.#text, this.#session.tenant)).replace(/\n{2,}/g, "\n");
     this.drop();
-    this.#pauseMs = Math.min(2 * this.#pauseMs, limits.harnessProgressMostMs);
+    this.#pauseMs = Math.min(2 * this.#pauseMs, acpLimits.harnessProgressMostMs);
     if (text) this.#session.db.transact(() => this.#deliver(text.toWellFormed()));
   }
 
@@ -52,7 +53,7 @@ export class Reporter {
 
 export function reportToRequester(session: Session, whole: string): void {
   const { run } = session;
-  const most = limits.harnessProgressChars;
+  const most = acpLimits.harnessProgressChars;
   const text = whole.length > most ? `…${whole.slice(-most).toWellFormed()}` : whole;
   if (run?.task) session.send(sessionAddress(run.task.spawn.requesterSessionKey), reported, { runId: run.id, text });
 }

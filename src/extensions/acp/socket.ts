@@ -1,7 +1,6 @@
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import { withTimeout } from "../../actor/time.ts";
 import { fillSecrets } from "../../config/secrets.ts";
-import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { guardedFetch } from "../../net/fetch.ts";
 import { excerpt } from "../../objects/session/outputs.ts";
@@ -9,6 +8,7 @@ import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import type { AcpConfig } from "./config.ts";
 import { Full, Unreachable } from "./failure.ts";
+import { acpLimits } from "./limits.ts";
 import { EXITED, QUERY } from "./wire.ts";
 
 const CAUSE_CHARS = 1000;
@@ -51,8 +51,8 @@ export class Socket {
 
   #receive(data: unknown): void {
     if (this.cause || typeof data !== "string") return;
-    if (data.length > limits.harnessMessageBytes) {
-      return this.close(new Error(`The harness sent a message of more than ${limits.harnessMessageBytes} bytes.`));
+    if (data.length > acpLimits.harnessMessageBytes) {
+      return this.close(new Error(`The harness sent a message of more than ${acpLimits.harnessMessageBytes} bytes.`));
     }
     try {
       const message = JSON.parse(data);
@@ -79,7 +79,7 @@ export async function openSocket(session: Session, name: string, harness: string
   if (backend.token) headers.set("authorization", `Bearer ${fillSecrets(backend.token, tenant).trim()}`);
 
   const send = guardedFetch({ allowPrivate: tenant.allowPrivateUrls });
-  const answer = await withTimeout(host, limits.harnessAnswerMs, async (signal) => {
+  const answer = await withTimeout(host, acpLimits.harnessAnswerMs, async (signal) => {
     const response = await send(url, { headers, signal });
     if (response.webSocket) return new Socket(response.webSocket);
     const text = new TextDecoder().decode((await readUpTo(response, CAUSE_CHARS)).bytes);

@@ -2,6 +2,7 @@ import type { ElementHandle, KeyInput } from "@cloudflare/puppeteer";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import type { Act } from "./arguments.ts";
+import { browserLimits } from "./limits.ts";
 import type { Tab } from "./tab.ts";
 
 // The Worker's types have no DOM, so the code for pages is text.
@@ -53,7 +54,7 @@ const KINDS: Record<NonNullable<Act["kind"]>, (tab: Tab, act: Act) => Promise<un
     }
   },
   async wait({ page }, { text, textGone, selector, timeMs, timeoutMs }) {
-    const timeout = timeoutMs || limits.browserActionMs;
+    const timeout = timeoutMs || browserLimits.browserActionMs;
     const shows = (it: string): string => `document.body?.innerText.includes(${JSON.stringify(it)})`;
     if (timeMs) await scheduler.wait(timeMs);
     if (selector) await page.waitForSelector(selector, { timeout, visible: true });

@@ -10,6 +10,7 @@ import { callOn, perform, required } from "./act.ts";
 import type { BrowserArguments } from "./arguments.ts";
 import { connect, whyNotOpened } from "./connect.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { browserLimits } from "./limits.ts";
 import type { Tab } from "./tab.ts";
 import type { Tabs } from "./tabs.ts";
 
@@ -68,7 +69,12 @@ export async function runAction(
   if (action === "stop") return release(session, BROWSER).then(() => textResult("All tabs are closed."));
   const reason = (action === "open" || action === "navigate") && whyNotOpened(session, required(url, "url"));
   if (reason) throw new Refusal(403, "blocked_url", reason);
-  const held = { name: BROWSER, idleMs: limits.browserIdleMs, signal, open: () => connect(session, endpoint, signal) };
+  const held = {
+    name: BROWSER,
+    idleMs: browserLimits.browserIdleMs,
+    signal,
+    open: () => connect(session, endpoint, signal),
+  };
   if (!(await useHeld(session, held, async (tabs) => tabs.isConnected))) await release(session, BROWSER);
   return useHeld(session, held, async (tabs) => {
     const nonce = session.host.uuid();
@@ -119,7 +125,7 @@ async function open(tabs: Tabs, args: BrowserArguments): Promise<Outcome> {
 
 async function navigate(tab: Tab, args: BrowserArguments): Promise<Outcome> {
   const response = await tab.page.goto(required(args.url, "url"), {
-    timeout: args.timeoutMs || limits.browserActionMs,
+    timeout: args.timeoutMs || browserLimits.browserActionMs,
   });
   const { text } = await snapshot(tab, args);
   return { text: response && response.status() >= 400 ? `HTTP ${response.status()}\n${text}` : text };
@@ -146,6 +152,6 @@ async function screenshot(tab: Tab, args: BrowserArguments): Promise<Outcome> {
 
 async function wholePage({ page }: Tab): Promise<{ x: number; y: number; width: number; height: number }> {
   const size = await page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]");
-  const [width = 1, height = 1] = (size as number[]).map((pixels) => Math.min(pixels, limits.screenshotPixels));
+  const [width = 1, height = 1] = (size as number[]).map((pixels) => Math.min(pixels, browserLimits.screenshotPixels));
   return { x: 0, y: 0, width, height };
 }

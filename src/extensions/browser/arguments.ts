@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { limits } from "../../limits/index.ts";
+import { browserLimits } from "./limits.ts";
 
 const text = z.string().optional();
 const flag = z.boolean().optional();
-const milliseconds = z.number().min(0).max(limits.browserWaitMs).optional();
+const milliseconds = z.number().min(0).max(browserLimits.browserWaitMs).optional();
 
 const act = z.object({
   kind: z.enum(["click", "type", "press", "hover", "select", "fill", "wait", "evaluate", "resize", "close"]).optional(),

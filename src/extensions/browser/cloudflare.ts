@@ -1,8 +1,8 @@
 import puppeteer, { type BrowserWorker } from "@cloudflare/puppeteer";
 import type { Host } from "../../actor/host.ts";
 import { backoffMs, untilAborted, withTimeout } from "../../actor/time.ts";
-import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
+import { browserLimits } from "./limits.ts";
 
 /** The free plan's 429 for a day's browser time. Waiting does not help. */
 const DAY_IS_SPENT = /time limit exceeded/i;
@@ -14,7 +14,7 @@ const LONGEST_PAUSE_MS = 10_000;
  * and have only so many at once, so a launch that is refused for either reason waits and is tried again.
  */
 export async function launchInTurn(host: Host, binding: BrowserRun, signal: AbortSignal): Promise<string> {
-  const deadlineMs = host.now() + limits.browserLaunchMs;
+  const deadlineMs = host.now() + browserLimits.browserLaunchMs;
   for (let attempt = 1; ; attempt++) {
     const outcome = await launch(host, binding);
     if (typeof outcome === "string") return outcome;
@@ -25,7 +25,7 @@ export async function launchInTurn(host: Host, binding: BrowserRun, signal: Abor
     const askedMs = (Number(outcome.headers.get("retry-after")) || 0) * 1000;
     const pauseMs = askedMs + backoffMs(host, attempt, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
     if (host.now() + pauseMs > deadlineMs) {
-      const message = `Cloudflare has no browser free within ${limits.browserLaunchMs / 1000} seconds: ${reason}`;
+      const message = `Cloudflare has no browser free within ${browserLimits.browserLaunchMs / 1000} seconds: ${reason}`;
       throw new Refusal(429, "no_browser", message);
     }
     await untilAborted(signal, new Promise<void>((resolve) => host.after(pauseMs, resolve)));
@@ -34,7 +34,7 @@ export async function launchInTurn(host: Host, binding: BrowserRun, signal: Abor
 
 /** Gives the session's id, or the answer that refuses one. */
 function launch(host: Host, binding: BrowserRun): Promise<string | Response> {
-  return withTimeout(host, limits.browserWaitMs, async (timedOut) => {
+  return withTimeout(host, browserLimits.browserWaitMs, async (timedOut) => {
     // Puppeteer's error leaves out the headers, so the answer is kept from it.
     const fetch: BrowserWorker["fetch"] = async (url, init) => {
       const response = await binding.fetch(url, init);
@@ -42,7 +42,7 @@ function launch(host: Host, binding: BrowserRun): Promise<string | Response> {
       return response;
     };
     try {
-      const { sessionId } = await puppeteer.acquire({ fetch }, { keep_alive: limits.browserIdleMs });
+      const { sessionId } = await puppeteer.acquire({ fetch }, { keep_alive: browserLimits.browserIdleMs });
       if (timedOut.aborted) await binding.closeSession(sessionId);
       return sessionId;
     } catch (error) {

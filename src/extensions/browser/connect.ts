@@ -8,6 +8,7 @@ import { messageOf, Refusal } from "../../refusal.ts";
 import { launchInTurn } from "./cloudflare.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { GuardedTransport } from "./guard.ts";
+import { browserLimits } from "./limits.ts";
 import { Notes } from "./notes.ts";
 import { Tabs } from "./tabs.ts";
 import { openTransport } from "./transport.ts";
@@ -22,7 +23,7 @@ export function whyNotOpened({ tenant }: Session, url: string): string | undefin
 export async function connect(session: Session, endpoint: Endpoint, signal: AbortSignal): Promise<Tabs> {
   const { host, tenant } = session;
   if (endpoint.kind !== "cloudflare") {
-    const socket = await withTimeout(host, limits.browserWaitMs, (it) => openTransport(endpoint, tenant, it));
+    const socket = await withTimeout(host, browserLimits.browserWaitMs, (it) => openTransport(endpoint, tenant, it));
     return openContext(session, socket);
   }
   const { binding } = endpoint;
@@ -30,7 +31,9 @@ export async function connect(session: Session, endpoint: Endpoint, signal: Abor
   // Cloudflare bills a browser until it is closed. The binding can close one whose socket has dropped or never opened.
   const closeBrowser = (): Promise<unknown> => binding.closeSession(id);
   try {
-    const socket = await withTimeout(host, limits.browserWaitMs, () => WorkersWebSocketTransport.create(binding, id));
+    const socket = await withTimeout(host, browserLimits.browserWaitMs, () =>
+      WorkersWebSocketTransport.create(binding, id),
+    );
     return await openContext(session, socket, closeBrowser);
   } catch (error) {
     await withTimeout(host, limits.closeMs, closeBrowser).catch(() => {});
@@ -54,7 +57,7 @@ async function openContext(
     const browser = await puppeteer.connect({
       transport,
       defaultViewport: VIEWPORT,
-      protocolTimeout: limits.browserWaitMs,
+      protocolTimeout: browserLimits.browserWaitMs,
       targetFilter: (target) => transport.contextId !== undefined && contextIdOf(target) === transport.contextId,
     });
     const context = await browser.createBrowserContext();

@@ -1,6 +1,6 @@
 import type { CDPSession, Dialog, ElementHandle, Frame, Page } from "@cloudflare/puppeteer";
-import { limits } from "../../limits/index.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
+import { browserLimits } from "./limits.ts";
 import { Notes } from "./notes.ts";
 import { outline } from "./outline.ts";
 
@@ -24,7 +24,7 @@ export class Tab {
   constructor(id: string, page: Page, notes: Notes) {
     this.id = id;
     this.page = page;
-    page.setDefaultTimeout(limits.browserActionMs);
+    page.setDefaultTimeout(browserLimits.browserActionMs);
     page.on("console", (message) => this.console.add(`${message.type()}: ${message.text()}`));
     page.on("pageerror", (error) => this.console.add(`uncaught: ${messageOf(error)}`));
     page.on("dialog", (dialog) => void this.#answer(dialog, notes).catch(() => {}));
@@ -36,7 +36,7 @@ export class Tab {
   /** The page and its frames as an outline, with a ref for each element that can be acted on. */
   async snapshot(interactiveOnly: boolean): Promise<string[]> {
     const sections: string[][] = [];
-    for (const visible of this.page.frames().slice(0, limits.browserFrames)) {
+    for (const visible of this.page.frames().slice(0, browserLimits.browserFrames)) {
       const frame = internalsOf(visible);
       const isMain = visible === this.page.mainFrame();
       const reading = frame.client.send("Accessibility.getFullAXTree", { frameId: frame._id });

@@ -1,6 +1,6 @@
 import type { BrowserContext, Page, Target } from "@cloudflare/puppeteer";
-import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
+import { browserLimits } from "./limits.ts";
 import type { Notes } from "./notes.ts";
 import { Tab } from "./tab.ts";
 
@@ -30,8 +30,8 @@ export class Tabs {
   }
 
   async open(): Promise<Tab> {
-    if (this.list().length >= limits.browserTabs)
-      throw new Refusal(429, "too_many_tabs", `A session may have ${limits.browserTabs} tabs. Close one first.`);
+    if (this.list().length >= browserLimits.browserTabs)
+      throw new Refusal(429, "too_many_tabs", `A session may have ${browserLimits.browserTabs} tabs. Close one first.`);
     const tab = this.#tabOf(await this.#context.newPage());
     this.#tabs.push(tab);
     return tab;
@@ -53,7 +53,7 @@ export class Tabs {
   async #adoptPopUp(target: Target): Promise<void> {
     const page = target.opener() && (await target.page());
     if (!page) return;
-    if (this.list().length >= limits.browserTabs) return page.close();
+    if (this.list().length >= browserLimits.browserTabs) return page.close();
     const tab = this.#tabOf(page);
     this.#tabs.unshift(tab);
     this.notes.add(`The page opened the tab ${tab.id}.`);

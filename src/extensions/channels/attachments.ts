@@ -1,10 +1,10 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import type { Adapter, Attachment } from "../../api/adapter.ts";
 import type { ContentPart } from "../../api/entries.ts";
-import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { messageOf } from "../../refusal.ts";
 import { imageTypeOf } from "../../text/images.ts";
+import { channelsLimits } from "./limits.ts";
 
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml|x-yaml|toml|javascript|x-sh|sql)\b/;
 const TEXT_NAME =
@@ -13,11 +13,12 @@ const TEXT_NAME =
 /** What the model is shown of a message's attachments. One that cannot be read is named, with the reason. */
 export async function readAttachments(adapter: Pick<Adapter, "download">, files: Attachment[]): Promise<ContentPart[]> {
   const parts: ContentPart[] = [];
-  let room: number = limits.chatAttachmentsBytes;
+  let room: number = channelsLimits.chatAttachmentsBytes;
   for (const [index, file] of files.entries()) {
     const title = `Attachment ${JSON.stringify(file.name)}${file.mediaType ? ` (${file.mediaType})` : ""}`;
     try {
-      if (index >= limits.chatAttachments) throw new Error(`only the first ${limits.chatAttachments} are read`);
+      if (index >= channelsLimits.chatAttachments)
+        throw new Error(`only the first ${channelsLimits.chatAttachments} are read`);
       const isImage = /^image\/(png|jpe?g|gif|webp)/.test(file.mediaType ?? "");
       if (!isImage && !TEXT_TYPE.test(file.mediaType ?? "") && !TEXT_NAME.test(file.name)) {
         throw new Error("it is neither an image nor text");
@@ -25,7 +26,7 @@ export async function readAttachments(adapter: Pick<Adapter, "download">, files:
       const bytes = await download(
         adapter,
         file,
-        Math.min(room, isImage ? limits.chatImageBytes : limits.chatTextFileBytes),
+        Math.min(room, isImage ? channelsLimits.chatImageBytes : channelsLimits.chatTextFileBytes),
       );
       room -= bytes.length;
       if (isImage) parts.push({ type: "text", text: `[${title}]` }, imagePart(bytes));

@@ -1,16 +1,16 @@
 import { z } from "zod";
 import type { Incoming, Received } from "../../api/adapter.ts";
-import { limits } from "../../limits/index.ts";
 import { badSignature } from "../../net/signature.ts";
 import { Refusal } from "../../refusal.ts";
+import { channelsLimits } from "./limits.ts";
 
 /** Ids become parts of session keys. */
 export const serviceId = z.string().min(1).max(128);
 
 /** Refuses a signed timestamp, in seconds, that is missing or too far from now in either direction. */
 export function checkTimestamp(seconds: string | null, nowMs: number): void {
-  if (Math.abs(nowMs / 1000 - Number(seconds)) <= limits.chatSignatureAgeSeconds) return;
-  throw badSignature(`The request's timestamp is not within ${limits.chatSignatureAgeSeconds} seconds of now.`);
+  if (Math.abs(nowMs / 1000 - Number(seconds)) <= channelsLimits.chatSignatureAgeSeconds) return;
+  throw badSignature(`The request's timestamp is not within ${channelsLimits.chatSignatureAgeSeconds} seconds of now.`);
 }
 
 export function parseJson(body: string): unknown {

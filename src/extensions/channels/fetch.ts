@@ -1,14 +1,14 @@
 import type { Transport } from "../../api/adapter.ts";
-import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { ChatFailure } from "./failure.ts";
+import { channelsLimits } from "./limits.ts";
 
 /** The transport's `fetch` with a time limit, for which not reaching the service is a `ChatFailure`. */
 export function serviceFetch(service: string, transport: Transport): typeof fetch {
   return async (url, init) => {
     try {
-      const signal = AbortSignal.timeout(limits.chatRequestTimeoutMs);
+      const signal = AbortSignal.timeout(channelsLimits.chatRequestTimeoutMs);
       return await transport.fetch(url, { ...(init as RequestInit), signal });
     } catch (error) {
       const message = `${service} could not be reached: ${messageOf(error)}`;
@@ -23,8 +23,9 @@ export function apiFetch(service: string, transport: Transport): typeof fetch {
     ...transport,
     async fetch(url, init) {
       const response = await transport.fetch(url, { ...(init as RequestInit), redirect: "manual" });
-      const { bytes, isCut } = await readUpTo(response, limits.chatResponseBytes);
-      if (isCut) throw new Refusal(502, "too_large", `its answer is larger than ${limits.chatResponseBytes} bytes`);
+      const { bytes, isCut } = await readUpTo(response, channelsLimits.chatResponseBytes);
+      if (isCut)
+        throw new Refusal(502, "too_large", `its answer is larger than ${channelsLimits.chatResponseBytes} bytes`);
       if (response.status >= 300 && response.status < 400) {
         throw new Refusal(
           502,

@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { destinationSchema, sameChat } from "../../api/route.ts";
-import { limits } from "../../limits/index.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../../objects/session/tools/tool.ts";
 import { visibleText } from "../../text/tokens.ts";
 import { accountsOf, CHANNEL_NAMES } from "./accounts.ts";
 import { resolveDestination } from "./destination.ts";
+import { channelsLimits } from "./limits.ts";
 import { postToChat } from "./post.ts";
 import { threadOf } from "./threads/bound.ts";
 
 const parameters = destinationSchema.extend({
   action: z.literal("send").optional(),
-  message: z.string().max(limits.chatAnswerChars).describe("Markdown"),
+  message: z.string().max(channelsLimits.chatAnswerChars).describe("Markdown"),
   target: destinationSchema.shape.to.describe("The same as `to`"),
 });
 

@@ -4,9 +4,9 @@ import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Incoming } from "../../api/adapter.ts";
 import type { Route } from "../../api/route.ts";
-import { limits } from "../../limits/index.ts";
 import { exporting, importing } from "../../objects/tenant/hooks.ts";
 import { Refusal } from "../../refusal.ts";
+import { channelsLimits } from "./limits.ts";
 import { postToChat } from "./post.ts";
 
 /** A stranger who has asked to talk to the agent, or has been let in. It lives in the `Tenant` object. */
@@ -41,7 +41,7 @@ const ALPHABET = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
 const NAME_LENGTH = 100;
 
 function expiredByMs(tenant: Actor): number {
-  return tenant.host.now() - limits.pairingCodeMs;
+  return tenant.host.now() - channelsLimits.pairingCodeMs;
 }
 
 function invite(tenant: Actor, route: Route & { accountId: string }, sender: Incoming["sender"]): void {
@@ -49,7 +49,7 @@ function invite(tenant: Actor, route: Route & { accountId: string }, sender: Inc
   const { channel, accountId } = route;
   const waiting =
     "SELECT 1 FROM pairings WHERE channel = ? AND account_id = ? AND code IS NOT NULL AND requested_at_ms > ?";
-  if (db.all(tables, waiting, channel, accountId, expiredByMs(tenant)).length >= limits.pendingPairings) return;
+  if (db.all(tables, waiting, channel, accountId, expiredByMs(tenant)).length >= channelsLimits.pendingPairings) return;
   db.run(tables, `DELETE FROM pairings WHERE NOT ${IS_CURRENT}`, expiredByMs(tenant));
   // The code grants nothing: it only tells the operator which request is meant.
   const code = Array.from({ length: 8 }, () => ALPHABET[Math.floor(host.random() * ALPHABET.length)]).join("");

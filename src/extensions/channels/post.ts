@@ -8,11 +8,11 @@ import type { Adapter, Button } from "../../api/adapter.ts";
 import type { Route } from "../../api/route.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
-import { limits } from "../../limits/index.ts";
 import type { ChatPost } from "../../objects/session/chat.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { wholeCharacters } from "../../text/cut.ts";
 import { ChatFailure } from "./failure.ts";
+import { channelsLimits } from "./limits.ts";
 import { openChannel } from "./open.ts";
 
 interface QueuedPost extends ChatPost {
@@ -30,7 +30,7 @@ const editable = defineCell<[key: string, messageIds: string[]][]>("chat.editabl
 /** Stores a message for a chat with the open transaction. Those of one object to one place keep their order. */
 export function postToChat(actor: Actor, route: Route, post: ChatPost): void {
   checkButtons(post.buttons ?? []);
-  const end = wholeCharacters(post.text, limits.chatAnswerChars);
+  const end = wholeCharacters(post.text, channelsLimits.chatAnswerChars);
   const cut = post.text.length - end;
   const text = cut > 0 ? `${post.text.slice(0, end)}\n\n[${cut} more characters are in the transcript.]` : post.text;
   actor.post(queueOf(route, post.aside), courier, { ...post, text, route, postedAtMs: actor.host.now() });
@@ -52,7 +52,7 @@ export function refusalsToChat(actor: Actor, route: Route, work: () => unknown):
 }
 
 function checkButtons(buttons: Button[]): void {
-  const { chatButtons, chatButtonCommandBytes } = limits;
+  const { chatButtons, chatButtonCommandBytes } = channelsLimits;
   const tooLong = buttons.some(({ command }) => new TextEncoder().encode(command).length > chatButtonCommandBytes);
   if (buttons.length <= chatButtons && !tooLong) return;
   const message = `A message takes ${chatButtons} buttons, each with a command of up to ${chatButtonCommandBytes} bytes.`;
@@ -70,7 +70,7 @@ function progressOf(attempt: Attempt): Cell<number> {
 
 function remember(actor: Actor, key: string, messageIds: string[]): void {
   const others = (actor.db.get(editable) ?? []).filter(([known]) => known !== key);
-  actor.db.set(editable, [...others.slice(1 - limits.chatEditableMessages), [key, messageIds]]);
+  actor.db.set(editable, [...others.slice(1 - channelsLimits.chatEditableMessages), [key, messageIds]]);
 }
 
 async function sendInParts(actor: Actor, adapter: Adapter, queued: QueuedPost, attempt: Attempt): Promise<void> {
@@ -100,14 +100,14 @@ function failed(actor: Actor, tenant: TenantSnapshot, queued: QueuedPost, attemp
   const error = hideSecrets(messageOf(cause), tenant);
   const failure = cause instanceof ChatFailure ? cause : undefined;
   const isFinal =
-    failure?.permanent || cause instanceof Refusal || actor.host.now() - postedAtMs > limits.chatDeliveryMs;
+    failure?.permanent || cause instanceof Refusal || actor.host.now() - postedAtMs > channelsLimits.chatDeliveryMs;
   actor.log(isFinal ? "error" : "warn", isFinal ? "chat.undelivered" : "chat.delayed", {
     channel: route.channel,
     error,
   });
   if (!isFinal) {
-    const pauseMs = failure?.retryAfterMs ?? backoffMs(actor.host, attempt.number, 1000, limits.chatBackoffMs);
-    return { retry: true, afterMs: Math.min(pauseMs, limits.chatDeliveryMs) };
+    const pauseMs = failure?.retryAfterMs ?? backoffMs(actor.host, attempt.number, 1000, channelsLimits.chatBackoffMs);
+    return { retry: true, afterMs: Math.min(pauseMs, channelsLimits.chatDeliveryMs) };
   }
   return {
     retry: false,

@@ -2,10 +2,10 @@ import type { Actor } from "../../actor/actor.ts";
 import { sessionAddress } from "../../actor/address.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once } from "../../actor/receipts.ts";
-import { limits } from "../../limits/index.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
 import { settingsChanged } from "../../objects/tenant/hooks.ts";
 import { Refusal } from "../../refusal.ts";
+import { cronLimits } from "./limits.ts";
 import { type JobRef, type JobRun, jobFired, jobRunEnded, jobRunPostponed, runJob } from "./protocol.ts";
 import { nextTime } from "./schedule.ts";
 import {
@@ -64,7 +64,7 @@ function finish(actor: Actor, { job, maker }: StoredJob, lastRun: JobRun): void 
   }
   const consecutiveErrors = outcome === "success" || outcome === "killed" ? 0 : job.state.consecutiveErrors + 1;
   if (consecutiveErrors > 1 && nextRunAtMs !== undefined) {
-    const pauseMs = Math.min(limits.cronBackoffMs * 2 ** (consecutiveErrors - 2), limits.cronLongestBackoffMs);
+    const pauseMs = Math.min(cronLimits.cronBackoffMs * 2 ** (consecutiveErrors - 2), cronLimits.cronLongestBackoffMs);
     nextRunAtMs = nextTime(job.schedule, actor.host.now() + pauseMs) ?? nextRunAtMs;
   }
   recordRun(actor, job.id, lastRun);
@@ -102,7 +102,11 @@ export const clock: Handlers = [
     const nowMs = actor.host.now();
     const { waitingSinceMs = nowMs } = stored;
     // The children that fill the session may wait for a person for days.
-    const pauseMs = Math.max(Math.round((nowMs - waitingSinceMs) / 4), limits.cronRetryMs);
-    saveJob(actor, { ...stored, waitingSinceMs, retryAtMs: nowMs + Math.min(pauseMs, limits.cronLongestBackoffMs) });
+    const pauseMs = Math.max(Math.round((nowMs - waitingSinceMs) / 4), cronLimits.cronRetryMs);
+    saveJob(actor, {
+      ...stored,
+      waitingSinceMs,
+      retryAtMs: nowMs + Math.min(pauseMs, cronLimits.cronLongestBackoffMs),
+    });
   }),
 ];

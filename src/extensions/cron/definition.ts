@@ -3,6 +3,7 @@ import { destinationSchema } from "../../api/route.ts";
 import { limits } from "../../limits/index.ts";
 import { spawnArgsSchema } from "../../objects/session/subagents/parent/spawn-args.ts";
 import { Refusal } from "../../refusal.ts";
+import { cronLimits } from "./limits.ts";
 import { scheduleInputSchema } from "./schedule.ts";
 
 const spawn = spawnArgsSchema.shape;
@@ -109,8 +110,8 @@ function withKind({ kind, message, text, ...rest }: Definition["payload"]): Defi
 
 export function readDefinition(input: unknown): Definition {
   const definition = parseOrRefuse(definitionSchema, tidy(input));
-  if (JSON.stringify(definition).length > limits.cronJobChars) {
-    throw new Refusal(413, "too_large", `A job has at most ${limits.cronJobChars} characters of JSON.`);
+  if (JSON.stringify(definition).length > cronLimits.cronJobChars) {
+    throw new Refusal(413, "too_large", `A job has at most ${cronLimits.cronJobChars} characters of JSON.`);
   }
   const { delivery, callbackUrl } = definition;
   if (delivery?.mode === "webhook" && !webhookUrl.safeParse(delivery.to).success) {

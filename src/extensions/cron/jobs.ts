@@ -3,11 +3,11 @@ import type { Actor } from "../../actor/actor.ts";
 import { sessionAddress } from "../../actor/address.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once, readReceipt } from "../../actor/receipts.ts";
-import { limits } from "../../limits/index.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
 import { exporting, importing } from "../../objects/tenant/hooks.ts";
 import { isLocal } from "../../objects/tenant/record.ts";
 import { type Definition, parseOrRefuse, patched, readDefinition } from "./definition.ts";
+import { cronLimits } from "./limits.ts";
 import {
   changeJob,
   creatorSchema,
@@ -37,7 +37,7 @@ import { runnerKey } from "./target.ts";
 const exportedSchema = z.object({ job: jobSchema, maker: creatorSchema.optional() });
 
 function leastIntervalMs(actor: Actor): number {
-  return isLocal(actor) ? limits.cronLocalIntervalMs : limits.cronIntervalMs;
+  return isLocal(actor) ? cronLimits.cronLocalIntervalMs : cronLimits.cronIntervalMs;
 }
 
 function definitionOf({ id, createdBy, createdAtMs, updatedAtMs, state, ...definition }: Job): Definition {

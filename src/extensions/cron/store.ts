@@ -3,10 +3,10 @@ import { defineTables } from "../../actor/db.ts";
 import { defineTimer } from "../../actor/handlers.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page, Paging } from "../../api/pages.ts";
-import { limits } from "../../limits/index.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
 import { tenantRecord } from "../../objects/tenant/record.ts";
 import { Refusal } from "../../refusal.ts";
+import { cronLimits } from "./limits.ts";
 import type { Creator, Job, JobRef, JobRun } from "./protocol.ts";
 
 const tables = defineTables("cron", [
@@ -63,8 +63,8 @@ export function pageOfJobs(actor: Actor, { after, limit, owner }: Paging & { own
 
 export function assertRoom(actor: Actor): void {
   const count = actor.db.first<{ count: number }>(tables, "SELECT count(*) AS count FROM cron_jobs")?.count ?? 0;
-  if (count < limits.cronJobs) return;
-  throw new Refusal(409, "too_many_jobs", `A tenant has at most ${limits.cronJobs} jobs. Remove one first.`);
+  if (count < cronLimits.cronJobs) return;
+  throw new Refusal(409, "too_many_jobs", `A tenant has at most ${cronLimits.cronJobs} jobs. Remove one first.`);
 }
 
 export function isPaused(actor: Actor): boolean {
@@ -97,7 +97,7 @@ export function deleteJob(actor: Actor, id: string): void {
 export function recordRun({ db }: Actor, jobId: string, run: JobRun): void {
   db.run(tables, "INSERT INTO cron_runs VALUES (?, ?)", jobId, JSON.stringify(run));
   const older = "SELECT rowid FROM cron_runs WHERE job_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?";
-  db.run(tables, `DELETE FROM cron_runs WHERE rowid IN (${older})`, jobId, limits.cronHistoryRuns);
+  db.run(tables, `DELETE FROM cron_runs WHERE rowid IN (${older})`, jobId, cronLimits.cronHistoryRuns);
 }
 
 /** The runs that have ended, the latest first. */

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
-import { limits } from "../../limits/index.ts";
 import { childEnded } from "../../objects/session/hooks.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { askProgress } from "../../objects/session/subagents/parent/liveness.ts";
@@ -9,6 +8,7 @@ import { unknownTask } from "../../objects/session/subagents/parent/tasks.ts";
 import { hasEnded } from "../../objects/session/subagents/parent/transition.ts";
 import type { Child } from "../../objects/session/subagents/protocol.ts";
 import { wholeCharacters } from "../../text/cut.ts";
+import { mcpServerLimits } from "./limits.ts";
 
 /** Under the minute after which most clients give up on a call. */
 const DEFAULT_SECONDS = 50;
@@ -16,7 +16,7 @@ const DEFAULT_SECONDS = 50;
 export const waitSchema = z.object({
   runIds: z
     .array(z.string().trim().max(128))
-    .max(limits.mcpWaitRuns)
+    .max(mcpServerLimits.mcpWaitRuns)
     .optional()
     .describe("By default your active and recent runs"),
   until: z
@@ -26,7 +26,7 @@ export const waitSchema = z.object({
   timeoutSeconds: z
     .number()
     .min(0)
-    .max(limits.mcpWaitMs / 1000)
+    .max(mcpServerLimits.mcpWaitMs / 1000)
     .default(DEFAULT_SECONDS)
     .describe("0 reads without waiting"),
   offset: z.int().min(0).default(0).describe("The `nextOffset` of a result that was cut"),
@@ -67,7 +67,7 @@ async function rowOf(session: Session, child: Child, offset: number) {
   const row = { runId, sessionKey, label, taskName, state, outcome, waitingOn, activity, usage };
   const announce = hasEnded(child) ? findAnnounce(session, runId) : undefined;
   if (!announce) return row;
-  const end = wholeCharacters(announce.result, offset + limits.mcpResultChars);
+  const end = wholeCharacters(announce.result, offset + mcpServerLimits.mcpResultChars);
   const isCut = end < announce.result.length;
   const value = isCut || offset > 0 ? undefined : announce.extras.value;
   return { ...row, result: announce.result.slice(offset, end), value, nextOffset: isCut ? end : undefined };
@@ -75,7 +75,7 @@ async function rowOf(session: Session, child: Child, offset: number) {
 
 async function wait(session: Session, { runIds, until, offset, waitMs }: Wait): Promise<WaitResult> {
   const listed = (): string[] => listedChildren(session).map(({ spawn }) => spawn.runId);
-  const ids = runIds?.length ? [...new Set(runIds)] : listed().slice(0, limits.mcpWaitRuns);
+  const ids = runIds?.length ? [...new Set(runIds)] : listed().slice(0, mcpServerLimits.mcpWaitRuns);
   const unknown = ids.find((runId) => !findChild(session, runId));
   if (unknown !== undefined) throw unknownTask(unknown);
   const children = (): Child[] => ids.flatMap((runId) => findChild(session, runId) ?? []);

@@ -1,9 +1,9 @@
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import { defineCache } from "../../actor/shared-cache.ts";
 import { hideSecrets } from "../../config/secrets.ts";
-import { limits } from "../../limits/index.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { messageOf } from "../../refusal.ts";
+import { mcpLimits } from "./limits.ts";
 import type { Server } from "./server.ts";
 
 interface Listing {
@@ -25,7 +25,7 @@ export async function toolsOf(session: Session, server: Server, signal: AbortSig
   let listing: Listing;
   try {
     const { listTools } = await import("./connection.ts");
-    listing = { tools: await listTools(session, server, signal), expiresAtMs: host.now() + limits.mcpListMs };
+    listing = { tools: await listTools(session, server, signal), expiresAtMs: host.now() + mcpLimits.mcpListMs };
   } catch (error) {
     if (signal.aborted) return [];
     session.log("warn", "mcp.unreachable", {
@@ -33,8 +33,8 @@ export async function toolsOf(session: Session, server: Server, signal: AbortSig
       error: hideSecrets(messageOf(error), tenant).slice(0, 300),
     });
     // A server that refuses at once is cheap to ask again. One that hangs may hold up a tenth of the time at most.
-    const pauseMs = Math.max(limits.mcpRetryMs, 10 * (host.now() - startedAtMs));
-    listing = { tools: [], expiresAtMs: host.now() + Math.min(pauseMs, limits.mcpListMs) };
+    const pauseMs = Math.max(mcpLimits.mcpRetryMs, 10 * (host.now() - startedAtMs));
+    listing = { tools: [], expiresAtMs: host.now() + Math.min(pauseMs, mcpLimits.mcpListMs) };
   }
   cache.set(key, listing, JSON.stringify(listing.tools).length);
   return listing.tools;

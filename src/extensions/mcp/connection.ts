@@ -16,6 +16,7 @@ import { guardedFetch } from "../../net/fetch.ts";
 import { VERSION } from "../../net/user-agent.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { release, useHeld } from "../../objects/session/tools/held.ts";
+import { mcpLimits } from "./limits.ts";
 import { addressOf, type Server } from "./server.ts";
 
 interface Connection {
@@ -52,7 +53,7 @@ async function withClient<T>(
   work: (client: Client) => Promise<T>,
 ): Promise<T> {
   const name = `mcp ${JSON.stringify([server.transport, addressOf(server, session.tenant)])}`;
-  const held = { name, idleMs: limits.mcpIdleMs, signal, open: () => connect(session, server) };
+  const held = { name, idleMs: mcpLimits.mcpIdleMs, signal, open: () => connect(session, server) };
   const attempt = (): Promise<T> => useHeld(session, held, ({ client }) => work(client));
   try {
     return await attempt();
@@ -99,7 +100,7 @@ async function connect({ host, tenant }: Session, server: Server): Promise<Conne
 class HttpTransport extends StreamableHTTPClientTransport {
   override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
     if (Array.isArray(message) || !isJSONRPCRequest(message)) return super.send(message, options);
-    const cause = `its stream was cut off before the answer, or was over ${limits.mcpResponseBytes} bytes`;
+    const cause = `its stream was cut off before the answer, or was over ${mcpLimits.mcpResponseBytes} bytes`;
     const error = { code: ProtocolErrorCode.InternalError, message: cause };
     // The client ignores this for a request that has had its answer.
     const onRequestStreamEnd = (): void => this.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
@@ -122,7 +123,8 @@ function bounded(send: typeof fetch): typeof fetch {
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform(piece, controller) {
         bytes += piece.length;
-        if (bytes > limits.mcpResponseBytes) throw new Error(`The answer is over ${limits.mcpResponseBytes} bytes.`);
+        if (bytes > mcpLimits.mcpResponseBytes)
+          throw new Error(`The answer is over ${mcpLimits.mcpResponseBytes} bytes.`);
         controller.enqueue(piece);
       },
     });

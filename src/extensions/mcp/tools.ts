@@ -1,11 +1,11 @@
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { limits } from "../../limits/index.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { defineTool, errorResult, type Tool } from "../../objects/session/tools/tool.ts";
 import { messageOf } from "../../refusal.ts";
 import { matchesTool } from "../../text/tool-names.ts";
 import { toolsOf } from "./catalog.ts";
+import { mcpLimits } from "./limits.ts";
 import { toolName } from "./names.ts";
 import { toToolResult } from "./result.ts";
 import { remoteServers, type Server } from "./server.ts";
@@ -24,7 +24,7 @@ async function discover(session: Session, servers: Server[], signal: AbortSignal
   return servers.flatMap((server, index) =>
     (listed[index] ?? [])
       .filter((tool) => passesFilter(tool.name, server))
-      .slice(0, limits.mcpTools)
+      .slice(0, mcpLimits.mcpTools)
       .map((tool) => {
         const name = toolName(server.name, tool.name, taken);
         taken.add(name.toLowerCase());

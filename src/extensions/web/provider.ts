@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
-import { limits } from "../../limits/index.ts";
+import { webLimits } from "./limits.ts";
 
 export const searchArguments = z.object({
-  query: z.string().max(limits.searchQueryChars),
+  query: z.string().max(webLimits.searchQueryChars),
   count: z.int().min(1).max(10).optional().describe("How many results."),
   country: z.string().optional().describe("A two-letter country code, such as DE. Brave only."),
   language: z.string().optional().describe("The language of results, such as en."),

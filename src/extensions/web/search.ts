@@ -1,6 +1,5 @@
 import { fillSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
-import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { withDeadline } from "../../net/deadline.ts";
 import { guardedFetch } from "../../net/fetch.ts";
@@ -9,6 +8,7 @@ import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
 import { Refusal } from "../../refusal.ts";
 import { markUntrusted } from "../../text/untrusted.ts";
 import { brave } from "./brave.ts";
+import { webLimits } from "./limits.ts";
 import { type Search, type SearchProvider, type SearchResult, searchArguments } from "./provider.ts";
 import { searxng } from "./searxng.ts";
 
@@ -49,14 +49,14 @@ async function askProvider(
   const url = `${fillSecrets(baseUrl, tenant).replace(/\/$/, "")}${path}?${new URLSearchParams(given)}`;
   const send = guardedFetch({ allowPrivate: tenant.allowPrivateUrls });
   const response = await send(url, { headers: { accept: "application/json", ...headers }, signal });
-  const body = new TextDecoder().decode((await readUpTo(response, limits.searchResponseBytes)).bytes);
+  const body = new TextDecoder().decode((await readUpTo(response, webLimits.searchResponseBytes)).bytes);
   const failure = (problem: string): Refusal => new Refusal(502, "search_failed", `${provider.name} ${problem}`);
   if (!response.ok)
     throw failure(`answered HTTP ${response.status}. ${provider.advice[response.status] ?? body.slice(0, 300)}`);
   try {
     return provider.results.parse(JSON.parse(body)).slice(0, search.count);
   } catch {
-    throw failure(`did not answer with search results in JSON of at most ${limits.searchResponseBytes} bytes.`);
+    throw failure(`did not answer with search results in JSON of at most ${webLimits.searchResponseBytes} bytes.`);
   }
 }
 

@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
 import { oneLine } from "../../../cli/format.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
-import { limits } from "../../../limits/index.ts";
 import { redactCredentials } from "../../../text/redact.ts";
+import { acpLimits } from "../limits.ts";
 import type { HarnessConfig } from "./config.ts";
 
 const KEPT_CHARS = 8000;
@@ -44,7 +44,7 @@ function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 async function endGroup(pid: number): Promise<void> {
-  const untilMs = Date.now() + limits.harnessGraceMs;
+  const untilMs = Date.now() + acpLimits.harnessGraceMs;
   signalGroup(pid, "SIGTERM");
   while (signalGroup(pid, 0) && Date.now() < untilMs) await sleep(POLL_MS);
   signalGroup(pid, "SIGKILL");
@@ -80,7 +80,7 @@ export function startHarness({ command, args, cwd, env }: HarnessConfig, token: 
     pid,
     exited,
     stream: ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>, {
-      maxMessageBytes: limits.harnessMessageBytes,
+      maxMessageBytes: acpLimits.harnessMessageBytes,
     }),
     lastWords: () => {
       const { text } = redactCredentials(hideSecrets(stderr, { secrets: env, granted: {} }));

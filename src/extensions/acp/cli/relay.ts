@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type AnyMessage, RequestError } from "@agentclientprotocol/sdk";
 import type { WebSocket } from "ws";
 import { isTable } from "../../../config/document.ts";
-import { limits } from "../../../limits/index.ts";
 import { messageOf } from "../../../refusal.ts";
+import { acpLimits } from "../limits.ts";
 import { EXITED, HANG_UP, PING } from "../wire.ts";
 import { confined } from "./confine.ts";
 import type { Harness } from "./harness.ts";
@@ -48,7 +48,7 @@ export function relay(socket: WebSocket, harness: Harness, root: string): Relay 
     if (!isAlive) end({ reason: "the service answers no ping" });
     isAlive = false;
     socket.ping();
-  }, limits.harnessAnswerMs);
+  }, acpLimits.harnessAnswerMs);
 
   const forward = async (): Promise<void> => {
     for await (const message of harness.stream.readable) await send(message);
@@ -57,7 +57,7 @@ export function relay(socket: WebSocket, harness: Harness, root: string): Relay 
   void harness.exited.then(async (reason) => {
     // Its last messages go first. A process that it left behind can hold its output open.
     await harness.stop();
-    await Promise.race([forwarded, sleep(limits.harnessGraceMs, undefined, { ref: false })]);
+    await Promise.race([forwarded, sleep(acpLimits.harnessGraceMs, undefined, { ref: false })]);
     end({ reason, isFailure: true });
   });
 
@@ -68,7 +68,7 @@ export function relay(socket: WebSocket, harness: Harness, root: string): Relay 
     if (cause) void send({ method: EXITED, params: { cause } });
     socket.close(GOING_AWAY, cause ? "" : reason.slice(0, 100));
     // A peer that is gone never answers the close.
-    setTimeout(() => socket.terminate(), limits.harnessGraceMs).unref();
+    setTimeout(() => socket.terminate(), acpLimits.harnessGraceMs).unref();
     return cause ?? reason;
   });
   return {

@@ -5,8 +5,8 @@ import { type AddressInfo, isIPv6 } from "node:net";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import { oneLine } from "../../../cli/format.ts";
-import { limits } from "../../../limits/index.ts";
 import { messageOf } from "../../../refusal.ts";
+import { acpLimits } from "../limits.ts";
 import { QUERY } from "../wire.ts";
 import type { BridgeConfig } from "./config.ts";
 import { startHarness, startKeeper } from "./harness.ts";
@@ -37,7 +37,7 @@ export async function startBridge(
   await once(server.listen(port, host), "listening").catch((error) => {
     throw new Error(`Cannot listen on ${host}:${port} (${error.code}). Choose another --port or --host.`);
   });
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: limits.harnessMessageBytes });
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: acpLimits.harnessMessageBytes });
   const relays = new Map<string, Relay>();
   const keeper = startKeeper();
 

@@ -2,11 +2,11 @@ import type { APIGatewayBotInfo, APIRole, GatewayReadyDispatchData, GatewaySendP
 import type { ConfiguredActor } from "../../../actor/configured-actor.ts";
 import { withTimeout } from "../../../actor/time.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
-import { limits } from "../../../limits/index.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { type Account, requireAccount, withSecrets } from "../accounts.ts";
 import { admit, type Ingress } from "../admit.ts";
 import { ChatFailure, httpFailure } from "../failure.ts";
+import { channelsLimits } from "../limits.ts";
 import { transportFor } from "../open.ts";
 import { remembered } from "../remembered.ts";
 import { type Call, channelPath, restApi, tokenOf } from "./api.ts";
@@ -54,7 +54,7 @@ export async function connect(
 
   const url = new URL((session?.url ?? (await startSession(gateway, call))).replace(/^ws/, "http"));
   url.search = "v=10&encoding=json";
-  const response = await withTimeout(gateway.host, limits.chatRequestTimeoutMs, () =>
+  const response = await withTimeout(gateway.host, channelsLimits.chatRequestTimeoutMs, () =>
     transport.fetch(url.href, { headers: { upgrade: "websocket" } }),
   );
   if (!response.webSocket) throw new Error(httpFailure("The Gateway", response.status, "").message);
@@ -104,7 +104,7 @@ async function startSession(gateway: ConfiguredActor, call: Call): Promise<strin
   const recent = stateOf(gateway).identifiedAtMs.filter((atMs) => atMs > nowMs - DAY_MS);
   const usedUp = (retryAfterMs: number) =>
     new ChatFailure("The bot has used up today's Gateway sessions.", { permanent: false, retryAfterMs });
-  if (recent.length >= limits.gatewayIdentifiesPerDay) throw usedUp((recent[0] ?? nowMs) + DAY_MS - nowMs);
+  if (recent.length >= channelsLimits.gatewayIdentifiesPerDay) throw usedUp((recent[0] ?? nowMs) + DAY_MS - nowMs);
   const { url, session_start_limit: limit } = await call<APIGatewayBotInfo>("GET", "/gateway/bot");
   if (limit.remaining < 1) throw usedUp(limit.reset_after);
   change(gateway, { identifiedAtMs: [...recent, nowMs] });

@@ -5,11 +5,11 @@ import { defineCall, defineMessage, defineTimer, type Handlers } from "../../../
 import { registerWithTenant } from "../../../actor/maintenance.ts";
 import { backoffMs } from "../../../actor/time.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
-import { limits } from "../../../limits/index.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { type Account, findAccount, withSecrets } from "../accounts.ts";
 import { sha256 } from "../digest.ts";
 import { ChatFailure } from "../failure.ts";
+import { channelsLimits } from "../limits.ts";
 import type { Connection } from "./connection.ts";
 import { change, stateOf } from "./gateway-state.ts";
 
@@ -88,7 +88,7 @@ function review(gateway: ConfiguredActor): void {
     return;
   }
   registerWithTenant(gateway);
-  gateway.timers.set(check, gateway.host.now() + limits.gatewayCheckMs);
+  gateway.timers.set(check, gateway.host.now() + channelsLimits.gatewayCheckMs);
   gateway.db.afterCommit(() => {
     if (reviewing.has(gateway)) return;
     reviewing.add(gateway);

@@ -3,13 +3,13 @@ import { defineCell } from "../../../actor/db.ts";
 import { defineMessage, defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import { type Route, sameRoute } from "../../../api/route.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
-import { limits } from "../../../limits/index.ts";
 import { childChanged } from "../../../objects/session/hooks.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { findChild } from "../../../objects/session/subagents/parent/records.ts";
 import { hasEnded } from "../../../objects/session/subagents/parent/transition.ts";
 import type { Child } from "../../../objects/session/subagents/protocol.ts";
 import { findAccount } from "../accounts.ts";
+import { channelsLimits } from "../limits.ts";
 import { hasAsideWaiting, postFailed, postToChat } from "../post.ts";
 import { progressHead, progressRows } from "./text.ts";
 
@@ -53,7 +53,7 @@ function findBoard(session: Session, matches: (board: Board) => boolean): Board 
 
 function save(session: Session, board: Board): Board {
   const all = [...(session.db.get(boards) ?? []).filter(({ id }) => id !== board.id), board];
-  const over = all.filter(({ isOver, shown }) => isOver && shown).slice(-limits.progressMessages);
+  const over = all.filter(({ isOver, shown }) => isOver && shown).slice(-channelsLimits.progressMessages);
   const kept = all.filter((it) => !it.isOver || over.includes(it));
   session.db.set(boards, kept.length > 0 ? kept : undefined);
   return board;
@@ -93,7 +93,8 @@ function enlist(session: Session, child: Child, route: Route): Board | undefined
     const start = { id: runId, rootRunId, route, under: child.route ? undefined : parentRunId };
     return save(session, { ...start, runIds: [runId], below: {}, earlier: 0, nextAtMs, isOver: false });
   }
-  const oldest = board.runIds.length >= limits.progressRows ? childrenOf(session, board).find(hasEnded) : undefined;
+  const oldest =
+    board.runIds.length >= channelsLimits.progressRows ? childrenOf(session, board).find(hasEnded) : undefined;
   const runIds = [...board.runIds.filter((id) => id !== oldest?.spawn.runId), runId];
   return save(session, { ...board, runIds, earlier: board.earlier + (oldest ? 1 : 0), isOver: false });
 }

@@ -1,11 +1,11 @@
 import type { Outcome } from "../../../api/records.ts";
-import { limits } from "../../../limits/index.ts";
 import { excerpt } from "../../../objects/session/outputs.ts";
 import { formatDuration } from "../../../objects/session/subagents/parent/event.ts";
 import { nameOf } from "../../../objects/session/subagents/parent/records.ts";
 import { hasEnded } from "../../../objects/session/subagents/parent/transition.ts";
 import type { Child } from "../../../objects/session/subagents/protocol.ts";
 import { visibleText } from "../../../text/tokens.ts";
+import { channelsLimits } from "../limits.ts";
 import { commonStyle } from "../markdown/common-style.ts";
 
 const NAME_CHARS = 40;
@@ -36,7 +36,7 @@ export function progressRows(
   children: Child[],
   { earlier, below }: { earlier: number; below: Record<string, string[]> },
 ): string[] {
-  let room = limits.progressRows - children.length;
+  let room = channelsLimits.progressRows - children.length;
   const rows = children.flatMap((child) => {
     const [mark, words] = stateOf(child);
     const nested = child.status === "active" ? (below[child.spawn.runId] ?? []).slice(0, Math.max(0, room)) : [];

@@ -14,12 +14,12 @@ import {
   jsonResponse,
   scoped,
 } from "../../../http/kit.ts";
-import { limits } from "../../../limits/index.ts";
 import type { Command } from "../../../objects/session/commands/command.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { type Account, requireAccount } from "../accounts.ts";
 import { admit, type Ingress } from "../admit.ts";
 import { gatewayAddress, restartGateway } from "../discord/gateway.ts";
+import { channelsLimits } from "../limits.ts";
 import { openChannel } from "../open.ts";
 
 export const channelsRoutes = createRouter();
@@ -37,8 +37,8 @@ async function receiveEvent(c: AppContext): Promise<Response> {
   const tenant = await enterTenant(c, name);
   const account = requireAccount(tenant.config, { channel, accountId });
   const bytes = await c.req.arrayBuffer();
-  if (bytes.byteLength > limits.chatEventBytes) {
-    throw new Refusal(413, "too_large", `A chat's event has at most ${limits.chatEventBytes} bytes.`);
+  if (bytes.byteLength > channelsLimits.chatEventBytes) {
+    throw new Refusal(413, "too_large", `A chat's event has at most ${channelsLimits.chatEventBytes} bytes.`);
   }
   const { network } = c.var;
   const adapter = await openChannel(network, tenant, { channel, accountId });

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Attachment, Incoming, Received } from "../../../api/adapter.ts";
-import { limits } from "../../../limits/index.ts";
 import type { SlackSettings } from "../config/accounts.ts";
 import { parseEvent, parseJson, quietly, serviceId } from "../events.ts";
 import { ChatFailure } from "../failure.ts";
+import { channelsLimits } from "../limits.ts";
 import { blocksSchema, tablesIn } from "./tables.ts";
 
 /** Slack keeps `/status` and the like for itself, so the app has this one command, with ours as its first word. */
@@ -118,7 +118,9 @@ export async function readEvent(body: string, settings: SlackSettings, lookUp: L
       event.type === "app_mention" || unmentioned !== message.text || (replyToBot && message.parent_user_id === bot),
     followsUp: threadParticipation && place.threadId !== undefined,
     attachments: await Promise.all(
-      files.map(async (it, index) => attachmentOf(index < limits.chatAttachments ? await inFull(it, lookUp) : it)),
+      files.map(async (it, index) =>
+        attachmentOf(index < channelsLimits.chatAttachments ? await inFull(it, lookUp) : it),
+      ),
     ),
   });
 }

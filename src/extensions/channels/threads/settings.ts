@@ -1,7 +1,7 @@
 import type { Route } from "../../../api/route.ts";
 import type { Config } from "../../../config/schema.ts";
-import { limits } from "../../../limits/index.ts";
 import { findAccount, whyNoThreads } from "../accounts.ts";
+import { channelsLimits } from "../limits.ts";
 
 export interface ThreadSettings {
   enabled: boolean;
@@ -39,5 +39,5 @@ export function whyNoBinding(config: Config, route: Route | undefined): string |
 }
 
 export function threadName(name: string): string {
-  return name.replace(/\s+/g, " ").trim().slice(0, limits.threadNameChars).toWellFormed() || "Sub-agent";
+  return name.replace(/\s+/g, " ").trim().slice(0, channelsLimits.threadNameChars).toWellFormed() || "Sub-agent";
 }

@@ -1,4 +1,4 @@
-export const harnessesLimits = {
+export const acpLimits = {
   /** One ACP message, in either direction. */
   harnessMessageBytes: 16 * 1024 * 1024,
   /** What a harness may say without a tool call in between. */

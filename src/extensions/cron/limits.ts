@@ -1,4 +1,4 @@
-export const schedulesLimits = {
+export const cronLimits = {
   /** Scheduled jobs of one tenant. */
   cronJobs: 200,
   /** A job's definition, as JSON. */
