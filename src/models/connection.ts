@@ -32,9 +32,8 @@ export class Connection {
     return this.#controller.signal;
   }
 
-  /** Notes an event of the stream. Bytes alone, such as a proxy's keep-alive comments, are no sign of progress. */
+  /** Notes that the reply has grown. Bytes alone, such as keep-alive comments or empty pieces, are no sign of progress. */
   heard(): void {
-    this.signal.throwIfAborted();
     this.#heardAtMs = Date.now();
     this.#bytesSinceHeard = 0;
   }
@@ -73,7 +72,8 @@ export class Connection {
         if (done) return controller.close();
         this.#bytesSinceHeard += value.byteLength;
         if (this.#bytesSinceHeard <= limits.modelEventBytes) return controller.enqueue(value);
-        this.drop(new ModelError("final", `One event of the stream is over ${limits.modelEventBytes} bytes.`));
+        const reason = `One event of the stream, or a series of empty ones, is over ${limits.modelEventBytes} bytes.`;
+        this.drop(new ModelError("final", reason));
       },
       cancel: (reason) => reader.cancel(reason),
     });

@@ -20,12 +20,15 @@ export async function readReply(
   let finish: Finish | undefined;
   let unsupported: string[] = [];
   for await (const event of stream) {
-    connection.heard();
+    connection.signal.throwIfAborted();
+    const sizeBefore = draft.size;
     if (event.type === "error") throw reportedError(event.error);
     if (event.type === "stream-start")
       unsupported = event.warnings.flatMap((warning) => (warning.type === "unsupported" ? warning.feature : []));
     if (event.type === "finish") finish = event;
     else draft.add(event);
+    // A server can send empty pieces for ever.
+    if (draft.size > sizeBefore) connection.heard();
     if (event.type === "text-delta" && event.delta) onText?.(event.delta);
   }
   if (!finish || finish.finishReason.unified === "interrupted") {
@@ -45,8 +48,13 @@ class Draft {
   readonly #parts: AssistantPart[] = [];
   readonly #text = new Map<string, TextPart | ThinkingPart>();
   readonly #thinking = new Map<string, TextPart | ThinkingPart>();
-  readonly #streamedCalls = new Set<string>();
+  /** Arguments that were counted as they streamed, and are not counted again when their call is whole. */
+  #streamedChars = 0;
   #chars = 0;
+
+  get size(): number {
+    return this.#chars;
+  }
 
   add(event: LanguageModelV4StreamPart): void {
     switch (event.type) {
@@ -65,13 +73,15 @@ class Draft {
         this.#count(PART_CHARS + event.id.length + event.toolName.length);
         break;
       case "tool-input-delta":
-        this.#streamedCalls.add(event.id);
+        this.#streamedChars += event.delta.length;
         this.#count(event.delta.length);
         break;
       case "tool-call": {
         if (event.providerExecuted) break;
         const { toolCallId: id, toolName: name, input } = event;
-        if (!this.#streamedCalls.has(id)) this.#count(id.length + name.length + input.length);
+        const counted = Math.min(this.#streamedChars, input.length);
+        this.#streamedChars -= counted;
+        this.#count(id.length + name.length + input.length - counted);
         this.#keep(this.#push({ type: "toolCall", id, name, input }), event.providerMetadata);
       }
     }

@@ -3,15 +3,17 @@ import type { JSONObject } from "@ai-sdk/provider";
 import { bearerHeaders } from "../endpoint.ts";
 import type { ModelStream } from "../reply.ts";
 import { basicEffort, type Call, callOptions, thinkingLevel } from "./api.ts";
+import { readChat } from "./chat-stream.ts";
+
+export { restoreThinkTag as complete } from "./think-tag.ts";
 
 const MAX_CACHED_MODELS = 200;
 
 /**
  * Making one of the SDK's models builds its schemas, which costs more than a short call.
- * So they are shared, and hold nothing of a tenant's: the address and credentials are added for each call.
+ * So they are shared. They only write a request's body, and hold nothing of a tenant's.
  */
 const models = new Map<string, OpenAICompatibleChatLanguageModel>();
-const senders = new WeakMap<AbortSignal, (init: RequestInit) => Promise<Response>>();
 
 export async function open(call: Call): Promise<ModelStream> {
   const { request, endpoint, connection } = call;
@@ -23,14 +25,21 @@ export async function open(call: Call): Promise<ModelStream> {
     ...(compat.supportsPromptCacheKey && { prompt_cache_key: request.cacheKey }),
     ...effortField(call),
   };
-  senders.set(connection.signal, (init) => connection.fetcher(endpoint)(`${endpoint.baseUrl}/chat/completions`, init));
-  const { stream } = await sharedModel(request.model.id, compat.supportsUsageInStreaming !== false).doStream({
+  const { body } = await sharedModel(request.model.id).prepareRequest({
     ...options,
     maxOutputTokens: renamesLimit ? undefined : options.maxOutputTokens,
-    headers: bearerHeaders(endpoint),
     providerOptions: Object.keys(extra).length ? { compatible: extra } : undefined,
   });
-  return stream;
+  const stream_options = compat.supportsUsageInStreaming === false ? undefined : { include_usage: true };
+  const headers = new Headers({ "content-type": "application/json" });
+  for (const [name, value] of Object.entries(bearerHeaders(endpoint))) headers.set(name, value);
+  const response = await connection.fetcher(endpoint)(`${endpoint.baseUrl}/chat/completions`, {
+    method: "POST",
+    headers,
+    signal: connection.signal,
+    body: JSON.stringify({ ...body, stream: true, stream_options }),
+  });
+  return readChat(response.body as ReadableStream<Uint8Array>, options.maxOutputTokens);
 }
 
 /** `off` sends nothing unless the config maps it, because many servers refuse `none`. */
@@ -42,24 +51,15 @@ function effortField(call: Call): JSONObject {
   return effort ? { reasoning_effort: effort } : {};
 }
 
-function sharedModel(id: string, includeUsage: boolean): OpenAICompatibleChatLanguageModel {
-  const key = `${includeUsage} ${id}`;
-  const known = models.get(key);
+function sharedModel(id: string): OpenAICompatibleChatLanguageModel {
+  const known = models.get(id);
   if (known) return known;
   if (models.size >= MAX_CACHED_MODELS) models.clear();
   const model = new OpenAICompatibleChatLanguageModel(id, {
     provider: "compatible",
-    url: ({ path }) => path,
+    url: () => "",
     headers: () => ({}),
-    includeUsage,
-    fetch: sendForItsCall as typeof fetch,
   });
-  models.set(key, model);
+  models.set(id, model);
   return model;
-}
-
-function sendForItsCall(_path: string, init: RequestInit): Promise<Response> {
-  const send = init.signal && senders.get(init.signal);
-  if (!send) throw new Error("The SDK made a request that belongs to no call.");
-  return send(init);
 }

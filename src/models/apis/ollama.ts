@@ -4,6 +4,9 @@ import { bearerHeaders } from "../endpoint.ts";
 import { ModelError } from "../failure.ts";
 import type { ModelStream } from "../reply.ts";
 import { basicEffort, type Call, callOptions, thinkingLevel } from "./api.ts";
+import { linesOf } from "./lines.ts";
+
+export { restoreThinkTag as complete } from "./think-tag.ts";
 
 const toolCall = z.object({
   id: z.string().nullish(),
@@ -99,15 +102,9 @@ function toMessages(message: LanguageModelV4Message): object[] {
 }
 
 async function* readEvents(body: ReadableStream<Uint8Array>): ModelStream {
-  const decoder = new TextDecoder();
-  let rest = "";
-  for await (const chunk of body) {
-    const lines = decoder.decode(chunk, { stream: true }).split("\n");
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? "";
+  for await (const lines of linesOf(body)) {
     for (const line of lines) if (line.trim()) yield* toEvents(parseLine(line));
   }
-  if (rest.trim()) yield* toEvents(parseLine(rest));
 }
 
 function parseLine(line: string): Line {
@@ -124,9 +121,9 @@ function* toEvents({ error, message, ...line }: Line): Iterable<LanguageModelV4S
   if (message?.content) yield { type: "text-delta", id: "", delta: message.content };
   for (const {
     id,
-    function: { name, arguments: input = {} },
+    function: { name, arguments: input },
   } of message?.tool_calls ?? []) {
-    const text = typeof input === "string" ? input : JSON.stringify(input);
+    const text = typeof input === "string" ? input : JSON.stringify(input ?? {});
     yield { type: "tool-call", toolCallId: id || `call_${crypto.randomUUID()}`, toolName: name, input: text };
   }
   if (!line.done) return;
