@@ -7,7 +7,7 @@ export interface BuiltInProvider {
   secret: string;
   /** The model of a tenant that has set the key and named none. Absent where the provider works without a key. */
   defaultModel?: string;
-  /** Sizes that the provider's current models all reach. A model's entry in the config gives its true ones. */
+  /** Sizes that the provider's current models all reach. The config and the price list come first. */
   contextWindow: number;
   maxTokens: number;
 }

@@ -2,6 +2,7 @@ import type { ModelConfig, ProviderConfig } from "../config/sections/models.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { BUILT_IN, type BuiltInProvider } from "./built-in.ts";
 import { DEMO_MODEL } from "./defaults.ts";
+import { lookUpModel } from "./price-list.ts";
 import type { ModelInfo } from "./types.ts";
 
 const ASSUMED = { contextWindow: 128_000, maxTokens: 8_192 };
@@ -16,7 +17,7 @@ export interface Listing {
   payer: ModelInfo["payer"];
 }
 
-/** Finds a model by `provider/model`, by its alias, or by an id that just one provider lists. */
+/** Finds a model by `provider/model`, by its alias, or by an id that just one provider lists. Call `loadPriceList` first. */
 export function resolveModel(tenant: TenantSnapshot, name: string): ModelInfo | undefined {
   const ref = fullName(tenant, name.trim());
   if (ref === DEMO_MODEL) return DEMO;
@@ -27,10 +28,14 @@ export function resolveModel(tenant: TenantSnapshot, name: string): ModelInfo | 
 
   const { provider, entry, builtIn, payer } = listing;
   const assumed = builtIn ?? ASSUMED;
-  const contextWindow = entry.contextTokens ?? entry.contextWindow ?? provider.contextWindow ?? assumed.contextWindow;
+  const configured = entry.contextTokens ?? entry.contextWindow ?? provider.contextWindow;
+  // A proxy in front of a built-in provider is taken to charge what that provider does.
+  const listed = configured && entry.cost ? {} : lookUpModel(id, [provider.baseUrl, builtIn?.baseUrl]);
+  const contextWindow = configured ?? listed.contextWindow ?? assumed.contextWindow;
+  const cost = entry.cost ?? listed.cost;
   // An assumed size must leave room for the prompt in a small window.
   const maxTokens = entry.maxTokens ?? provider.maxTokens ?? Math.min(assumed.maxTokens, Math.ceil(contextWindow / 4));
-  return { ref, provider: providerName, id, contextWindow, maxTokens, payer, ...(entry.cost && { cost: entry.cost }) };
+  return { ref, provider: providerName, id, contextWindow, maxTokens, payer, ...(cost && { cost }) };
 }
 
 export function findListing(tenant: TenantSnapshot, providerName: string, id: string): Listing | undefined {

@@ -7,6 +7,8 @@ export interface Price {
   output: number;
   cacheRead?: number;
   cacheWrite?: number;
+  /** The rates of a whole call whose prompt is longer than `aboveTokens`, in rising order. */
+  tiers?: (Price & { aboveTokens: number })[];
 }
 
 /** What the turn loop knows of a model. It holds no credential. */

@@ -1,6 +1,6 @@
 import type { LanguageModelV4Usage } from "@ai-sdk/provider";
 import type { AssistantPart, ContentPart, Usage } from "../api/entries.ts";
-import type { ModelRequest, Price } from "./types.ts";
+import type { ModelInfo, ModelRequest, Price } from "./types.ts";
 
 const CHARS_PER_TOKEN = 4;
 const IMAGE_TOKENS = 1_600;
@@ -12,7 +12,13 @@ export function usageOf(request: ModelRequest, reply: AssistantPart[], reported?
   const cacheWrite = Math.min(count(reported?.inputTokens.cacheWrite), input - cacheRead);
   const output = count(reported?.outputTokens.total) || Math.min(estimate(reply), request.maxOutputTokens);
   const usage = { input, output, cacheRead, cacheWrite };
-  return request.model.cost ? { ...usage, usd: usdOf(usage, request.model.cost) } : usage;
+  const price = priceFor(request.model, input);
+  return price ? { ...usage, usd: usdOf(usage, price) } : usage;
+}
+
+/** The rates for a call with a prompt of this size. */
+export function priceFor({ cost }: ModelInfo, inputTokens: number): Price | undefined {
+  return cost?.tiers?.findLast(({ aboveTokens }) => inputTokens > aboveTokens) ?? cost;
 }
 
 function usdOf({ input, output, cacheRead, cacheWrite }: Usage, price: Price): number {

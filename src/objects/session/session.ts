@@ -9,6 +9,7 @@ import type { SessionEvent } from "../../api/events.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { LogFields, LogLevel } from "../../log.ts";
+import { loadPriceList } from "../../models/price-list.ts";
 import type { ModelReply, ModelRequest } from "../../models/types.ts";
 import type { Chat } from "./chat.ts";
 import type { Command } from "./commands/command.ts";
@@ -84,6 +85,12 @@ export class Session extends ConfiguredActor {
   /** What runs its turns, unless the model loop does. */
   get runtime(): Runtime | undefined {
     return this.parts.runtimes.find((runtime) => runtime.owns(this));
+  }
+
+  /** Handlers look up prices inside transactions, where they cannot wait for the list. */
+  override async prepare(revision: number): Promise<void> {
+    await super.prepare(revision);
+    await loadPriceList(this.tenant);
   }
 
   /** A run that is stored as running has lost its turn, which its timer will find. */

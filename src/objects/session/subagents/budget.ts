@@ -5,6 +5,7 @@ import type { Budget } from "../../../config/schema.ts";
 import { limits } from "../../../limits/index.ts";
 import { resolveModel } from "../../../models/catalog.ts";
 import type { ModelReply } from "../../../models/types.ts";
+import { priceFor } from "../../../models/usage.ts";
 import { Refusal } from "../../../refusal.ts";
 import { pauseRun } from "../lifecycle.ts";
 import type { Session } from "../session.ts";
@@ -43,11 +44,11 @@ function leftIn({ limit, spent }: Account): Amount {
 export function reserveCall(session: Session, plan: ModelPlan): Ending | undefined {
   const account = session.db.get(accountCell);
   if (!account) return undefined;
-  const { model } = plan;
+  const inputTokens = plan.mostInputTokens();
+  const model = { ...plan.model, cost: priceFor(plan.model, inputTokens) };
   if (account.limit.usd !== undefined && !model.cost) {
     return { outcome: "error", partial: true, error: `The run has a dollar budget, and ${model.ref} has no price.` };
   }
-  const inputTokens = plan.mostInputTokens();
   const least = Math.min(limits.budgetOutputTokens, plan.maxOutputTokens);
   const nextCall = worstCase(model, inputTokens, least);
   const children = countIn(session, "active");
