@@ -13,6 +13,10 @@ export const modelsLimits = {
   modelErrorChars: 1_000,
   /** The longest `retry-after` of a provider that is believed; a longer one counts as this. */
   believedRetryAfterMs: 3_600_000,
+  /** How long `covey doctor --live` waits for one model. */
+  liveCheckMs: 120_000,
+  /** The most output that `covey doctor --live` asks of one model, thinking included. */
+  liveCheckTokens: 2_048,
   /** Parts that the demo model splits a request into. What is left over joins the last part. */
   demoParts: 20,
 } as const;

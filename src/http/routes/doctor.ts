@@ -17,6 +17,7 @@ import {
   pagingQuery,
   scoped,
 } from "../kit.ts";
+import { doctorModelRoutes } from "./doctor-models.ts";
 
 const findingSchema = z.object({
   sessionKey: z.string(),
@@ -88,6 +89,7 @@ async function reconcile(c: AppContext, listed: Task, apply: boolean): Promise<F
 }
 
 export const doctorRoutes = createRouter();
+doctorRoutes.route("/", doctorModelRoutes);
 
 doctorRoutes.openapi(
   createRoute({

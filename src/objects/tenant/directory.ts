@@ -1,6 +1,6 @@
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Task } from "../../api/records.ts";
-import { directoryUpdated, findSessionKey, findTask, listSessions, listTasks } from "./protocol.ts";
+import { countUsage, directoryUpdated, findSessionKey, findTask, listSessions, listTasks } from "./protocol.ts";
 import { reportSoon } from "./report.ts";
 import { scheduleRetention } from "./retention.ts";
 import { findSessions, keyOfSessionId, recordSession } from "./session-directory.ts";
@@ -25,6 +25,12 @@ export const directoryHandlers: Handlers = [
     streamTasks(actor, changed);
     reportSoon(actor);
   }),
+  countUsage.handle((actor, line) =>
+    actor.db.transact(() => {
+      recordUsage(actor, line);
+      reportSoon(actor);
+    }),
+  ),
   listSessions.handle(findSessions),
   listTasks.handle(findTasks),
   findTask.handle((actor, { runId }) => taskByRunId(actor, runId)),

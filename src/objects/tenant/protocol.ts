@@ -58,6 +58,8 @@ export interface TaskFilter extends Paging {
 }
 
 export const directoryUpdated = defineMessage<DirectoryUpdate>("directory.updated");
+/** For a model call that no session made. */
+export const countUsage = defineCall<UsageLine, void>("directory.countUsage");
 
 /** The most recently updated first. */
 export const listSessions = defineCall<SessionFilter, Page<SessionRecord>>("directory.sessions");
