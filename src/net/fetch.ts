@@ -1,7 +1,7 @@
 import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import { type UrlPolicy, whyBlocked } from "./guard.ts";
-import { USER_AGENT } from "./user-agent.ts";
+import { withUserAgent } from "./user-agent.ts";
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
@@ -17,7 +17,7 @@ export function guardedFetch(policy: UrlPolicy, send: typeof fetch = (url, init)
   return async (input, options) => {
     let url = input instanceof Request ? input.url : input.toString();
     let init = input instanceof Request ? await initOf(input, options) : ((options ?? {}) as RequestInit);
-    init = { ...init, headers: { "user-agent": USER_AGENT, ...Object.fromEntries(new Headers(init.headers)) } };
+    init = { ...init, headers: withUserAgent(init.headers) };
     for (let redirects = 0; ; redirects++) {
       const reason = whyBlocked(url, policy);
       if (reason) throw blocked(redirects ? `A redirect was refused. ${reason}` : reason);
