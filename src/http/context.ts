@@ -26,6 +26,8 @@ export interface AppEnv {
     tenant: TenantSnapshot;
     /** The key that the request came with. The operator's has the id `operator`. */
     key: { id: string; scope: Scope };
+    /** What the answer will say was ignored. `warn` adds to it. */
+    warnings: { path: string; message: string }[];
   };
 }
 

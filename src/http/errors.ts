@@ -50,6 +50,8 @@ export function answerError(error: Error, c: AppContext): Response {
   if (refusal) {
     const response = refusalResponse(refusal);
     if (refusal.status === 401) response.headers.set("www-authenticate", "Bearer");
+    // The OpenAI SDKs retry a 429 by themselves, and a quota does not come back in seconds.
+    if (refusal.type === "over_quota") response.headers.set("x-should-retry", "false");
     return response;
   }
   const errorId = crypto.randomUUID();

@@ -1,5 +1,5 @@
-import { OpenAPIHono } from "@hono/zod-openapi";
-import type { MiddlewareHandler } from "hono";
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import type { Handler, MiddlewareHandler } from "hono";
 import { z } from "zod";
 import type { Address } from "../actor/address.ts";
 import { ask } from "../actor/ask.ts";
@@ -11,6 +11,7 @@ import { countRequest, findAccess } from "./access.ts";
 import { authenticate, authenticateOperator } from "./auth.ts";
 import type { AppContext, AppEnv } from "./context.ts";
 import { invalidRequest } from "./errors.ts";
+import { answerWithWarnings } from "./warnings.ts";
 
 export { createRoute } from "@hono/zod-openapi";
 export type { AppContext } from "./context.ts";
@@ -18,11 +19,16 @@ export type Router = OpenAPIHono<AppEnv>;
 
 /** Routes are added with `.openapi(createRoute({ method, path, ...scoped("read"), request, responses }), handler)`. */
 export function createRouter(): Router {
-  return new OpenAPIHono<AppEnv>({
+  const router = new OpenAPIHono<AppEnv>({
     defaultHook: (result) => {
       if (!result.success) throw invalidRequest(result.error, result.target === "json" ? "The body" : result.target);
     },
   });
+  // Every route is added through here, so none can ignore a field without saying so.
+  const add = router.openapi as (route: RouteConfig, handler: Handler<AppEnv>) => Router;
+  router.openapi = ((route: RouteConfig, handler: Handler<AppEnv>) =>
+    add(route, (c, next) => answerWithWarnings(c, route, () => handler(c, next)))) as Router["openapi"];
+  return router;
 }
 
 interface Guard {

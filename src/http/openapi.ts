@@ -2,7 +2,9 @@ import { createRoute, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { jsonResponse, type Router } from "./kit.ts";
+import { jsonSchemaIn, warningsSchema } from "./warnings.ts";
 
+const warnings = warningsSchema.optional().describe("The parts of the request that had no effect");
 const refusal = jsonResponse(
   z.object({ error: z.object({ type: z.string(), message: z.string() }) }).meta({ id: "Error" }),
   "A refusal, with its cause",
@@ -21,14 +23,22 @@ function describe(app: Router): string {
   registry.registerComponent("securitySchemes", "key", { ...bearer, description: "A tenant's key, with its scope" });
   registry.registerComponent("securitySchemes", "operator", { ...bearer, description: "COVEY_ADMIN_KEY" });
   for (const definition of registry.definitions) {
-    if (definition.type === "route") definition.route = withRefusals(definition.route);
+    if (definition.type === "route") definition.route = withCommonAnswers(definition.route);
   }
   const info = { title: "Covey", version: manifest.version, description: manifest.description };
   return JSON.stringify(app.getOpenAPI31Document({ openapi: "3.1.0", info }));
 }
 
-function withRefusals(config: RouteConfig): RouteConfig {
-  return { ...config, responses: { default: refusal, ...config.responses } };
+/** Any route may refuse, and any may warn. */
+function withCommonAnswers(config: RouteConfig): RouteConfig {
+  const responses = Object.entries(config.responses).map(([status, response]) => {
+    const schema = jsonSchemaIn(response);
+    if (!(schema instanceof z.ZodObject) || "warnings" in schema.shape || !("content" in response))
+      return [status, response];
+    const json = { schema: schema.extend({ warnings }) };
+    return [status, { ...response, content: { ...response.content, "application/json": json } }];
+  });
+  return { ...config, responses: { default: refusal, ...Object.fromEntries(responses) } };
 }
 
 /** The document is made at the first request for it, so that no start waits for it. */

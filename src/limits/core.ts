@@ -13,7 +13,7 @@ export const coreLimits = {
   stopSequences: 16,
   /** One of them. */
   stopSequenceChars: 1000,
-  /** The unused fields of one request that its `warnings` name; further ones are counted. */
+  /** The unused fields of one request that its `warnings` name; one more warning says that there were others. */
   requestWarnings: 20,
   /** A spawn's label. */
   labelChars: 200,

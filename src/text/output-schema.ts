@@ -71,7 +71,7 @@ function checkNode(node: unknown, root: object): void {
 }
 
 /** Refuses a schema that no result could be checked against. */
-export function assertUsable(schema: object): void {
+export function assertUsable(schema: object, field = "outputSchema"): void {
   try {
     const json = JSON.stringify(schema);
     if (json.length > limits.outputSchemaChars) throw new Error(`it has over ${limits.outputSchemaChars} characters`);
@@ -79,7 +79,7 @@ export function assertUsable(schema: object): void {
       throw new Error(`it has over ${limits.outputSchemaRefs} $refs`);
     checkNode(schema, schema);
   } catch (error) {
-    throw new Refusal(400, "invalid_request", `outputSchema cannot be used: ${messageOf(error)}.`);
+    throw new Refusal(400, "invalid_request", `${field} cannot be used: ${messageOf(error)}.`);
   }
 }
 

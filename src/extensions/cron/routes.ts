@@ -13,6 +13,9 @@ import {
   scoped,
   startsWork,
 } from "../../http/kit.ts";
+import { warnIfKeyReused } from "../../http/repeats.ts";
+import { unusedFields } from "../../http/unused.ts";
+import { warnOfUnused } from "../../http/warnings.ts";
 import { definitionSchema, tidy } from "./definition.ts";
 import {
   changeJob,
@@ -56,6 +59,7 @@ cronRoutes.openapi(
   async (c) => {
     const key = c.req.valid("header")["idempotency-key"];
     const change = { action: "add", fields: c.req.valid("json"), idempotencyKey: key && `api/${key}` } as const;
+    if (key) await warnIfKeyReused(c, TENANT, [`cron.change/api/${key}`], change.fields);
     return c.json(await askObject(c, TENANT, changeJob, change), 201);
   },
 );
@@ -101,6 +105,7 @@ cronRoutes.openapi(
   }),
   async (c) => {
     const fields = c.req.valid("json");
+    warnOfUnused(c, unusedFields(fields, tidy(fields)));
     if (fields.enabled !== false) admitWork(c);
     return c.json(await askObject(c, TENANT, changeJob, { action: "patch", ...c.req.valid("param"), fields }), 200);
   },

@@ -35,7 +35,7 @@ mcpRoutes.openapi(
     summary: "The session tools, as an MCP server",
     description: "MCP's Streamable HTTP transport. A call that starts, steers or stops a run needs the scope write.",
     ...scoped("read"),
-    request: { query },
+    request: { query, body: { description: "A JSON-RPC message", content: { "*/*": { schema: { type: "object" } } } } },
     responses: {
       200: { description: "A JSON-RPC response, as JSON or as server-sent events" },
       202: { description: "A notification was taken" },

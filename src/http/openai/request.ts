@@ -6,18 +6,19 @@ import { limits } from "../../limits/index.ts";
 import { assertAgent } from "../../objects/session/keys.ts";
 import type { CompletionRequest } from "../../objects/session/requests/completion.ts";
 import { Refusal } from "../../refusal.ts";
+import { settingsSchema } from "./settings.ts";
 
-const part = z.looseObject({
+const part = z.object({
   type: z.string(),
   text: z.string().optional(),
   image_url: z.union([z.string(), z.object({ url: z.string() })]).optional(),
 });
 
-export const chatRequestSchema = z.looseObject({
+export const chatRequestSchema = z.object({
   model: z.string().max(200).default("covey").describe("An agent: `covey`, or `covey/<id>`"),
   messages: z
     .array(
-      z.looseObject({
+      z.object({
         role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
         content: z.union([z.string(), z.array(part)]).nullish(),
       }),
@@ -28,6 +29,7 @@ export const chatRequestSchema = z.looseObject({
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   user: z.string().max(256).nullish().describe("Requests with the same user share a session"),
   reasoning_effort: z.enum([...thinkingSchema.options, "none"]).nullish(),
+  ...settingsSchema.shape,
   tools: z.array(z.unknown()).nullish(),
   functions: z.array(z.unknown()).nullish(),
 });

@@ -4,10 +4,11 @@ import { configJsonSchema } from "../../config/json-schema.ts";
 import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../objects/tenant/config-versions.ts";
 import { changeTenant } from "../access.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, pagingQuery, scoped } from "../kit.ts";
+import { warningsSchema } from "../warnings.ts";
 
 export const savedSchema = z.object({
   version: z.number(),
-  warnings: z.array(z.object({ path: z.string(), message: z.string() })),
+  warnings: warningsSchema,
 });
 
 const saved = jsonResponse(savedSchema, "The current version, and what Covey does not use of it");

@@ -18,6 +18,7 @@ import {
   pagingQuery,
   scoped,
 } from "../kit.ts";
+import { warnIfKeyReused } from "../repeats.ts";
 import { addressOf, sessionParams as params } from "../session-key.ts";
 import { streamText } from "../stream-text.ts";
 
@@ -94,7 +95,10 @@ sessionsRoutes.openapi(
     const { text } = c.req.valid("json");
     admitText(c, text);
     const message = { text, scope: c.var.key.scope, idempotencyKey: c.req.valid("header")["idempotency-key"] };
-    const answer = await askObject(c, await addressOf(c, c.req.valid("param").key), say, message);
+    const address = await addressOf(c, c.req.valid("param").key);
+    const key = message.idempotencyKey;
+    if (key) await warnIfKeyReused(c, address, [`say/${key}`, `command/${key}`], text);
+    const answer = await askObject(c, address, say, message);
     return "reply" in answer ? c.json(answer, 200) : c.json(answer, 202);
   },
 );

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { z } from "zod";
 import { sessionAddress, TENANT } from "../../actor/address.ts";
 import type { Call } from "../../actor/handlers.ts";
@@ -30,6 +29,7 @@ import {
   scoped,
   startsWork,
 } from "../kit.ts";
+import { digestOf, warnIfKeyReused } from "../repeats.ts";
 import { whyOf } from "../why.ts";
 
 const params = z.object({ runId: z.string().max(128) });
@@ -58,7 +58,7 @@ export async function askRequester(
 }
 
 /** Each such task has a requester of its own, so that `maxChildrenPerAgent` does not bound how many there are. */
-export function startTask(
+export async function startTask(
   c: AppContext,
   { callbackUrl, ...args }: z.infer<typeof newTaskSchema>,
   idempotencyKey?: string,
@@ -66,11 +66,11 @@ export function startTask(
   const { config } = c.var.tenant;
   const agentId = (args.runtime === "acp" ? undefined : args.agentId) ?? defaultAgentId(config);
   assertAgent(config, agentId);
-  const name = idempotencyKey
-    ? createHash("sha256").update(idempotencyKey).digest("hex").slice(0, 32)
-    : crypto.randomUUID();
+  const name = idempotencyKey ? digestOf(idempotencyKey) : crypto.randomUUID();
   const request = { args, extras: { callbackUrl }, isKeyed: idempotencyKey !== undefined };
-  return askObject(c, sessionAddress(`agent:${agentId}:task:${name}`), createTask, request);
+  const requester = sessionAddress(`agent:${agentId}:task:${name}`);
+  if (idempotencyKey) await warnIfKeyReused(c, requester, ["task"], request);
+  return askObject(c, requester, createTask, request);
 }
 
 export const tasksRoutes = createRouter();
@@ -107,6 +107,7 @@ tasksRoutes.openapi(
     method: "post",
     path: "/v1/tasks",
     summary: "Start a task, with no parent model",
+    "x-guards": ["budget", "tools", "sandbox"],
     ...startsWork(),
     request: {
       headers: idempotencyHeaders,

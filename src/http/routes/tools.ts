@@ -13,7 +13,9 @@ import {
   jsonResponse,
   scoped,
 } from "../kit.ts";
+import { warnIfKeyReused } from "../repeats.ts";
 import { addressOf } from "../session-key.ts";
+import { warn } from "../warnings.ts";
 
 const bodySchema = z.object({
   tool: z.string().min(1).max(200),
@@ -58,12 +60,13 @@ toolsRoutes.openapi(
       if (httpDenied(c.var.tenant.config, tool)) {
         throw new Refusal(404, "not_found", `Tool not available: ${tool} (gateway.tools denies it on this route)`);
       }
-      const { parts, details, isError } = await askObject(c, await addressOf(c, sessionKey || "main"), invokeTool, {
-        tool,
-        args: args ?? {},
-        action: action ?? undefined,
-        idempotencyKey: idempotencyKey || c.req.valid("header")["idempotency-key"],
-      });
+      const address = await addressOf(c, sessionKey || "main");
+      const call = { tool, args: args ?? {}, action: action ?? undefined };
+      const inHeader = c.req.valid("header")["idempotency-key"];
+      const key = idempotencyKey || inHeader;
+      if (inHeader && inHeader !== key) warn(c, "Idempotency-Key", "`idempotencyKey` was used in its place.");
+      if (key) await warnIfKeyReused(c, address, [`invoke/${tool}/${key}`], call);
+      const { parts, details, isError } = await askObject(c, address, invokeTool, { ...call, idempotencyKey: key });
       const shown = parts.map((part) =>
         part.type === "text"
           ? { type: part.type, text: part.text }

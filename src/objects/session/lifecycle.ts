@@ -7,7 +7,7 @@ import { notify } from "./control.ts";
 import { phaseChanged, runBegan, runEnded } from "./hooks.ts";
 import { dropItems, enterTranscript, type InboxItem, readableItems, takeItem, waitingItems } from "./inbox.ts";
 import { abandonOpenCalls } from "./open-calls.ts";
-import { addRunToCompletions, stopCompletions } from "./requests/completion.ts";
+import { addRunToCompletions, resumeCompletion, stopCompletions } from "./requests/completion.ts";
 import { lastRunCell, runCell, type Session } from "./session.ts";
 import type { EndedRun, Ending, Phase, Run, RunTask } from "./state.ts";
 import { openBudget } from "./subagents/budget.ts";
@@ -113,6 +113,7 @@ export function beginRun(session: Session, item: InboxItem, task?: RunTask, defe
   session.log("debug", "run.began");
   if (!deferred) enterTranscript(session, item);
   openBudget(session, extras.budget);
+  resumeCompletion(session, session.run as Run);
   session.emit(runBegan, session.run as Run);
   enterPhase(session, readyPhase(session), true);
 }

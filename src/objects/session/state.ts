@@ -2,6 +2,7 @@ import type { Usage } from "../../api/entries.ts";
 import type { Outcome, TaskSpawn } from "../../api/records.ts";
 import type { Route } from "../../api/route.ts";
 import type { AllowDeny, ThinkingLevel } from "../../config/schema.ts";
+import type { Sampling } from "../../models/types.ts";
 import type { ThreadRequest } from "./chat.ts";
 import type { BudgetGrant } from "./subagents/budget.ts";
 
@@ -12,6 +13,13 @@ export interface RunExtras {
   /** How often a result that did not fit `outputSchema` has been sent back. */
   repairs?: number;
   thread?: ThreadRequest;
+  sampling?: Sampling;
+  /** The most that one model call may write. */
+  maxTokens?: number;
+  /** The latest reply reached that limit, or the model's own. */
+  cutOff?: boolean;
+  /** The parts of `sampling` that the latest model did not take. */
+  unsupported?: string[];
 }
 
 export interface StoredSession {

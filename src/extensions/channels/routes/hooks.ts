@@ -14,6 +14,8 @@ import {
   jsonResponse,
   scoped,
 } from "../../../http/kit.ts";
+import { warnIfKeyReused } from "../../../http/repeats.ts";
+import { warn } from "../../../http/warnings.ts";
 import { Refusal } from "../../../refusal.ts";
 import { hookCalled, hookSchema, hookSessionKey } from "../agent-hook.ts";
 import { sameSecret, sha256 } from "../digest.ts";
@@ -68,7 +70,13 @@ hookRoutes.openapi(
     // A repeat must reach the session that remembers the first.
     const freshId = idempotencyKey ? (await sha256(idempotencyKey)).slice(0, 32) : crypto.randomUUID();
     const sessionKey = hookSessionKey(c.var.tenant.config, body, freshId);
-    const runId = await askObject(c, sessionAddress(sessionKey), hookCalled, { ...body, idempotencyKey });
+    const [address, hook] = [sessionAddress(sessionKey), { ...body, idempotencyKey }];
+    if (body.idempotencyKey && body.idempotencyKey !== idempotencyKey)
+      warn(c, "idempotencyKey", "The header Idempotency-Key was used in its place.");
+    for (const field of ["channel", "to", "threadId", "accountId"] as const)
+      if (body.deliver === false && body[field]) warn(c, field, "`deliver` is false, so the answer goes to no chat.");
+    if (idempotencyKey) await warnIfKeyReused(c, address, [`hook/${idempotencyKey}`], hook);
+    const runId = await askObject(c, address, hookCalled, hook);
     return c.json({ ok: true as const, runId, sessionKey }, 200);
   },
 );

@@ -1,6 +1,7 @@
 import { textParts } from "../../../api/entries.ts";
 import { visibleText } from "../../../text/tokens.ts";
 import { endRun, hasNews, pauseRun, shouldSleep } from "../lifecycle.ts";
+import { reviewCompletion } from "../requests/completion.ts";
 import type { Session } from "../session.ts";
 import type { Run } from "../state.ts";
 import { askForAnswer, markAnswered } from "../subagents/parent/answering.ts";
@@ -24,6 +25,8 @@ export function finishTurn(session: Session, text: string, yielded: boolean): vo
   if (visible) session.chat?.reply(session, visible, run.route, run);
   if (text || yielded) markAnswered(session, run);
   if (hasNews(session)) return;
+  const repair = reviewCompletion(session, text, yielded);
+  if (repair) return appendRuntimeNote(session, repair);
   if (!run.task) return endRun(session, { outcome: "success" });
   if (shouldSleep(session)) return pauseRun(session, "children");
   // All that it yielded for has been stopped, so it has yet to give its result.

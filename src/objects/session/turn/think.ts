@@ -1,11 +1,12 @@
 import { type Entry, textOf, textParts } from "../../../api/entries.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { resolveModel } from "../../../models/catalog.ts";
-import type { ModelInfo, ModelReply, ModelRequest, Sampling } from "../../../models/types.ts";
+import type { ModelInfo, ModelReply, ModelRequest } from "../../../models/types.ts";
 import { VisibleStream } from "../../../text/tokens.ts";
 import { endRun } from "../lifecycle.ts";
 import { sessionModels, sessionThinking } from "../models.ts";
 import { recordUsage } from "../publish.ts";
+import { noteFulfilment } from "../requests/completion-settings.ts";
 import type { Session, Turn } from "../session.ts";
 import type { Run } from "../state.ts";
 import { chargeCall, reserveCall } from "../subagents/budget.ts";
@@ -134,7 +135,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
     tools,
   };
   const { trying, id: runId, extras } = session.run as Run;
-  const { sampling, maxTokens = Infinity } = extras as { sampling?: Sampling; maxTokens?: number };
+  const { sampling, maxTokens = Infinity } = extras;
   const outputTokens = Math.min(model.maxTokens, maxTokens, Math.floor(model.contextWindow / 2));
   const windowTokens = Math.min(model.contextWindow - outputTokens, trying?.contextTokens ?? Infinity);
   const budget = Math.max(windowTokens - overheadTokens(frame), 500);
@@ -160,6 +161,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   await call(session, turn, model, prompt, outputTokens, (reply, plan) => {
     if (!reply.ok) return handleFailure(session, reply, plan.inputTokens);
     show(visible.end());
+    noteFulfilment(session, reply);
     takeReply(session, { plan, reply, startedAtMs, isBudgeted: plan.maxOutputTokens < outputTokens });
   });
 }
