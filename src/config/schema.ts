@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { flag, group, list, mapOf, oneOf, section, text } from "./keys.ts";
 import { approvalsSchema } from "./sections/approvals.ts";
 import { execAccessSchema, execSchema } from "./sections/exec.ts";
 import { authSchema, modelsSchema } from "./sections/models.ts";
@@ -14,55 +15,41 @@ export type Budget = z.infer<typeof budgetSchema>;
 
 export const BOOTSTRAP_FILES = ["AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md"] as const;
 
-const names = z.array(z.string());
 const modelChoice = z.union([
   z.string(),
   z.object({
-    primary: z.string().optional().describe("The model that is tried first."),
-    fallbacks: names.optional().describe("The models that are tried next, in order."),
+    primary: text("The model that is tried first."),
+    fallbacks: list("The models that are tried next, in order."),
   }),
 ]);
 export type ModelChoice = z.infer<typeof modelChoice>;
 
 const allowDeny = z.object({
-  allow: names.optional().describe("Only these tools. An empty list is no limit."),
-  deny: names.optional().describe("Never these tools."),
+  allow: list("Only these tools. An empty list is no limit."),
+  deny: list("Never these tools."),
 });
 export type AllowDeny = z.infer<typeof allowDeny>;
 
 const toolPolicy = allowDeny.extend({
-  profile: z
-    .enum(["minimal", "messaging", "coding", "full"])
-    .optional()
-    .describe("The set of tools to start from. The default is `full`."),
-  alsoAllow: names.optional().describe("Tools added to the profile."),
+  profile: oneOf(["minimal", "messaging", "coding", "full"], "The set of tools to start from. The default is `full`."),
+  alsoAllow: list("Tools added to the profile."),
 });
 const agentTools = toolPolicy.extend({
-  byProvider: z
-    .record(z.string(), toolPolicy)
-    .optional()
-    .describe("Further limits, by `provider` or `provider/model`."),
-  sandbox: z
-    .object({
-      tools: allowDeny
-        .extend({ alsoAllow: names.optional().describe("Tools added to what a sandboxed session has.") })
-        .optional(),
-    })
-    .optional(),
+  byProvider: mapOf(toolPolicy, "Further limits, by `provider` or `provider/model`."),
+  sandbox: group({
+    tools: allowDeny.extend({ alsoAllow: list("Tools added to what a sandboxed session has.") }).optional(),
+  }),
 });
 const sandbox = z.object({
-  mode: z.enum(["off", "non-main", "all"]).optional().describe("Which sessions are sandboxed. The default is `off`."),
+  mode: oneOf(["off", "non-main", "all"], "Which sessions are sandboxed. The default is `off`."),
 });
 
 const agentSubagents = z.object({
   model: modelChoice.optional().describe("The children's model. The default is the caller's."),
   thinking: thinkingSchema.optional().describe("The children's thinking level. The default is the caller's."),
-  allowAgents: names.optional().describe("The agents that may be spawned, or `*`. The default is the caller's own."),
-  requireAgentId: z.boolean().optional().describe("Whether a spawn must name its agent."),
-  delegationMode: z
-    .enum(["suggest", "prefer"])
-    .optional()
-    .describe("How strongly the prompt urges delegation. The default is `suggest`."),
+  allowAgents: list("The agents that may be spawned, or `*`. The default is the caller's own."),
+  requireAgentId: flag("Whether a spawn must name its agent."),
+  delegationMode: oneOf(["suggest", "prefer"], "How strongly the prompt urges delegation. The default is `suggest`."),
   bootstrapFiles: z
     .array(z.enum(BOOTSTRAP_FILES))
     .optional()
@@ -78,12 +65,9 @@ const agent = z.object({
       "an id is up to 64 letters, digits, - and _, and starts with a letter or digit.",
     )
     .describe("The agent's name in session keys, routes and `agentId`."),
-  default: z.boolean().optional().describe("Whether it answers when no agent is named. The default is the first."),
-  name: z.string().optional().describe("A name for people."),
-  workspace: z
-    .string()
-    .optional()
-    .describe("A local folder of its files, which `covey dev` and `covey migrate` copy in."),
+  default: flag("Whether it answers when no agent is named. The default is the first."),
+  name: text("A name for people."),
+  workspace: text("A local folder of its files, which `covey dev` and `covey migrate` copy in."),
   model: modelChoice.optional().describe("Its model, over `agents.defaults.model`."),
   thinkingDefault: thinkingSchema.optional().describe("Its thinking level, over the default one."),
   auth: authSchema.optional().describe("Its own credentials for providers."),
@@ -93,27 +77,21 @@ const agent = z.object({
     .optional()
     .describe("Its tool policy, on top of `tools`."),
   sandbox: sandbox.optional(),
-  runtime: z
-    .object({
-      type: z.enum(["embedded", "acp"]).describe("`acp` runs it in an external harness."),
-      acp: z
-        .object({
-          agent: z.string().optional().describe("The harness, such as `claude`."),
-          backend: z.string().optional().describe("The ACP backend that reaches the harness."),
-          cwd: z.string().optional().describe("The harness's working folder."),
-        })
-        .optional(),
-    })
-    .optional(),
+  runtime: group({
+    type: z.enum(["embedded", "acp"]).describe("`acp` runs it in an external harness."),
+    acp: group({
+      agent: text("The harness, such as `claude`."),
+      backend: text("The ACP backend that reaches the harness."),
+      cwd: text("The harness's working folder."),
+    }),
+  }),
 });
 export type AgentConfig = z.infer<typeof agent>;
 
 const agentDefaults = z.object({
   model: modelChoice.optional().describe("`provider/model`, an alias, or `{primary, fallbacks}`."),
-  models: z
-    .record(z.string(), z.object({ alias: z.string().optional().describe("A short name for this `provider/model`.") }))
-    .optional(),
-  workspace: z.string().optional().describe("A local folder of the default agent's files."),
+  models: z.record(z.string(), z.object({ alias: text("A short name for this `provider/model`.") })).optional(),
+  workspace: text("A local folder of the default agent's files."),
   thinkingDefault: thinkingSchema.optional().describe("How much the model thinks before it answers."),
   timeoutSeconds: z.number().min(0).default(3600).describe("The time for one turn."),
   sandbox: sandbox.optional(),
@@ -147,68 +125,48 @@ const agentDefaults = z.object({
 });
 
 export const coreSchema = z.object({
-  gateway: z
-    .object({
-      auth: z
-        .object({ token: z.string().optional().describe("A key for the tenant `default`, under `covey dev` only.") })
-        .optional(),
-      tools: allowDeny
-        .optional()
-        .describe("`deny` withholds tools from `/tools/invoke`; `allow` lifts its default denials."),
-    })
-    .prefault({}),
+  gateway: section({
+    auth: group({ token: text("A key for the tenant `default`, under `covey dev` only.") }),
+    tools: allowDeny
+      .optional()
+      .describe("`deny` withholds tools from `/tools/invoke`; `allow` lifts its default denials."),
+  }),
   models: modelsSchema.prefault({}),
-  agents: z
-    .object({
-      defaults: agentDefaults.prefault({}),
-      list: z
-        .array(agent)
-        .min(1)
-        .default([{ id: "main" }]),
-    })
-    .prefault({}),
+  agents: section({
+    defaults: agentDefaults.prefault({}),
+    list: z
+      .array(agent)
+      .min(1)
+      .default([{ id: "main" }]),
+  }),
   tools: agentTools
     .extend({
-      subagents: z
-        .object({ tools: allowDeny.optional().describe("The last filter on every sub-agent's tools.") })
-        .optional(),
-      sessions: z
-        .object({
-          visibility: z
-            .enum(["self", "tree", "agent", "all"])
-            .default("tree")
-            .describe("The sessions that the session tools can see."),
-        })
-        .prefault({}),
-      agentToAgent: z
-        .object({
-          enabled: z.boolean().default(false).describe("Whether an agent may reach other agents' sessions."),
-          allow: names.optional().describe("The agents that may reach each other, or `*`."),
-        })
-        .prefault({}),
+      subagents: group({ tools: allowDeny.optional().describe("The last filter on every sub-agent's tools.") }),
+      sessions: section({
+        visibility: z
+          .enum(["self", "tree", "agent", "all"])
+          .default("tree")
+          .describe("The sessions that the session tools can see."),
+      }),
+      agentToAgent: section({
+        enabled: z.boolean().default(false).describe("Whether an agent may reach other agents' sessions."),
+        allow: list("The agents that may reach each other, or `*`."),
+      }),
 
       exec: execSchema.prefault({}),
     })
     .prefault({}),
-  session: z
-    .object({
-      archiveRetentionDays: z
-        .number()
+  session: section({
+    archiveRetentionDays: z.number().min(0).default(0).describe("Days an archived transcript is kept. 0 is for ever."),
+    agentToAgent: section({
+      maxPingPongTurns: z
+        .int()
         .min(0)
-        .default(0)
-        .describe("Days an archived transcript is kept. 0 is for ever."),
-      agentToAgent: z
-        .object({
-          maxPingPongTurns: z
-            .int()
-            .min(0)
-            .max(20)
-            .default(5)
-            .describe("How often two sessions may answer each other after a `sessions_send`."),
-        })
-        .prefault({}),
-    })
-    .prefault({}),
+        .max(20)
+        .default(5)
+        .describe("How often two sessions may answer each other after a `sessions_send`."),
+    }),
+  }),
   dailyBudget: budgetSchema.optional().describe("A ceiling on the tenant's model use in one UTC day."),
   approvals: approvalsSchema.prefault({}),
 });

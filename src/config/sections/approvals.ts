@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { limits } from "../../limits/index.ts";
+import { mapOf } from "../keys.ts";
 import { chatIdsSchema } from "./shared.ts";
 
 export const approvalsSchema = z.object({
@@ -10,8 +11,8 @@ export const approvalsSchema = z.object({
     .max(limits.approvalMs / 1000)
     .default(3 * 86_400)
     .describe("How long a call waits before it counts as denied."),
-  approvers: z
-    .record(z.string(), chatIdsSchema)
-    .optional()
-    .describe("Who may decide in a chat, by channel. Unset, everyone who may use commands in that chat."),
+  approvers: mapOf(
+    chatIdsSchema,
+    "Who may decide in a chat, by channel. Unset, everyone who may use commands in that chat.",
+  ),
 });

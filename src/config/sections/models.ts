@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { group } from "../keys.ts";
 
 const tokens = z.int().positive().optional();
 const usdPerMillion = z.number().min(0);
@@ -46,14 +47,12 @@ const model = z.object({
   contextWindow: tokens,
   contextTokens: tokens,
   maxTokens: tokens,
-  cost: z
-    .object({
-      input: usdPerMillion,
-      output: usdPerMillion,
-      cacheRead: usdPerMillion.optional(),
-      cacheWrite: usdPerMillion.optional(),
-    })
-    .optional(),
+  cost: group({
+    input: usdPerMillion,
+    output: usdPerMillion,
+    cacheRead: usdPerMillion.optional(),
+    cacheWrite: usdPerMillion.optional(),
+  }),
   compat: compat.optional(),
 });
 export type ModelConfig = z.infer<typeof model>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { flag, list } from "../keys.ts";
 
 /** Services give ids as numbers or as strings, and people copy them as they come. */
 export const chatIdSchema = z.union([z.string(), z.int()]);
@@ -7,17 +8,10 @@ export type ChatIds = z.infer<typeof chatIdsSchema>;
 
 /** Which hosts a model may choose. `web_fetch` and `browser` each have one. */
 export const ssrfPolicySchema = z.object({
-  allowedHostnames: z
-    .array(z.string())
-    .optional()
-    .describe("Private hosts that may be reached, under `covey dev` or where the operator allows private URLs."),
-  dangerouslyAllowPrivateNetwork: z
-    .boolean()
-    .optional()
-    .describe("Whether every private host may be reached, on the same condition."),
-  blockedHostnames: z
-    .array(z.string())
-    .optional()
-    .describe("Hosts that are never reached. `*.example.com` covers the names below example.com."),
+  allowedHostnames: list(
+    "Private hosts that may be reached, under `covey dev` or where the operator allows private URLs.",
+  ),
+  dangerouslyAllowPrivateNetwork: flag("Whether every private host may be reached, on the same condition."),
+  blockedHostnames: list("Hosts that are never reached. `*.example.com` covers the names below example.com."),
 });
 export type SsrfPolicy = z.infer<typeof ssrfPolicySchema>;

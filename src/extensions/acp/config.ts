@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isTable, setDefault, valueAt } from "../../config/document.ts";
+import { mapOf, section, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
 
 const harnessName = z.string().trim().toLowerCase();
@@ -9,15 +10,15 @@ const backend = z.object({
     .string()
     .regex(/^(?:(?:wss?|https?):\/\/|\$\{)/, "it must start with ws://, wss://, http:// or https://")
     .describe("The address of a `covey acp-bridge`, or of another ACP WebSocket server."),
-  token: z.string().optional().describe("Sent as `Authorization: Bearer`."),
-  headers: z.record(z.string(), z.string()).optional().describe("Further headers, such as a tunnel's."),
-  cwd: z.string().optional().describe("The working folder of its harnesses, unless an agent names one."),
+  token: text("Sent as `Authorization: Bearer`."),
+  headers: mapOf(z.string(), "Further headers, such as a tunnel's."),
+  cwd: text("The working folder of its harnesses, unless an agent names one."),
 });
 
 const acpSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether tasks may go to harnesses."),
   backends: z.record(z.string(), backend).default({}).describe("The servers that reach harnesses, by name."),
-  backend: z.string().optional().describe("The entry of `backends` to use. Unset, the first."),
+  backend: text("The entry of `backends` to use. Unset, the first."),
   fallbacks: z.array(z.string()).default([]).describe("Backends to try, in order, when that one opens no session."),
   defaultAgent: harnessName.optional().describe("The harness of a spawn that has no `agentId`."),
   allowedAgents: z.array(harnessName).default([]).describe("The only harnesses that may be spawned. Empty is all."),
@@ -30,27 +31,23 @@ const acpSchema = z.object({
     .enum(["deny", "fail"])
     .default("deny")
     .describe("Whether a request that is not granted lets the harness go on, or fails the run."),
-  dispatch: z
-    .object({ enabled: z.boolean().default(true).describe("Whether a harness takes messages after its task.") })
-    .prefault({}),
-  stream: z
-    .object({
-      deliveryMode: z
-        .enum(["final_only", "live"])
-        .default("final_only")
-        .describe("Whether a bound thread gets only a harness's answers, or its progress too."),
-      repeatSuppression: z.boolean().default(true).describe("Leave out a line of progress that repeats the last."),
-      tagVisibility: z
-        .record(z.string(), z.boolean())
-        .default({})
-        .describe("The kinds of ACP update that count as progress, such as `plan: true`."),
-    })
-    .prefault({}),
-  runtime: z
-    .object({
-      ttlMinutes: z.number().min(0).max(1440).default(10).describe("How long a thread's harness is kept while idle."),
-    })
-    .prefault({}),
+  dispatch: section({
+    enabled: z.boolean().default(true).describe("Whether a harness takes messages after its task."),
+  }),
+  stream: section({
+    deliveryMode: z
+      .enum(["final_only", "live"])
+      .default("final_only")
+      .describe("Whether a bound thread gets only a harness's answers, or its progress too."),
+    repeatSuppression: z.boolean().default(true).describe("Leave out a line of progress that repeats the last."),
+    tagVisibility: z
+      .record(z.string(), z.boolean())
+      .default({})
+      .describe("The kinds of ACP update that count as progress, such as `plan: true`."),
+  }),
+  runtime: section({
+    ttlMinutes: z.number().min(0).max(1440).default(10).describe("How long a thread's harness is kept while idle."),
+  }),
 });
 export type AcpConfig = z.infer<typeof acpSchema>;
 

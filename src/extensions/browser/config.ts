@@ -1,21 +1,18 @@
 import { z } from "zod";
+import { flag, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
 import { ssrfPolicySchema } from "../../config/sections/shared.ts";
-
-const cdpUrl = z.string().optional();
 
 const browserSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether `browser` exists, where there is a browser to drive."),
   evaluateEnabled: z.boolean().default(true).describe("Whether the model may run its own JavaScript in a page."),
-  cdpUrl: cdpUrl.describe(
-    "A browser's DevTools address (`http`, `https`, `ws` or `wss`), in place of the built-in one.",
-  ),
-  defaultProfile: z.string().optional().describe("The entry of `profiles` to use."),
+  cdpUrl: text("A browser's DevTools address (`http`, `https`, `ws` or `wss`), in place of the built-in one."),
+  defaultProfile: text("The entry of `profiles` to use."),
   profiles: z
-    .record(z.string(), z.object({ cdpUrl: cdpUrl.describe("The DevTools address of this profile's browser.") }))
+    .record(z.string(), z.object({ cdpUrl: text("The DevTools address of this profile's browser.") }))
     .optional(),
-  executablePath: z.string().optional().describe("Under `covey dev`, the browser to start in place of the PATH's."),
-  noSandbox: z.boolean().optional().describe("Under `covey dev`, start Chromium without its sandbox, as root must."),
+  executablePath: text("Under `covey dev`, the browser to start in place of the PATH's."),
+  noSandbox: flag("Under `covey dev`, start Chromium without its sandbox, as root must."),
   ssrfPolicy: ssrfPolicySchema.prefault({}),
 });
 

@@ -1,31 +1,26 @@
 import { z } from "zod";
 import type { Remark, Table } from "../../config/document.ts";
 import { isTable, tablesAt, valueAt } from "../../config/document.ts";
+import { group, list, mapOf, oneOf, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
 
-const patterns = z.array(z.string()).optional();
 const timeoutMs = z.number().positive().max(3_600_000);
 
 const server = z.object({
   enabled: z.boolean().default(true).describe("Whether the server's tools are offered."),
-  url: z
-    .string()
-    .optional()
-    .describe("The server's address. An entry without one, such as a stdio server, is skipped."),
-  transport: z
-    .enum(["streamable-http", "sse", "stdio"])
-    .optional()
-    .describe("Unset, `sse` for a URL whose path ends in `/sse`, else `streamable-http`."),
-  headers: z.record(z.string(), z.string()).optional().describe("Sent with every request, such as `Authorization`."),
+  url: text("The server's address. An entry without one, such as a stdio server, is skipped."),
+  transport: oneOf(
+    ["streamable-http", "sse", "stdio"],
+    "Unset, `sse` for a URL whose path ends in `/sse`, else `streamable-http`.",
+  ),
+  headers: mapOf(z.string(), "Sent with every request, such as `Authorization`."),
   connectionTimeoutMs: timeoutMs.default(10_000).describe("The time to connect, and to list the tools."),
   requestTimeoutMs: timeoutMs.default(60_000).describe("The time for one tool call; each progress report renews it."),
   supportsParallelToolCalls: z.boolean().default(false).describe("Whether the calls of one step may run together."),
-  toolFilter: z
-    .object({
-      include: patterns.describe("Only these tools, by the server's own names. `*` matches any text."),
-      exclude: patterns.describe("Not these tools."),
-    })
-    .optional(),
+  toolFilter: group({
+    include: list("Only these tools, by the server's own names. `*` matches any text."),
+    exclude: list("Not these tools."),
+  }),
 });
 export type McpServerConfig = z.infer<typeof server>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { isTable, setDefault, valueAt } from "../../config/document.ts";
+import { group, mapOf, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
 import { ssrfPolicySchema } from "../../config/sections/shared.ts";
 
@@ -13,33 +14,29 @@ const fetchSchema = z.object({
   timeoutSeconds,
   maxRedirects: z.int().min(0).max(20).default(3).describe("Redirects that are followed."),
   readability: z.boolean().default(true).describe("Whether a page is reduced to its main content."),
-  userAgent: z.string().optional().describe("The `User-Agent` header."),
-  headers: z
-    .record(z.string(), z.string())
-    .optional()
-    .describe("Headers for every host that the model chooses. They do not follow a redirect to another origin."),
+  userAgent: text("The `User-Agent` header."),
+  headers: mapOf(
+    z.string(),
+    "Headers for every host that the model chooses. They do not follow a redirect to another origin.",
+  ),
   ssrfPolicy: ssrfPolicySchema.prefault({}),
 });
 
 const searchSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether `web_search` exists, once a provider is set up."),
-  provider: z.string().optional().describe("`brave` or `searxng`. Unset, the first of them that is set up."),
+  provider: text("`brave` or `searxng`. Unset, the first of them that is set up."),
   maxResults: z.int().min(1).max(10).default(5).describe("Results when the call names no `count`."),
   timeoutSeconds,
-  apiKey: z.string().optional().describe("The Brave Search key. Unset, the secret `BRAVE_API_KEY`."),
-  brave: z
-    .object({
-      apiKey: z.string().optional().describe("The Brave Search key, over `tools.web.search.apiKey`."),
-      baseUrl: z.string().optional().describe("A server that stands in for `https://api.search.brave.com`."),
-    })
-    .optional(),
-  searxng: z
-    .object({
-      baseUrl: z.string().optional().describe("The SearXNG instance. Unset, the secret `SEARXNG_BASE_URL`."),
-      categories: z.string().optional().describe("Categories, with commas between them."),
-      language: z.string().optional().describe("The language of results, such as `en`."),
-    })
-    .optional(),
+  apiKey: text("The Brave Search key. Unset, the secret `BRAVE_API_KEY`."),
+  brave: group({
+    apiKey: text("The Brave Search key, over `tools.web.search.apiKey`."),
+    baseUrl: text("A server that stands in for `https://api.search.brave.com`."),
+  }),
+  searxng: group({
+    baseUrl: text("The SearXNG instance. Unset, the secret `SEARXNG_BASE_URL`."),
+    categories: text("Categories, with commas between them."),
+    language: text("The language of results, such as `en`."),
+  }),
 });
 
 const webSchema = z.object({ fetch: fetchSchema.prefault({}), search: searchSchema.prefault({}) });

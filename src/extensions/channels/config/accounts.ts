@@ -1,22 +1,18 @@
 import { z } from "zod";
+import { flag, group, list, mapOf, oneOf, text } from "../../../config/keys.ts";
 import { chatIdsSchema } from "../../../config/sections/shared.ts";
 import { progressSchema } from "./progress.ts";
 import { threadBindingsSchema } from "./routing.ts";
 
-const text = (description: string) => z.string().optional().describe(description);
-const flag = (description: string) => z.boolean().optional().describe(description);
+const groupPolicy = oneOf(
+  ["allowlist", "open", "disabled"],
+  "Which groups are answered: those that the config lists (the default), all, or none.",
+);
 
-const groupPolicy = z
-  .enum(["allowlist", "open", "disabled"])
-  .optional()
-  .describe("Which groups are answered: those that the config lists (the default), all, or none.");
-
-const tools = z
-  .object({
-    allow: z.array(z.string()).optional().describe("The only tools that runs from here may use."),
-    deny: z.array(z.string()).optional().describe("Tools that runs from here may not use."),
-  })
-  .optional();
+const tools = group({
+  allow: list("The only tools that runs from here may use."),
+  deny: list("Tools that runs from here may not use."),
+});
 
 const toolsBySender = z
   .record(z.string(), tools.unwrap())
@@ -38,29 +34,26 @@ const room = z.object({
   requireMention: flag("Whether a message here must mention the bot."),
   allowFrom: chatIdsSchema.optional().describe("Who may talk to the agent here, in place of `groupAllowFrom`."),
   users: chatIdsSchema.optional().describe("Another name of `allowFrom`."),
-  roles: z.array(z.string()).optional().describe("Discord role ids whose members may talk to the agent here."),
+  roles: list("Discord role ids whose members may talk to the agent here."),
   systemPrompt: text("Added to the agent's prompt for messages from here."),
   tools,
   toolsBySender,
 });
 export type Room = z.infer<typeof room>;
 
-const rooms = <T extends z.ZodType>(entry: T, description: string) =>
-  z.record(z.string(), entry).optional().describe(description);
-
 const account = z.object({
   enabled: flag("False turns this channel or account off."),
   name: text("A name for people."),
-  dmPolicy: z
-    .enum(["pairing", "allowlist", "open", "disabled"])
-    .optional()
-    .describe("What a stranger's direct message gets. The default is `pairing`; `open` needs `*` in `allowFrom`."),
+  dmPolicy: oneOf(
+    ["pairing", "allowlist", "open", "disabled"],
+    "What a stranger's direct message gets. The default is `pairing`; `open` needs `*` in `allowFrom`.",
+  ),
   allowFrom: chatIdsSchema.optional().describe("The user ids that may send direct messages, or `*`."),
   groupPolicy,
   groupAllowFrom: chatIdsSchema.optional().describe("The user ids that may talk to the agent in groups, or `*`."),
   requireMention: flag("Whether a message in a group must mention the bot. The default is true."),
-  groups: rooms(
-    room.extend({ topics: rooms(room, "Settings for the group's topics or threads, by id.") }),
+  groups: mapOf(
+    room.extend({ topics: mapOf(room, "Settings for the group's topics or threads, by id.") }),
     "The groups that are answered, by id or `*`.",
   ),
   tools,
@@ -75,7 +68,7 @@ const telegram = account.extend({
   botToken: text("The token from BotFather."),
   webhookSecret: text("What Telegram sends with each update. Unset, it is derived from the token."),
   webhookUrl: text("The public URL of this bot's webhook. With it, `covey dev` does not poll."),
-  direct: rooms(z.object({ tools, toolsBySender }), "The tools of direct chats, by user id or `*`."),
+  direct: mapOf(z.object({ tools, toolsBySender }), "The tools of direct chats, by user id or `*`."),
   linkPreview: flag("Whether links in answers get a preview. The default is false."),
   apiRoot: text("The address of the Bot API. The default is `https://api.telegram.org`."),
 });
@@ -84,20 +77,18 @@ export type TelegramSettings = z.infer<typeof telegram>;
 const slack = account.extend({
   botToken: text("The bot's `xoxb-` token."),
   signingSecret: text("The app's signing secret."),
-  mode: z.enum(["http", "socket"]).optional().describe("Covey takes Slack's events over HTTP, whatever this says."),
-  channels: rooms(room, "The channels that are answered, by id or `*`."),
-  replyToMode: z
-    .enum(["off", "first", "all", "batched"])
-    .optional()
-    .describe("`off` answers a message in a channel there. Otherwise it is answered in a thread of its own."),
-  implicitMentions: z
-    .object({
-      replyToBot: flag("Whether a reply under the bot's own message needs no mention. The default is true."),
-      threadParticipation: flag(
-        "Whether a message in a thread that the bot has joined needs no mention. The default is true.",
-      ),
-    })
-    .optional(),
+  mode: oneOf(["http", "socket"], "Covey takes Slack's events over HTTP, whatever this says."),
+  channels: mapOf(room, "The channels that are answered, by id or `*`."),
+  replyToMode: oneOf(
+    ["off", "first", "all", "batched"],
+    "`off` answers a message in a channel there. Otherwise it is answered in a thread of its own.",
+  ),
+  implicitMentions: group({
+    replyToBot: flag("Whether a reply under the bot's own message needs no mention. The default is true."),
+    threadParticipation: flag(
+      "Whether a message in a thread that the bot has joined needs no mention. The default is true.",
+    ),
+  }),
   apiRoot: text("The address of the Web API. The default is `https://slack.com/api`."),
 });
 export type SlackSettings = z.infer<typeof slack>;
@@ -106,11 +97,11 @@ const discord = account.extend({
   token: text("The bot's token."),
   publicKey: text("The application's public key, which checks interactions."),
   gateway: flag("Whether to hold a Gateway connection, for ordinary messages. It is billed while it is open."),
-  intents: z
-    .object({ messageContent: flag("False asks only for mentions and direct messages, which needs no privilege.") })
-    .optional(),
-  guilds: rooms(
-    room.extend({ channels: rooms(room, "The server's channels that are answered, by id or `*`. Unset is all.") }),
+  intents: group({
+    messageContent: flag("False asks only for mentions and direct messages, which needs no privilege."),
+  }),
+  guilds: mapOf(
+    room.extend({ channels: mapOf(room, "The server's channels that are answered, by id or `*`. Unset is all.") }),
     "The servers that are answered, by id or `*`.",
   ),
   apiRoot: text("The address of the API. The default is `https://discord.com/api/v10`."),
@@ -126,7 +117,7 @@ export type WebhookSettings = z.infer<typeof webhook>;
 const withAccounts = <Shape extends z.ZodRawShape>(settings: z.ZodObject<Shape>) =>
   settings
     .extend({
-      accounts: rooms(settings, "Further bots, by a name of your choice. Each inherits the keys beside `accounts`."),
+      accounts: mapOf(settings, "Further bots, by a name of your choice. Each inherits the keys beside `accounts`."),
       defaultAccount: text("The account that is meant where none is named."),
     })
     .optional();
@@ -137,15 +128,13 @@ export function sectionOf(settings: z.ZodObject): z.ZodType {
 }
 
 export const channelsSchema = z.object({
-  defaults: z
-    .object({
-      groupPolicy,
-      subagentMessages: z
-        .enum(["origin", "any"])
-        .optional()
-        .describe("Where a sub-agent's `message` may go: the chat that its tree came from (the default), or any."),
-    })
-    .optional(),
+  defaults: group({
+    groupPolicy,
+    subagentMessages: oneOf(
+      ["origin", "any"],
+      "Where a sub-agent's `message` may go: the chat that its tree came from (the default), or any.",
+    ),
+  }),
   discord: withAccounts(discord),
   slack: withAccounts(slack),
   telegram: withAccounts(telegram),

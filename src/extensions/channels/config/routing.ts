@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { flag, group, list, mapOf, oneOf, text } from "../../../config/keys.ts";
 import { chatIdSchema, chatIdsSchema } from "../../../config/sections/shared.ts";
 
 const dmScope = z.enum(["main", "per-peer", "per-channel-peer", "per-account-channel-peer"]);
@@ -8,37 +9,35 @@ export const dmScopeSchema = dmScope
   .describe("Which direct messages share a session. With `main`, everyone's do.");
 
 export const threadBindingsSchema = z.object({
-  enabled: z.boolean().optional().describe("Whether threads can be bound to sub-agents. The default is true."),
+  enabled: flag("Whether threads can be bound to sub-agents. The default is true."),
   idleHours: z
     .number()
     .min(0)
     .optional()
     .describe("Hours of silence that end a binding. The default is 24; 0 is never."),
   maxAgeHours: z.number().min(0).optional().describe("The age at which a binding ends. The default is 0, never."),
-  defaultSpawnContext: z
-    .enum(["isolated", "fork"])
-    .optional()
-    .describe("The `context` of a spawn with `thread: true` that names none. The default is `fork`."),
+  defaultSpawnContext: oneOf(
+    ["isolated", "fork"],
+    "The `context` of a spawn with `thread: true` that names none. The default is `fork`.",
+  ),
 });
 
 const binding = z.object({
   type: z.literal("route").optional().describe("The kind of binding. Covey has this one."),
-  comment: z.string().optional().describe("A note for people."),
+  comment: text("A note for people."),
   agentId: z.string().describe("The agent that answers the chats that match."),
   match: z.object({
     channel: z.string().describe("The chat service, such as `slack`."),
-    accountId: z.string().optional().describe("An account of that service, or `*`. Unset, it is the default account."),
-    peer: z
-      .object({
-        kind: z.enum(["direct", "dm", "group", "channel"]).describe("A person, or a group or channel."),
-        id: chatIdSchema.describe("The id of the person, group, channel or thread, or `*`."),
-      })
-      .optional(),
-    guildId: z.string().optional().describe("A Discord server."),
-    teamId: z.string().optional().describe("A Slack workspace."),
-    roles: z.array(z.string()).optional().describe("Discord role ids, one of which the sender must have."),
+    accountId: text("An account of that service, or `*`. Unset, it is the default account."),
+    peer: group({
+      kind: z.enum(["direct", "dm", "group", "channel"]).describe("A person, or a group or channel."),
+      id: chatIdSchema.describe("The id of the person, group, channel or thread, or `*`."),
+    }),
+    guildId: text("A Discord server."),
+    teamId: text("A Slack workspace."),
+    roles: list("Discord role ids, one of which the sender must have."),
   }),
-  session: z.object({ dmScope: dmScope.optional().describe("`session.dmScope` for the chats that match.") }).optional(),
+  session: group({ dmScope: dmScope.optional().describe("`session.dmScope` for the chats that match.") }),
 });
 export type AgentBinding = z.infer<typeof binding>;
 
@@ -48,8 +47,8 @@ export const bindingsSchema = z
   .describe("Which agent answers which chat. The most specific match wins; with none, the default agent answers.");
 
 export const commandsSchema = z.object({
-  allowFrom: z
-    .record(z.string(), chatIdsSchema)
-    .optional()
-    .describe("Who may use chat commands, by channel or `*`. Unset, the channel's own allowlists decide."),
+  allowFrom: mapOf(
+    chatIdsSchema,
+    "Who may use chat commands, by channel or `*`. Unset, the channel's own allowlists decide.",
+  ),
 });
