@@ -1,16 +1,10 @@
 import { createInterface } from "node:readline/promises";
+import type { Approval } from "../api/approvals.ts";
 import type { SessionRecord } from "../api/records.ts";
 import { messageOf } from "../refusal.ts";
 import type { Client } from "./client.ts";
 import type { Conversation } from "./conversation.ts";
 import { printable } from "./format.ts";
-
-export interface Approval {
-  id: string;
-  sessionKey: string;
-  tool: string;
-  args: string;
-}
 
 /** Gives a function that finds the calls for which the conversation's tree has begun to wait since it last looked. */
 export function approvalFinder(client: Client, conversation: Conversation): () => Promise<Approval[]> {

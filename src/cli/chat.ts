@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { clearLine, createInterface, cursorTo, type Interface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Approval } from "../api/approvals.ts";
 import { messageOf } from "../refusal.ts";
-import { type Approval, requestText } from "./approvals.ts";
+import { requestText } from "./approvals.ts";
 import { ServiceError } from "./client.ts";
 import type { Conversation } from "./conversation.ts";
 import { printable } from "./format.ts";

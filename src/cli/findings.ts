@@ -14,12 +14,7 @@ export function unfixed(findings: Finding[]): number {
 
 export function describeFindings(findings: Finding[], repairOption: string): string {
   if (findings.length === 0) return "No problems found.";
-  const rows = findings.map(({ fixed, sessionKey, runId, problem }) => [
-    fixed ? "fixed" : "found",
-    sessionKey,
-    runId,
-    problem,
-  ]);
+  const rows = findings.map((it) => [it.fixed ? "fixed" : "found", it.sessionKey, it.runId, it.problem]);
   const advice = unfixed(findings) > 0 ? `\n${repairOption} repairs what can be repaired.` : "";
   return table(rows) + advice;
 }

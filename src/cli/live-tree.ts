@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Approval } from "../api/approvals.ts";
 import type { Task } from "../api/records.ts";
-import { type Approval, approvalFinder, requestText } from "./approvals.ts";
+import { approvalFinder, requestText } from "./approvals.ts";
 import type { Client } from "./client.ts";
 import type { Conversation } from "./conversation.ts";
 import { printable } from "./format.ts";

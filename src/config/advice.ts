@@ -15,11 +15,9 @@ export function adviseOn(config: Config): Remark[] {
     })),
   ];
   const ids = new Set(list.map((agent) => agent.id));
-  const named = [
-    ...scopes.flatMap(({ path, subagents }) =>
-      (subagents?.allowAgents ?? []).map((agentId) => ({ agentId, path: [...path, "subagents", "allowAgents"] })),
-    ),
-  ];
+  const named = scopes.flatMap(({ path, subagents }) =>
+    (subagents?.allowAgents ?? []).map((agentId) => ({ agentId, path: [...path, "subagents", "allowAgents"] })),
+  );
   return [
     ...named
       .filter(({ agentId }) => agentId !== "*" && !ids.has(agentId))

@@ -1,5 +1,5 @@
 import { replaceCredentials } from "../text/redact.ts";
-import { mapMembers, type Path, type Table, valueAt } from "./document.ts";
+import { mapValues, type Path, type Table, valueAt } from "./document.ts";
 import { isSecretName, isSecretRef, referencedNames, secretNameFor, wordsOf } from "./references.ts";
 
 const CREDENTIAL_KEY =
@@ -56,7 +56,7 @@ export function extractCredentials(written: Table): { document: Table; secrets: 
     // Plurals count things: `maxTokens`.
     const isPin = Number.isInteger(value) && /[^s]$/i.test(String(path.at(-1))) && isCredentialKey(String(path.at(-1)));
     if (isPin) return storeByPath(path, String(value));
-    return isSecretRef(value) ? value : mapMembers(value, (member, key) => visit(member, [...path, key]));
+    return isSecretRef(value) ? value : mapValues(value, (item, key) => visit(item, [...path, key]));
   }
 
   return { document: visit(written, []) as Table, secrets: Object.fromEntries(secrets) };

@@ -34,17 +34,17 @@ export function setDefault(root: unknown, [key = "", ...rest]: Path, value: unkn
   return true;
 }
 
-/** The members of an array or an object; nothing for any other value. */
-export function membersOf(value: unknown): [key: string | number, member: unknown][] {
+/** The entries of an array or an object; nothing for any other value. */
+export function entriesOf(value: unknown): [key: string | number, item: unknown][] {
   if (Array.isArray(value)) return [...value.entries()];
   return isTable(value) ? Object.entries(value) : [];
 }
 
-/** A copy of an array or an object with each member changed. Any other value is returned as it is. */
-export function mapMembers(value: unknown, change: (member: unknown, key: string | number) => unknown): unknown {
-  if (Array.isArray(value)) return value.map((member, index) => change(member, index));
+/** A copy of an array or an object with each value changed. Any other value is returned as it is. */
+export function mapValues(value: unknown, change: (item: unknown, key: string | number) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => change(item, index));
   if (!isTable(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, change(member, key)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, change(item, key)]));
 }
 
 export function formatPath(path: Path): string {
@@ -80,12 +80,8 @@ export function parseDocument(text: string): unknown {
   try {
     document = JSON5.parse(text);
   } catch (error) {
-    refuse(
-      [],
-      `is not valid JSON5: ${messageOf(error)
-        .replace(/^JSON5: /, "")
-        .replace(/(\d+):(\d+)$/, "line $1, column $2")}.`,
-    );
+    const cause = messageOf(error).replace(/^JSON5: /, "");
+    refuse([], `is not valid JSON5: ${cause.replace(/(\d+):(\d+)$/, "line $1, column $2")}.`);
   }
   checkValue(document, [], { values: 0 });
   return document;
@@ -100,14 +96,14 @@ function checkValue(value: unknown, path: Path, seen: { values: number }): void 
       refuse(path, "is a number too large to be exact. If it is an id, put it in quotes.");
     }
   }
-  for (const [key, member] of membersOf(value)) {
+  for (const [key, item] of entriesOf(value)) {
     if (String(key).length > limits.configKeyChars)
       refuse(path, `has a key of more than ${limits.configKeyChars} characters.`);
     if (PROTOTYPE_KEYS.includes(String(key))) refuse([...path, key], "is a reserved name. Choose another.");
-    checkValue(member, [...path, key], seen);
+    checkValue(item, [...path, key], seen);
   }
 }
 
 export function tablesAt(root: Table, path: Path): [key: string | number, table: Table][] {
-  return membersOf(valueAt(root, path)).filter((member): member is [string | number, Table] => isTable(member[1]));
+  return entriesOf(valueAt(root, path)).filter((item): item is [string | number, Table] => isTable(item[1]));
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatPath, isTable, mapMembers, type Path } from "./document.ts";
+import { formatPath, isTable, mapValues, type Path } from "./document.ts";
 
 type Schema = z.core.$ZodType;
 
@@ -29,12 +29,12 @@ export function fitToSchema(root: Schema, input: unknown): Fitted {
 
   function fit(wrapped: Schema, value: unknown, path: Path): unknown {
     const schema = schemaFor(wrapped, value);
-    const into = (inner: Schema) => mapMembers(value, (member, key) => fit(inner, member, [...path, key]));
+    const into = (inner: Schema) => mapValues(value, (item, key) => fit(inner, item, [...path, key]));
     if (schema instanceof z.ZodObject && isTable(value)) {
-      const kept = Object.entries(value).flatMap(([key, member]) => {
+      const kept = Object.entries(value).flatMap(([key, item]) => {
         const inner = Object.hasOwn(schema.shape, key) ? schema.shape[key] : schema.def.catchall;
-        if (inner && !(inner instanceof z.ZodNever)) return [[key, fit(inner, member, [...path, key])]];
-        unused.push({ path: [...path, key], value: member, known: Object.keys(schema.shape) });
+        if (inner && !(inner instanceof z.ZodNever)) return [[key, fit(inner, item, [...path, key])]];
+        unused.push({ path: [...path, key], value: item, known: Object.keys(schema.shape) });
         return [];
       });
       return Object.fromEntries(kept);

@@ -3,10 +3,10 @@ import { adviseOn } from "./advice.ts";
 import { extractCredentials } from "./credentials.ts";
 import {
   checkSize,
+  entriesOf,
   formatPath,
   invalidConfig,
   isTable,
-  membersOf,
   type Path,
   parseDocument,
   type Remark,
@@ -75,13 +75,9 @@ function readSettings(document: Table, parts: readonly ConfigPart[]): { config: 
 }
 
 function findIncludes(value: unknown, path: Path): Remark[] {
-  return membersOf(value).flatMap(([key, member]) =>
-    key === "$include"
-      ? {
-          path: [...path, key],
-          message: "names another file, which the service cannot read. covey migrate joins the files.",
-        }
-      : findIncludes(member, [...path, key]),
+  const message = "names another file, which the service cannot read. covey migrate joins the files.";
+  return entriesOf(value).flatMap(([key, item]) =>
+    key === "$include" ? { path: [...path, key], message } : findIncludes(item, [...path, key]),
   );
 }
 

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Remark, Table } from "./document.ts";
+import { section } from "./keys.ts";
 import type { Config } from "./schema.ts";
 import { coreSchema } from "./schema.ts";
 
@@ -21,22 +22,15 @@ const schemas = new WeakMap<readonly ConfigPart[], typeof coreSchema>();
 
 /** The core's schema with the keys of these parts. */
 export function schemaWith(parts: readonly ConfigPart[]): typeof coreSchema {
+  const known = schemas.get(parts);
+  if (known) return known;
   const keysAt = (place: "keys" | "tools" | "session"): object =>
     Object.assign({}, ...parts.map((part) => part[place]));
-  const { tools, session } = coreSchema.shape;
-  const schema =
-    schemas.get(parts) ??
-    coreSchema.extend({
-      tools: tools
-        .unwrap()
-        .extend({ ...keysAt("tools") })
-        .prefault({}),
-      session: session
-        .unwrap()
-        .extend({ ...keysAt("session") })
-        .prefault({}),
-      ...keysAt("keys"),
-    });
+  const schema = coreSchema.extend({
+    tools: section({ ...coreSchema.shape.tools.unwrap().shape, ...keysAt("tools") }),
+    session: section({ ...coreSchema.shape.session.unwrap().shape, ...keysAt("session") }),
+    ...keysAt("keys"),
+  });
   schemas.set(parts, schema);
   return schema;
 }

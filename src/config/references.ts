@@ -1,4 +1,4 @@
-import { isTable, mapMembers, membersOf, type Path, type Remark, type Table, valueAt } from "./document.ts";
+import { entriesOf, isTable, mapValues, type Path, type Remark, type Table, valueAt } from "./document.ts";
 import { SECRET_REFERENCE } from "./secrets.ts";
 
 /** OpenClaw's way to say where a credential is kept. */
@@ -21,15 +21,11 @@ export function isSecretName(name: string): boolean {
 }
 
 export function wordsOf(key: string): string[] {
-  return (
-    key
-      .replace(/([a-z\d])([A-Z])/g, "$1 $2")
-      .toLowerCase()
-      .match(/[a-z\d]+/g) ?? []
-  );
+  const spaced = key.replace(/([a-z\d])([A-Z])/g, "$1 $2");
+  return spaced.toLowerCase().match(/[a-z\d]+/g) ?? [];
 }
 
-/** A secret's name that tells where it is used. A list's member goes by its id, so reordering renames nothing. */
+/** A secret's name that tells where it is used. An item of a list goes by its id, so reordering renames nothing. */
 export function secretNameFor(document: Table, path: Path): string {
   const steps = path.map((key, index) => {
     const id = typeof key === "number" ? valueAt(document, [...path.slice(0, index + 1), "id"]) : undefined;
@@ -46,7 +42,7 @@ export function secretNameFor(document: Table, path: Path): string {
 /** The names of all secrets that a value refers to. */
 export function referencedNames(value: unknown): string[] {
   if (isSecretRef(value)) return [nameOfRef(value)];
-  if (typeof value !== "string") return [...new Set(membersOf(value).flatMap(([, member]) => referencedNames(member)))];
+  if (typeof value !== "string") return [...new Set(entriesOf(value).flatMap(([, item]) => referencedNames(item)))];
   return [...value.matchAll(SECRET_REFERENCE)].flatMap(([, escaped, name = ""]) => (escaped ? [] : name));
 }
 
@@ -61,8 +57,7 @@ export function nameOfRef(ref: SecretRef): string {
 
 /** Writes each SecretRef as `${NAME}`. */
 export function inlineSecretRefs(value: unknown, warnings: Remark[], path: Path = []): unknown {
-  if (!isSecretRef(value))
-    return mapMembers(value, (member, key) => inlineSecretRefs(member, warnings, [...path, key]));
+  if (!isSecretRef(value)) return mapValues(value, (item, key) => inlineSecretRefs(item, warnings, [...path, key]));
   const name = nameOfRef(value);
   if (!namesVariable(value)) {
     const message = `Covey cannot read a secret from the source "${value.source}", and uses the secret ${name} instead.`;

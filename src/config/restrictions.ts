@@ -1,11 +1,11 @@
 import { matchesTool } from "../text/tool-names.ts";
-import { membersOf, type Path, type Remark, valueAt } from "./document.ts";
+import { entriesOf, type Path, type Remark, valueAt } from "./document.ts";
 import { execAccess } from "./exec-access.ts";
 import type { Config } from "./schema.ts";
 
 type Rule = [keys: RegExp, restricts: (value: unknown) => boolean];
 
-const isSet = (value: unknown) => typeof value === "string" || membersOf(value).length > 0;
+const isSet = (value: unknown) => typeof value === "string" || entriesOf(value).length > 0;
 const isNarrow = (value: unknown) => isSet(value) && ![value].flat().includes("*");
 const isFalse = (value: unknown) => value === false;
 const isOtherThan = (open: string) => (value: unknown) => typeof value === "string" && value !== open;
@@ -74,15 +74,11 @@ export function execProblems(config: Config): Remark[] {
   const listed = agents
     .filter(({ id, isDenied }) => !isDenied && execAccess(config, id) === "allowlist")
     .map((agent) => ((agent.exec?.mode ?? agent.exec?.security ?? agent.exec?.ask) ? agent : shared));
+  const saidTwice = "has mode beside security or ask, which say the same. Keep mode alone.";
+  const noList = 'runs only listed commands, and Covey keeps no such list. Use mode "ask" or "deny" instead.';
   return [
-    ...mixed.map(({ path }) => ({
-      path,
-      message: "has mode beside security or ask, which say the same. Keep mode alone.",
-    })),
-    ...[...new Set(listed)].map(({ path }) => ({
-      path,
-      message: 'runs only listed commands, and Covey keeps no such list. Use mode "ask" or "deny" instead.',
-    })),
+    ...mixed.map(({ path }) => ({ path, message: saidTwice })),
+    ...[...new Set(listed)].map(({ path }) => ({ path, message: noList })),
   ];
 }
 
@@ -101,5 +97,5 @@ function restrictionsIn(path: Path, value: unknown): Path[] {
   if (path.length > DEEPEST_RULE) return [];
   const dotted = path.map((key) => String(key).slice(0, 40).replaceAll(".", "_")).join(".");
   if (RULES.some(([keys, restricts]) => keys.test(dotted) && restricts(value))) return [path];
-  return membersOf(value).flatMap(([key, member]) => restrictionsIn([...path, key], member));
+  return entriesOf(value).flatMap(([key, item]) => restrictionsIn([...path, key], item));
 }

@@ -1,5 +1,5 @@
 import { limits } from "../limits/index.ts";
-import { formatPath, invalidConfig, isTable, membersOf, type Path, type Remark, type Table } from "./document.ts";
+import { entriesOf, formatPath, invalidConfig, isTable, type Path, type Remark, type Table } from "./document.ts";
 
 interface Roster {
   /** The config with all of its agents in `agents.list`. */
@@ -18,7 +18,7 @@ export function mergeRoster(document: Table): Roster {
   if (!Array.isArray(list)) return unchanged;
   const agents = [
     ...list.map((agent: unknown, index) => ({ path: ["agents", "list", index], agent })),
-    ...membersOf(entries).map(([id, agent]) => ({
+    ...entriesOf(entries).map(([id, agent]) => ({
       path: ["agents", "entries", id],
       agent: isTable(agent) ? { ...agent, id } : agent,
     })),

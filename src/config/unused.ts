@@ -24,11 +24,8 @@ export function judgeUnused({ unused, value }: Fitted): { warnings: Remark[]; pr
     const lost = EXTENSION_SECTIONS.includes(path.join(".")) ? [] : lostRestrictions(value, path, key.value);
     if (lost.length) {
       const advice = hint || " Remove it, or say the same with keys that Covey has.";
-      problems.push(
-        ...lost
-          .slice(0, limits.configWarnings)
-          .map((it) => ({ path: it, message: `restricts access, and Covey cannot apply it here.${advice}` })),
-      );
+      const message = `restricts access, and Covey cannot apply it here.${advice}`;
+      for (const path of lost.slice(0, limits.configWarnings)) problems.push({ path, message });
     } else if (nearest && lostRestrictions(value, [...path.slice(0, -1), nearest], key.value).length) {
       problems.push({ path, message: `is not a key that Covey has.${hint} ${UNSAFE}` });
     } else {

@@ -22,14 +22,14 @@ const WAITS: Record<string, string> = {
 export function whyOf(task: Task, lane: { held: number; queued: number; limit: number }, nowMs: number): string {
   const { state, outcome = "unknown", waitingOn = "", activity = "model", lastError, deliveryError } = task;
   const retryAt = task.nextRetryAt ?? task.deliveryRetryAt;
-  const standing = {
+  const status = {
     queued: `It waits for a slot: ${lane.held} of ${lane.limit} are held, and ${lane.queued} runs are queued.`,
     running: `It is in ${activity === "model" ? "a model call" : `the tool ${activity}`}, ${formatDuration(nowMs - task.lastProgressAt)} after its last progress.`,
     waiting: WAITS[waitingOn] ?? `It waits for ${waitingOn}.`,
     ended: `It has ended: ${STATUS[outcome]}. ${DELIVERY[task.delivery]}`,
   }[state];
   return [
-    standing,
+    status,
     retryAt && `The next try is in ${formatDuration(Math.max(0, retryAt - nowMs))}.`,
     lastError && `Last error: ${lastError}`,
     deliveryError && `Delivery error: ${deliveryError}`,

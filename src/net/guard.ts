@@ -1,4 +1,5 @@
 import ipaddr from "ipaddr.js";
+import type { SsrfPolicy } from "../config/sections/shared.ts";
 
 /** Names that only a machine's own resolver or its local network answers. */
 const LOCAL_NAME = /(^|\.)(localhost|local|localdomain|internal|intranet|lan|home|corp|home\.arpa)$/;
@@ -33,4 +34,23 @@ function isPrivateHost(hostname: string): boolean {
   const name = hostname.replace(/\.+$/, "");
   if (ipaddr.IPv4.isValid(name)) return ipaddr.IPv4.parse(name).range() !== "unicast";
   return !name.includes(".") || LOCAL_NAME.test(name);
+}
+
+/**
+ * Why a URL that a model chose may not be reached, or nothing if it may. The config can open private hosts
+ * only where its own URLs may name them, which is `mayOpenPrivate`.
+ */
+export function whyRefused(address: string, policy: SsrfPolicy, mayOpenPrivate: boolean): string | undefined {
+  const host = bare(URL.parse(address)?.hostname ?? "");
+  if (isListed(host, policy.blockedHostnames)) return `${host} is among the config's blockedHostnames.`;
+  const isOpened = policy.dangerouslyAllowPrivateNetwork === true || isListed(host, policy.allowedHostnames);
+  return whyBlocked(address, { allowPrivate: mayOpenPrivate && isOpened });
+}
+
+function isListed(host: string, patterns: string[] = []): boolean {
+  return patterns.map(bare).some((it) => (it.startsWith("*.") ? host.endsWith(it.slice(1)) : host === it));
+}
+
+function bare(hostname: string): string {
+  return hostname.toLowerCase().replace(/^\[|\]$|\.+$/g, "");
 }

@@ -132,3 +132,10 @@ function byRole({ tenant, subject: { role }, tool }: Question): string | undefin
   if (matchesTool(ROLE_DENY[role], tool)) return `a sub-agent at the depth of maxSpawnDepth does not have ${tool}`;
   return byLists(tenant.subagents?.tools, "tools.subagents.tools", tool);
 }
+
+/** Whether a call of the tool by that agent waits for a person. */
+export function needsApproval(config: Config, agentId: string, toolName: string): boolean {
+  return (
+    matchesTool(config.approvals.tools, toolName) || (toolName === "exec" && execAccess(config, agentId) === "ask")
+  );
+}

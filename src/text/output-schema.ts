@@ -54,13 +54,9 @@ function checkNode(node: unknown, root: object): void {
     if (mayBacktrack(pattern))
       throw new Error(`the pattern ${pattern} repeats a group that has a repeat or a choice inside`);
   }
-  if (schema.$ref !== undefined) {
-    const [, defs = "", name = ""] = /^#(?:\/(\$defs|definitions)\/([^/]+))?$/.exec(String(schema.$ref)) ?? [
-      undefined,
-      "none",
-    ];
-    const known = (root as Record<string, object | undefined>)[defs] ?? {};
-    if (defs && !Object.hasOwn(known, name))
+  if (schema.$ref !== undefined && String(schema.$ref) !== "#") {
+    const [, defs, name = ""] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(String(schema.$ref)) ?? [];
+    if (!defs || !Object.hasOwn((root as Record<string, object | undefined>)[defs] ?? {}, name))
       throw new Error(`$ref ${schema.$ref} must be "#", or name an entry of $defs`);
   }
   const inner = [

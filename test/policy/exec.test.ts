@@ -1,7 +1,6 @@
 import { afterAll, expect, test } from "vitest";
 import { loadConfig } from "../../src/cli/config.ts";
-import { needsApproval } from "../../src/policy/approval.ts";
-import { decide } from "../../src/policy/decide.ts";
+import { decide, needsApproval } from "../../src/policy/decide.ts";
 import { modelConfig, say, startCovey, startModel, until, use } from "../support/index.ts";
 
 const fileOf = (shared, own?) => ({

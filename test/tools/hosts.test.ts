@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { whyRefused } from "../../src/net/hosts.ts";
+import { whyRefused } from "../../src/net/guard.ts";
 
 test("a private host is refused unless the config opens it and is allowed to", () => {
   const url = "http://wiki.internal/";

@@ -29,11 +29,8 @@ const actions: Record<string, Action<typeof options>> = {
   async push({ flags, client, print }, file) {
     const expected = flags["if-version"];
     const headers = expected === undefined ? {} : { "if-match": `"${versionNumber(expected, "--if-version")}"` };
-    const response = await client().fetch("/v1/config", {
-      method: "PUT",
-      headers,
-      body: readText(file ?? DEFAULT_CONFIG_PATH),
-    });
+    const body = readText(file ?? DEFAULT_CONFIG_PATH);
+    const response = await client().fetch("/v1/config", { method: "PUT", headers, body });
     const stored = (await response.json()) as Stored;
     print(stored, withWarnings(`The config is now version ${stored.version}.`, stored.warnings));
   },
@@ -54,10 +51,8 @@ const actions: Record<string, Action<typeof options>> = {
 
   async versions({ client, print }) {
     const versions = await client().list<{ version: number; createdAt: number }>("/v1/config/versions");
-    print(
-      versions,
-      table([["VERSION", "STORED"], ...versions.map((it) => [it.version, new Date(it.createdAt).toISOString()])]),
-    );
+    const rows = versions.map((it) => [it.version, new Date(it.createdAt).toISOString()]);
+    print(versions, table([["VERSION", "STORED"], ...rows]));
   },
 
   async rollback({ client, print }, argument) {

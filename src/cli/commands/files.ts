@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { basename, dirname, join, relative, sep } from "node:path";
 import { defaultAgentId } from "../../config/agents.ts";
 import { runAction } from "../actions.ts";
-import { ServiceError } from "../client.ts";
 import { type Context, defineCommand, required } from "../command.ts";
 import { loadConfig } from "../config.ts";
+import { fileRoute, isFileRefused, putFile } from "../files.ts";
 import { table } from "../format.ts";
 
 const options = {
@@ -25,20 +25,11 @@ interface Outcome {
   failed: { path: string; reason: string }[];
 }
 
-/** What the service answers to one file that it will not take. Any other refusal would stop the next one too. */
-const FILE_REFUSED = [400, 409, 413];
-
-async function routeOf({ client, flags }: FilesContext): Promise<string> {
-  const readDefault = async (): Promise<string> => {
-    const { config } = await client().get<{ config: object }>("/v1/config");
-    return defaultAgentId(loadConfig(JSON.stringify(config)).config);
-  };
-  const agentId = flags.agent ?? (await readDefault());
-  return `/v1/agents/${encodeURIComponent(agentId)}/files`;
+async function agentOf({ client, flags }: FilesContext): Promise<string> {
+  if (flags.agent !== undefined) return flags.agent;
+  const { config } = await client().get<{ config: object }>("/v1/config");
+  return defaultAgentId(loadConfig(JSON.stringify(config)).config);
 }
-
-const fileRoute = (route: string, path: string): string =>
-  `${route}/${path.split("/").map(encodeURIComponent).join("/")}`;
 
 /** Hidden files, which often hold credentials, and links, which may lead anywhere, are sent only when named. */
 function* filesUnder(root: string, inner = ""): Generator<string> {
@@ -60,15 +51,14 @@ async function push(context: FilesContext, given: string | undefined): Promise<n
   const [root, paths] = statSync(source).isDirectory()
     ? [source, filesUnder(source)]
     : [dirname(source), [basename(source)]];
-  const route = await routeOf(context);
+  const agentId = await agentOf(context);
   const outcome: Outcome = { copied: [], failed: [] };
   for (const path of paths) {
     try {
-      const body = readFileSync(join(root, path));
-      await (await context.client().fetch(fileRoute(route, path), { method: "PUT", body })).arrayBuffer();
+      await putFile(context.client(), agentId, path, readFileSync(join(root, path)));
       outcome.copied.push(path);
     } catch (error) {
-      if (!(error instanceof ServiceError && FILE_REFUSED.includes(error.status))) throw error;
+      if (!isFileRefused(error)) throw error;
       outcome.failed.push({ path, reason: error.message });
     }
   }
@@ -77,11 +67,11 @@ async function push(context: FilesContext, given: string | undefined): Promise<n
 
 async function pull(context: FilesContext, given: string | undefined): Promise<number> {
   const root = required(given, "the folder to write to");
-  const [client, route] = [context.client(), await routeOf(context)];
+  const [client, agentId] = [context.client(), await agentOf(context)];
   const outcome: Outcome = { copied: [], failed: [] };
-  for (const { path } of await client.list<FileInfo>(route)) {
+  for (const { path } of await client.list<FileInfo>(fileRoute(agentId))) {
     const target = join(root, path);
-    const bytes = Buffer.from(await (await client.fetch(fileRoute(route, path))).arrayBuffer());
+    const bytes = Buffer.from(await (await client.fetch(fileRoute(agentId, path))).arrayBuffer());
     if (relative(root, target).split(sep)[0] === "..") {
       outcome.failed.push({ path, reason: "It would land outside the folder." });
     } else if (!context.flags.force && existsSync(target) && !bytes.equals(readFileSync(target))) {
@@ -109,14 +99,14 @@ export default defineCommand({
     pull,
 
     async list(context) {
-      const files = await context.client().list<FileInfo>(await routeOf(context));
+      const files = await context.client().list<FileInfo>(fileRoute(await agentOf(context)));
       const rows = files.map((file) => [file.path, file.sizeBytes, new Date(file.modifiedAtMs).toISOString()]);
       context.print(files, table([["PATH", "BYTES", "CHANGED"], ...rows]));
     },
 
     async delete(context, given) {
       const path = required(given, "the file's path");
-      context.print(await context.client().delete(fileRoute(await routeOf(context), path)), `Deleted ${path}.`);
+      context.print(await context.client().delete(fileRoute(await agentOf(context), path)), `Deleted ${path}.`);
     },
   }),
 });

@@ -55,10 +55,8 @@ async function why(context: TasksContext, runId?: string): Promise<void> {
 async function cancel(context: TasksContext, runId?: string): Promise<void> {
   const task = await context.client().post<Task>(`${pathOf(runId)}/cancel`);
   const wasTooLate = task.outcome !== undefined && task.outcome !== "killed";
-  context.print(
-    task,
-    wasTooLate ? `${runId} had ended already: ${task.outcome}.` : `Cancelled ${runId}, with all that it spawned.`,
-  );
+  if (wasTooLate) context.print(task, `${runId} had ended already: ${task.outcome}.`);
+  else context.print(task, `Cancelled ${runId}, with all that it spawned.`);
 }
 
 async function redeliver(context: TasksContext, runId?: string): Promise<void> {

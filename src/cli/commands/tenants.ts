@@ -1,4 +1,5 @@
 import type { Task } from "../../api/records.ts";
+import type { TenantSummary } from "../../api/tenants.ts";
 import { runAction } from "../actions.ts";
 import { type Context, defineCommand, required, UsageError } from "../command.ts";
 import { table } from "../format.ts";
@@ -15,13 +16,7 @@ const options = {
   yes: { type: "boolean", description: "delete: confirm that all of the tenant's data is to be erased" },
 } as const;
 
-interface TenantSummary {
-  id: string;
-  state: string;
-  createdAt: number;
-  storedBytes: number;
-  quotas: Record<string, number>;
-}
+type Resealed = { secrets: number; unreadable: string[] };
 
 type TenantsContext = Context<typeof options>;
 
@@ -114,18 +109,12 @@ export default defineCommand({
     },
 
     async reseal({ admin, print }) {
-      const results: { id: string; secrets: number; unreadable: string[] }[] = [];
+      const results: (Resealed & { id: string })[] = [];
       for (const { id, state } of await admin().list<TenantSummary>("/admin/tenants")) {
-        if (state === "deleting") continue;
-        results.push({
-          id,
-          ...(await admin().post<{ secrets: number; unreadable: string[] }>(`${pathOf(id)}/reseal`)),
-        });
+        if (state !== "deleting") results.push({ id, ...(await admin().post<Resealed>(`${pathOf(id)}/reseal`)) });
       }
-      print(
-        results,
-        table([["TENANT", "SEALED", "UNREADABLE"], ...results.map((it) => [it.id, it.secrets, it.unreadable])]),
-      );
+      const rows = results.map((it) => [it.id, it.secrets, it.unreadable]);
+      print(results, table([["TENANT", "SEALED", "UNREADABLE"], ...rows]));
       return results.some((it) => it.unreadable.length > 0) ? 1 : 0;
     },
   }),

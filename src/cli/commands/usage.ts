@@ -1,44 +1,22 @@
+import type { BilledRow, UsageRow } from "../../api/usage.ts";
 import { defineCommand } from "../command.ts";
 import { table } from "../format.ts";
 
-interface Row {
-  day: string;
-  tenant?: string;
-  agentId?: string;
-  model: string;
-  payer: string;
-  calls: number;
-  input: number;
-  output: number;
-  usd: number | null;
-}
+type Row = UsageRow | BilledRow;
 
 const dollars = (usd: number | null): string => (usd === null ? "no price" : usd.toFixed(4));
 
+function cellsOf(row: Row): unknown[] {
+  const owner = "tenant" in row ? row.tenant : row.agentId;
+  return [row.day, owner, row.model, row.payer, row.calls, row.input, row.output, dollars(row.usd)];
+}
+
 function describe(rows: Row[], owner: string): string {
-  const sum = (pick: (row: Row) => number | null): number => rows.reduce((total, row) => total + (pick(row) ?? 0), 0);
+  const sum = (column: "calls" | "input" | "output" | "usd") => rows.reduce((all, row) => all + (row[column] ?? 0), 0);
   return table([
     ["DAY", owner, "MODEL", "PAYER", "CALLS", "IN", "OUT", "USD"],
-    ...rows.map((it) => [
-      it.day,
-      it.tenant ?? it.agentId,
-      it.model,
-      it.payer,
-      it.calls,
-      it.input,
-      it.output,
-      dollars(it.usd),
-    ]),
-    [
-      "total",
-      "",
-      "",
-      "",
-      sum((it) => it.calls),
-      sum((it) => it.input),
-      sum((it) => it.output),
-      dollars(sum((it) => it.usd)),
-    ],
+    ...rows.map(cellsOf),
+    ["total", "", "", "", sum("calls"), sum("input"), sum("output"), dollars(sum("usd"))],
   ]);
 }
 

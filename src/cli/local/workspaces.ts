@@ -6,6 +6,7 @@ import { defaultAgentId } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
 import { messageOf } from "../../refusal.ts";
 import type { Client } from "../client.ts";
+import { fileRoute, putFile } from "../files.ts";
 import { readJson, writePrivately } from "./state.ts";
 
 /** A workspace may be a whole repository, and the start must not wait for all of one. */
@@ -25,11 +26,11 @@ interface Copying {
 export async function copyWorkspaces({ client, config, configFolder, stateFolder, warn }: Copying): Promise<void> {
   const copied = readJson<Record<string, string>>(stateFolder, RECORD) ?? {};
   const copy = async (agentId: string, folder: string, file: string): Promise<void> => {
-    const route = `/v1/agents/${agentId}/files/${file.split("/").map(encodeURIComponent).join("/")}`;
+    const route = fileRoute(agentId, file);
     const body = readFileSync(join(folder, file));
     const hash = createHash("sha256").update(body).digest("hex");
     if (copied[route] === hash) return;
-    await (await client.fetch(route, { method: "PUT", body })).arrayBuffer();
+    await putFile(client, agentId, file, body);
     copied[route] = hash;
   };
 

@@ -1,4 +1,4 @@
-import { isTable, membersOf, type Path, type Table, valueAt } from "../../config/document.ts";
+import { entriesOf, isTable, type Path, type Table, valueAt } from "../../config/document.ts";
 
 export interface WrittenAgent {
   id: string;
@@ -10,7 +10,7 @@ export interface WrittenAgent {
 /** The agents as the file has them, in either shape. A file with none is given the `main` that it implies. */
 export function writtenAgents(document: Table): WrittenAgent[] {
   const agents = ["list", "entries"].flatMap((shape) =>
-    membersOf(valueAt(document, ["agents", shape])).flatMap(([key, entry]) =>
+    entriesOf(valueAt(document, ["agents", shape])).flatMap(([key, entry]) =>
       isTable(entry)
         ? { id: String(shape === "list" ? entry.id : key).toLowerCase(), path: ["agents", shape, key], entry }
         : [],

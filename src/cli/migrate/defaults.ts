@@ -1,4 +1,4 @@
-import { formatPath, membersOf, type Path, setDefault, type Table, valueAt } from "../../config/document.ts";
+import { entriesOf, formatPath, type Path, setDefault, type Table, valueAt } from "../../config/document.ts";
 import type { WrittenAgent } from "./agents.ts";
 import type { Note } from "./note.ts";
 
@@ -31,14 +31,13 @@ export function pinDefaults(document: Table, agents: WrittenAgent[], isLater: bo
     .filter(([path, value]) => setDefault(document, path.split("."), value))
     .map(([subject, value, why]) => ({ subject, note: `Set to ${JSON.stringify(value)}: in OpenClaw ${why}.` }));
   if (!isLater) return notes;
-  notes.push(
-    ...addTools(document, ["tools", "subagents", "tools", "deny"], ["message"], "children cannot send messages"),
-  );
+  const childrenDeny = ["tools", "subagents", "tools", "deny"];
+  notes.push(...addTools(document, childrenDeny, ["message"], "children cannot send messages"));
   for (const { path, entry } of agents) {
     const setting = (key: string) => valueAt(entry, ["tools", key]) ?? valueAt(document, ["tools", key]);
     if (setting("profile") !== "messaging") continue;
     // The agent's alsoAllow replaces the shared one, so it must repeat it.
-    const shared = membersOf(setting("alsoAllow")).map(([, name]) => String(name));
+    const shared = entriesOf(setting("alsoAllow")).map(([, name]) => String(name));
     const tools = [...shared, "sessions_spawn", "sessions_yield", "subagents"];
     notes.push(...addTools(document, [...path, "tools", "alsoAllow"], tools, "the messaging profile can spawn"));
   }

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, dirname, resolve } from "node:path";
-import { isTable, mapMembers, parseDocument } from "../../config/document.ts";
+import { isTable, mapValues, parseDocument } from "../../config/document.ts";
 import { limits } from "../../limits/index.ts";
 import { messageOf } from "../../refusal.ts";
 import { isInside, readText } from "./files.ts";
@@ -44,7 +44,7 @@ function includedFile(includer: string, name: unknown, roots: string[]): string 
 }
 
 function expand(value: unknown, include: (name: unknown) => unknown): unknown {
-  if (!isTable(value) || !("$include" in value)) return mapMembers(value, (member) => expand(member, include));
+  if (!isTable(value) || !("$include" in value)) return mapValues(value, (item) => expand(item, include));
   const { $include, ...siblings } = value;
   const parts = [$include].flat().map(include);
   if (Object.keys(siblings).length > 0) parts.push(expand(siblings, include));
@@ -54,5 +54,5 @@ function expand(value: unknown, include: (name: unknown) => unknown): unknown {
 function merge(base: unknown, over: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(over)) return [...base, ...over];
   if (!isTable(base) || !isTable(over)) return over;
-  return { ...base, ...(mapMembers(over, (member, key) => merge(base[key], member)) as object) };
+  return { ...base, ...(mapValues(over, (item, key) => merge(base[key], item)) as object) };
 }

@@ -58,12 +58,11 @@ export function planMigration(source: string, { environment, version, runExec = 
   const gathered = gatherSecrets(loaded, { folder, document: written, variables, runExec }, Object.keys(own));
   const secrets = { ...loaded.secrets, ...gathered.secrets };
   const workspaces = listWorkspaces(folder, loaded.config, secrets);
+  const unread = STATE.map(([path, note]) => ({ subject: join(folder, path), note }));
   const lost = [
     ...loaded.warnings.map(({ path, message }) => ({ subject: path, note: message })),
     ...[gathered, ...profiles, workspaces].flatMap((it) => it.lost),
-    ...STATE.map(([path, note]) => ({ subject: join(folder, path), note })).filter(({ subject }) =>
-      existsSync(subject),
-    ),
+    ...unread.filter(({ subject }) => existsSync(subject)),
   ];
   return { document: loaded.document, secrets, files: workspaces.files, added, lost };
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { formatPath, membersOf, setDefault, type Table, valueAt } from "../../config/document.ts";
+import { entriesOf, formatPath, setDefault, type Table, valueAt } from "../../config/document.ts";
 import { messageOf } from "../../refusal.ts";
 import type { WrittenAgent } from "./agents.ts";
 import { locate, readText } from "./files.ts";
@@ -18,7 +18,7 @@ export function adoptProfiles(folder: string, { id, path, entry }: WrittenAgent)
   const file = join(agentFolder, "auth-profiles.json");
   try {
     const profiles = existsSync(file) ? valueAt(parseQuietly(readText(file), "It"), ["profiles"]) : undefined;
-    for (const [name, profile] of membersOf(profiles)) {
+    for (const [name, profile] of entriesOf(profiles)) {
       const { type, provider, key, keyRef } = profile as Table;
       const place = ["auth", "profiles", name];
       if (type !== "api_key" || !(keyRef ?? key)) {

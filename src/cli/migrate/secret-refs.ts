@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { isTable, membersOf, type Table, valueAt } from "../../config/document.ts";
+import { entriesOf, isTable, type Table, valueAt } from "../../config/document.ts";
 import { isSecretRef, type SecretRef } from "../../config/references.ts";
 import { limits } from "../../limits/index.ts";
 import { locate, readText } from "./files.ts";
@@ -13,7 +13,7 @@ export interface RefContext {
 }
 
 export function findSecretRefs(value: unknown): SecretRef[] {
-  return isSecretRef(value) ? [value] : membersOf(value).flatMap(([, member]) => findSecretRefs(member));
+  return isSecretRef(value) ? [value] : entriesOf(value).flatMap(([, item]) => findSecretRefs(item));
 }
 
 /** A SecretRef's value. What it throws never quotes a file or a program, for that may be the secret. */
@@ -43,20 +43,17 @@ function fromProgram(id: string, name: string, provider: Table, { runExec, varia
   const { command, args, passEnv, env, jsonOnly } = provider;
   if (typeof command !== "string") throw new Error(`The secret provider ${name} is a plugin, which Covey cannot run.`);
   if (!runExec) throw new Error(`It comes from the program ${command}, which is run only with --run-exec.`);
-  const passed = membersOf(passEnv).map(([, variable]) => [variable, variables[String(variable)]]);
+  const passed = entriesOf(passEnv).map(([, variable]) => [variable, variables[String(variable)]]);
+  const argv = entriesOf(args).map(([, arg]) => String(arg));
   let output: string;
   try {
-    output = execFileSync(
-      command,
-      membersOf(args).map(([, arg]) => String(arg)),
-      {
-        input: JSON.stringify({ protocolVersion: 1, provider: name, ids: [id] }),
-        env: Object.fromEntries([...passed, ...membersOf(env)]),
-        timeout: limits.secretProgramTimeoutMs,
-        encoding: "utf8",
-        stdio: "pipe",
-      },
-    ).trim();
+    output = execFileSync(command, argv, {
+      input: JSON.stringify({ protocolVersion: 1, provider: name, ids: [id] }),
+      env: Object.fromEntries([...passed, ...entriesOf(env)]),
+      timeout: limits.secretProgramTimeoutMs,
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trim();
   } catch (error) {
     const { code, status } = error as { code?: string; status?: number };
     throw new Error(`The program ${command} failed (${code ?? `exit code ${status}`}).`);

@@ -7,12 +7,12 @@ import type { Session, Turn } from "../../objects/session/session.ts";
 import { appendRuntimeNote, finishTurn } from "../../objects/session/turn/finish.ts";
 import { commit, isCurrent } from "../../objects/session/turn/guard.ts";
 import { Exchange, noteProgress } from "./exchange.ts";
-import { Full, Unreachable } from "./failure.ts";
 import { acpLimits } from "./limits.ts";
 import type { Link } from "./link.ts";
 import { linkFor } from "./links.ts";
 import { takePrompt } from "./prompt.ts";
 import { whyNoHarness } from "./settings.ts";
+import { Full, Unreachable } from "./socket.ts";
 import { harnessState, updateHarness } from "./state.ts";
 
 const INTERRUPTED =

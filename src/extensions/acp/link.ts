@@ -3,9 +3,8 @@ import type { Host } from "../../actor/host.ts";
 import { withTimeout } from "../../actor/time.ts";
 import { excerpt } from "../../objects/session/outputs.ts";
 import { messageOf } from "../../refusal.ts";
-import { Unreachable } from "./failure.ts";
 import { acpLimits } from "./limits.ts";
-import type { Socket } from "./socket.ts";
+import { type Socket, Unreachable } from "./socket.ts";
 import type { HarnessRequest, Remote } from "./state.ts";
 import { HANG_UP, PING } from "./wire.ts";
 
@@ -85,10 +84,8 @@ export class Link {
       const value = [wanted, withoutProvider].find((it) => options.some((option) => option.value === it));
       if (setting && value) {
         const params = { sessionId: this.remote.sessionId, configId: setting.id, value };
-        const request: Promise<acp.SetSessionConfigOptionResponse> = this.#connection.agent.request(
-          "session/set_config_option",
-          params,
-        );
+        const { agent } = this.#connection;
+        const request: Promise<acp.SetSessionConfigOptionResponse> = agent.request("session/set_config_option", params);
         settings = (await this.#await(`set its ${name}`, request)).configOptions;
       } else {
         unmet.push(`${name} ${JSON.stringify(wanted)}`);

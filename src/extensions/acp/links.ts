@@ -2,10 +2,9 @@ import { notify } from "../../objects/session/control.ts";
 import type { Session, Turn } from "../../objects/session/session.ts";
 import { commit, isCurrent, TurnOver } from "../../objects/session/turn/guard.ts";
 import { messageOf } from "../../refusal.ts";
-import { Unreachable } from "./failure.ts";
 import type { Link } from "./link.ts";
 import { backendsFor } from "./settings.ts";
-import { openSocket } from "./socket.ts";
+import { openSocket, Unreachable } from "./socket.ts";
 import { harnessState, updateHarness } from "./state.ts";
 
 /** Links live in memory alone. When a restart cuts one, the bridge ends its harness. */

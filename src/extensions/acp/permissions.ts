@@ -13,13 +13,10 @@ export function decidePermission(
   options: PermissionOption[],
 ): { isGranted: boolean; outcome: RequestPermissionOutcome } {
   const offered = (wanted: PermissionOption["kind"]) => options.find((option) => option.kind === wanted);
-  const grant =
-    mode === "approve-all"
-      ? (offered("allow_once") ?? offered("allow_always"))
-      : mode === "approve-reads" && READS.includes(kind)
-        ? offered("allow_once")
-        : undefined;
+  const mayGrant = mode === "approve-all" || (mode === "approve-reads" && READS.includes(kind));
+  const lasting = mode === "approve-all" ? offered("allow_always") : undefined;
+  const grant = mayGrant ? (offered("allow_once") ?? lasting) : undefined;
   const option = grant ?? offered("reject_once") ?? offered("reject_always");
-  const outcome = option ? ({ outcome: "selected", optionId: option.optionId } as const) : undefined;
-  return { isGranted: grant !== undefined, outcome: outcome ?? { outcome: "cancelled" } };
+  if (!option) return { isGranted: false, outcome: { outcome: "cancelled" } };
+  return { isGranted: grant !== undefined, outcome: { outcome: "selected", optionId: option.optionId } };
 }

@@ -12,6 +12,8 @@ const RESUMED =
 const IN_DOUBT =
   "The connection to you was lost as the message below was sent. If you have it already, this is the same one: do not repeat what you have done for it.";
 
+const END_ON_JSON = "End on a message of JSON alone, which fits this JSON Schema:";
+
 function messagesBetween(session: Session, fromSeq: number, toSeq: number): Entry[] {
   return readEntries(session, fromSeq, toSeq).filter(({ role, runId }) => role === "user" && runId === session.run?.id);
 }
@@ -32,10 +34,7 @@ export function takePrompt(session: Session, link: Link): ContentBlock[] {
   } else if (unanswered) {
     appendRuntimeNote(session, `${IN_DOUBT}\n\n${joined(messagesBetween(session, unanswered.fromSeq, sentSeq))}`);
   } else if (schema && sentSeq === 0) {
-    appendRuntimeNote(
-      session,
-      `End on a message of JSON alone, which fits this JSON Schema:\n${JSON.stringify(schema)}`,
-    );
+    appendRuntimeNote(session, `${END_ON_JSON}\n${JSON.stringify(schema)}`);
   }
   readInbox(session);
   const { lastSeq } = session.state;

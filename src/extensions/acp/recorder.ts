@@ -1,12 +1,50 @@
-import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { textParts } from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import { limits } from "../../limits/index.ts";
+import { excerpt } from "../../objects/session/outputs.ts";
 import type { Session } from "../../objects/session/session.ts";
 import type { Run } from "../../objects/session/state.ts";
 import { append } from "../../objects/session/transcript.ts";
-import { type HarnessCall, updatedCall } from "./calls.ts";
+import { wholeCharacters } from "../../text/cut.ts";
 import { harnessState, updateHarness } from "./state.ts";
+
+/** What is known so far of one of a harness's own tool calls. */
+export interface HarnessCall {
+  id: string;
+  kind: string;
+  title: string;
+  input?: unknown;
+  output: string;
+  startedAtMs: number;
+}
+
+function shortened(text: string): string {
+  if (text.length <= limits.resultChars) return text;
+  const end = wholeCharacters(text, limits.resultChars);
+  return `${text.slice(0, end)}\n[Cut at ${end} of ${text.length} characters. The harness has all of it.]`;
+}
+
+function textOfContent(item: ToolCallContent): string {
+  if (item.type === "diff") return `Changed ${item.path}`;
+  if (item.type !== "content") return `[${item.type}]`;
+  return item.content.type === "text" ? item.content.text : `[${item.content.type}]`;
+}
+
+/** An update replaces the fields that it has, and leaves the others. */
+function updatedCall(known: HarnessCall | undefined, update: ToolCallUpdate, nowMs: number): HarnessCall {
+  const { toolCallId, kind, title, content, rawInput, rawOutput } = update;
+  const raw = typeof rawOutput === "string" ? rawOutput : rawOutput ? JSON.stringify(rawOutput) : "";
+  const input = JSON.stringify(rawInput) ?? "";
+  return {
+    id: toolCallId,
+    kind: kind ?? known?.kind ?? "other",
+    title: title ? excerpt(title, limits.labelChars) : (known?.title ?? ""),
+    input: input.length > limits.resultChars ? shortened(input) : (rawInput ?? known?.input),
+    output: shortened(content?.map(textOfContent).join("\n") || raw) || (known?.output ?? ""),
+    startedAtMs: known?.startedAtMs ?? nowMs,
+  };
+}
 
 /**
  * Turns what a harness streams during one prompt into transcript entries. A tool call is stored together with its
@@ -81,10 +119,8 @@ export class Recorder {
   }
 
   #abandon(call: HarnessCall): void {
-    this.storeCall(
-      { ...call, output: `${call.output}\nThe harness did not report the end of this call.`.trim() },
-      true,
-    );
+    const output = `${call.output}\nThe harness did not report the end of this call.`.trim();
+    this.storeCall({ ...call, output }, true);
   }
 
   #countStep(patch: Partial<Run>): void {

@@ -5,12 +5,29 @@ import { waitingItems } from "../../objects/session/inbox.ts";
 import type { Runtime } from "../../objects/session/runtime.ts";
 import type { Session } from "../../objects/session/session.ts";
 import type { EndedRun } from "../../objects/session/state.ts";
-import { harnessResult } from "./announce.ts";
+import { resultOf } from "../../objects/session/subagents/child/announce.ts";
+import type { Announce } from "../../objects/session/subagents/protocol.ts";
 import { closeExchange, driveHarness, exchangeOf, mayWork } from "./drive.ts";
 import { hangUp, hangUpWhenIdle, hungUp, linkOf } from "./links.ts";
 import { harnessProgress } from "./progress.ts";
 import { harnessPrompt, maySpawn, offeredHarnesses, planSpawn } from "./spawning.ts";
 import { harnessCell, harnessState, updateHarness } from "./state.ts";
+
+/** Adds what a requester needs to judge a harness's result, and to go on from it. */
+function harnessResult(session: Session, run: EndedRun, announce: Announce): string {
+  const { remote, denials, cutOffSeq, unmet = [] } = harnessState(session);
+  const { result } = cutOffSeq ? resultOf(session, { ...run, lastTextSeq: cutOffSeq }) : announce;
+  // A typed result stays JSON.
+  if (announce.silent || "value" in announce.extras) return result;
+  const notes = [
+    ...(denials > 0 ? [`Permission requests denied by acp.permissionMode: ${denials}.`] : []),
+    ...unmet.map((what) => `The harness offers no ${what}, and used its own.`),
+    ...(remote?.isResumable
+      ? [`To go on from here, spawn with resumeSessionId ${JSON.stringify(remote.sessionId)}.`]
+      : []),
+  ];
+  return notes.length > 0 ? `${result}\n\n[ACP] ${notes.join(" ")}` : result;
+}
 
 function hasHarness(session: Session): boolean {
   return session.state.role === "leaf" && session.db.get(harnessCell) !== undefined;
@@ -53,8 +70,8 @@ export const acpHandlers: Handlers<Session> = [
   ...harnessPrompt,
   ...harnessProgress,
 
-  runBegan.handle((session: Session, { extras: { acp: order } }) => {
-    if (order) session.db.set(harnessCell, { order, sentSeq: 0, failures: 0, denials: 0 });
+  runBegan.handle((session: Session, { extras: { acp: request } }) => {
+    if (request) session.db.set(harnessCell, { order: request, sentSeq: 0, failures: 0, denials: 0 });
     else if (hasHarness(session)) updateHarness(session, { unanswered: undefined, failures: 0 });
   }),
 

@@ -7,9 +7,14 @@ import { excerpt } from "../../objects/session/outputs.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import type { AcpConfig } from "./config.ts";
-import { Full, Unreachable } from "./failure.ts";
 import { acpLimits } from "./limits.ts";
 import { EXITED, QUERY } from "./wire.ts";
+
+/** The backend is out of reach, or the connection was lost. Unlike any other error, a later attempt may do better. */
+export class Unreachable extends Error {}
+
+/** The bridge runs as many harnesses as it may. */
+export class Full extends Unreachable {}
 
 const CAUSE_CHARS = 1000;
 

@@ -38,11 +38,8 @@ export const planSpawn: Runtime["planSpawn"] = (session, args, chosen) => {
     throw forbidden("A `tools` list applies to this spawn, and Covey cannot hold an ACP harness to one.");
   }
   if (args.context === "fork") {
-    throw new Refusal(
-      400,
-      "invalid_request",
-      'context "fork" is not for ACP. Put what the harness needs into the task.',
-    );
+    const message = 'context "fork" is not for ACP. Put what the harness needs into the task.';
+    throw new Refusal(400, "invalid_request", message);
   }
   const { model, thinking, resumeSessionId, streamTo } = args;
   const acp = { harness, backend, cwd, model, thinking, resumeSessionId, streamsToParent: streamTo === "parent" };

@@ -27,6 +27,7 @@ export interface Remote {
 }
 
 export interface HarnessState {
+  /** The spawn's request. The field's name is stored, so it stays. */
   order: HarnessRequest;
   /** Stored with the first prompt, since a harness may not keep a session that has had none. */
   remote?: Remote;

@@ -2,7 +2,7 @@ import puppeteer, { type ConnectionTransport, type Target } from "@cloudflare/pu
 import { WorkersWebSocketTransport } from "@cloudflare/puppeteer/internal/cloudflare/WorkersWebSocketTransport.js";
 import { withTimeout } from "../../actor/time.ts";
 import { limits } from "../../limits/index.ts";
-import { whyRefused } from "../../net/hosts.ts";
+import { whyRefused } from "../../net/guard.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { launchInTurn } from "./cloudflare.ts";

@@ -1,5 +1,6 @@
 import type { CDPSession, Dialog, ElementHandle, Frame, Page } from "@cloudflare/puppeteer";
 import { messageOf, Refusal } from "../../refusal.ts";
+import type { Act } from "./arguments.ts";
 import { browserLimits } from "./limits.ts";
 import { Notes } from "./notes.ts";
 import { outline } from "./outline.ts";
@@ -48,13 +49,7 @@ export class Tab {
     return sections.flat();
   }
 
-  async element({
-    ref,
-    selector,
-  }: {
-    ref?: string | undefined;
-    selector?: string | undefined;
-  }): Promise<ElementHandle> {
+  async element({ ref, selector }: Pick<Act, "ref" | "selector">): Promise<ElementHandle> {
     if (ref === undefined && selector === undefined)
       throw new Refusal(400, "bad_arguments", "Give a ref or a selector.");
     const known = this.#refs.get(ref?.replace(/^e?/, "e") ?? "");

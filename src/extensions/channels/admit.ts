@@ -37,11 +37,9 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
     if (message.addressed || context.kind === "direct") ingress.log("chat.denied", fields);
     return false;
   }
-  if (
-    access.verdict === "ifPaired" &&
-    !(await call(TENANT, checkPairing, { route: { ...where, ...message.place }, sender }))
-  ) {
-    return false;
+  if (access.verdict === "ifPaired") {
+    const isPaired = await call(TENANT, checkPairing, { route: { ...where, ...message.place }, sender });
+    if (!isPaired) return false;
   }
 
   const addressed = message.addressed || !access.needsMention;
@@ -55,15 +53,6 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
   const conversationKey = routeMessage(tenant.config, account, { place, sender });
   const key = resolveKey(tenant.config, threadKey(conversationKey, account.channel, threadId));
   const route = { ...where, ...place, context: { ...place.context, conversationKey, senderId: sender.id } };
-  return call(sessionAddress(key), chatArrived, {
-    id,
-    route,
-    sender,
-    text,
-    quoted,
-    attachments,
-    addressed,
-    followsUp,
-    mayCommand: access.mayCommand,
-  });
+  const arrival = { id, route, sender, text, quoted, attachments, addressed, followsUp, mayCommand: access.mayCommand };
+  return call(sessionAddress(key), chatArrived, arrival);
 }

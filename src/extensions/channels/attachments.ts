@@ -23,11 +23,8 @@ export async function readAttachments(adapter: Pick<Adapter, "download">, files:
       if (!isImage && !TEXT_TYPE.test(file.mediaType ?? "") && !TEXT_NAME.test(file.name)) {
         throw new Error("it is neither an image nor text");
       }
-      const bytes = await download(
-        adapter,
-        file,
-        Math.min(room, isImage ? channelsLimits.chatImageBytes : channelsLimits.chatTextFileBytes),
-      );
+      const maxBytes = Math.min(room, isImage ? channelsLimits.chatImageBytes : channelsLimits.chatTextFileBytes);
+      const bytes = await download(adapter, file, maxBytes);
       room -= bytes.length;
       if (isImage) parts.push({ type: "text", text: `[${title}]` }, imagePart(bytes));
       else parts.push({ type: "text", text: `[${title}]\n${textOf(bytes)}\n[End of attachment]` });

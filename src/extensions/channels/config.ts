@@ -1,14 +1,11 @@
 import type { z } from "zod";
 import { findAgent, unknownAgentMessage } from "../../config/agents.ts";
-import type { Remark, Table } from "../../config/document.ts";
-import { isTable, tablesAt } from "../../config/document.ts";
+import { isTable, type Remark, type Table, tablesAt } from "../../config/document.ts";
 import type { ConfigPart } from "../../config/part.ts";
 import type { Channel } from "../../library/channel.ts";
 import { limits } from "../../limits/index.ts";
-import { channelsSchema, sectionOf } from "./config/accounts.ts";
-import { hooksSchema } from "./config/hooks.ts";
-import { progressSchema } from "./config/progress.ts";
-import { bindingsSchema, commandsSchema, dmScopeSchema, threadBindingsSchema } from "./config/routing.ts";
+import { channelsSchema, progressSchema, sectionOf } from "./config/accounts.ts";
+import { bindingsSchema, commandsSchema, dmScopeSchema, hooksSchema, threadBindingsSchema } from "./config/routing.ts";
 
 declare module "../../config/schema.ts" {
   interface Config {

@@ -127,12 +127,9 @@ export const inbound: Handlers<Session> = [
   command.handle(async (session: Session, arrival, { id }) => {
     const running = runningCommands.get(session) ?? new Map<string, Promise<string | undefined>>();
     runningCommands.set(session, running);
-    if (!running.has(id))
-      running.set(
-        id,
-        execute(session, arrival).finally(() => running.delete(id)),
-      );
-    const reply = await running.get(id);
+    const execution = running.get(id) ?? execute(session, arrival).finally(() => running.delete(id));
+    running.set(id, execution);
+    const reply = await execution;
     return {
       retry: false,
       record() {

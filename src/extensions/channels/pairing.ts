@@ -3,22 +3,12 @@ import type { Actor } from "../../actor/actor.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Incoming } from "../../api/adapter.ts";
+import { type Pairing, pairingSchema } from "../../api/pairing.ts";
 import type { Route } from "../../api/route.ts";
 import { exporting, importing } from "../../objects/tenant/hooks.ts";
 import { Refusal } from "../../refusal.ts";
 import { channelsLimits } from "./limits.ts";
 import { postToChat } from "./post.ts";
-
-/** A stranger who has asked to talk to the agent, or has been let in. It lives in the `Tenant` object. */
-export interface Pairing {
-  channel: string;
-  accountId: string;
-  senderId: string;
-  senderName: string | null;
-  /** Null once it is approved. */
-  code: string | null;
-  requestedAtMs: number;
-}
 
 /** Tells whether the sender is paired, and sends a stranger a code. */
 export const checkPairing = defineCall<{ route: Route & { accountId: string }; sender: Incoming["sender"] }, boolean>(
@@ -61,13 +51,7 @@ function invite(tenant: Actor, route: Route & { accountId: string }, sender: Inc
   postToChat(tenant, route, { text });
 }
 
-const exported = z.object({
-  channel: z.string(),
-  accountId: z.string(),
-  senderId: z.string(),
-  senderName: z.string().nullable(),
-  requestedAtMs: z.int(),
-});
+const exported = pairingSchema.omit({ code: true }).extend({ requestedAtMs: z.int() });
 
 export const pairing: Handlers = [
   exporting.handle((tenant) => ({
@@ -86,14 +70,8 @@ export const pairing: Handlers = [
 
   checkPairing.handle((tenant, { route, sender }) => {
     const query = `SELECT code FROM pairings WHERE channel = ? AND account_id = ? AND sender_id = ? AND ${IS_CURRENT}`;
-    const known = tenant.db.first<Pairing>(
-      tables,
-      query,
-      route.channel,
-      route.accountId,
-      sender.id,
-      expiredByMs(tenant),
-    );
+    const who = [route.channel, route.accountId, sender.id];
+    const known = tenant.db.first<Pairing>(tables, query, ...who, expiredByMs(tenant));
     if (!known) tenant.db.transact(() => invite(tenant, route, sender));
     return known?.code === null;
   }),
@@ -106,13 +84,8 @@ export const pairing: Handlers = [
   approvePairing.handle((tenant, { channel, code }) =>
     tenant.db.transact(() => {
       const update = `UPDATE pairings SET code = NULL WHERE channel = coalesce(?, channel) AND code = ? AND ${IS_CURRENT} RETURNING ${COLUMNS}, route`;
-      const [row] = tenant.db.run<Pairing & { route: string }>(
-        tables,
-        update,
-        channel ?? null,
-        code.toUpperCase(),
-        expiredByMs(tenant),
-      );
+      const params = [channel ?? null, code.toUpperCase(), expiredByMs(tenant)];
+      const [row] = tenant.db.run<Pairing & { route: string }>(tables, update, ...params);
       if (!row) throw new Refusal(404, "not_found", `No request has the code ${code}. It may have expired.`);
       const { route, ...approved } = row;
       postToChat(tenant, JSON.parse(route), { text: "You have been let in. Please send your message again." });

@@ -11,9 +11,9 @@ import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { ChatPost } from "../../objects/session/chat.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { wholeCharacters } from "../../text/cut.ts";
-import { ChatFailure } from "./failure.ts";
 import { channelsLimits } from "./limits.ts";
 import { openChannel } from "./open.ts";
+import { ChatFailure } from "./service.ts";
 
 interface QueuedPost extends ChatPost {
   route: Route;

@@ -5,7 +5,7 @@ import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { withDeadline } from "../../net/deadline.ts";
 import { guardedFetch } from "../../net/fetch.ts";
-import { whyRefused } from "../../net/hosts.ts";
+import { whyRefused } from "../../net/guard.ts";
 import { USER_AGENT } from "../../net/user-agent.ts";
 import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
 import { Refusal } from "../../refusal.ts";

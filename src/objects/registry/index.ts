@@ -19,16 +19,9 @@ function record({ db }: Actor, { uid, summary, hasOpenTasks, usage, deleted }: R
     const insert = "INSERT OR REPLACE INTO billed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.run(tables, insert, day, id, model, payer, uid, calls, input, output, cacheRead, cacheWrite, usd);
   }
+  const upsert = "INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)";
   if (deleted) db.run(tables, "DELETE FROM tenants WHERE id = ? AND uid = ?", id, uid);
-  else
-    db.run(
-      tables,
-      "INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)",
-      id,
-      uid,
-      Number(hasOpenTasks),
-      JSON.stringify(summary),
-    );
+  else db.run(tables, upsert, id, uid, Number(hasOpenTasks), JSON.stringify(summary));
 }
 
 export const registryHandlers: Handlers = [

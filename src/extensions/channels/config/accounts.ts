@@ -1,8 +1,13 @@
 import { z } from "zod";
 import { flag, group, list, mapOf, oneOf, text } from "../../../config/keys.ts";
 import { chatIdsSchema } from "../../../config/sections/shared.ts";
-import { progressSchema } from "./progress.ts";
 import { threadBindingsSchema } from "./routing.ts";
+
+export const progressSchema = z.object({
+  enabled: flag("Whether a chat is shown what its sub-agents do. The default is true."),
+  afterSeconds: z.number().min(0).optional().describe("Work that is over sooner gets no message. The default is 5."),
+  everySeconds: z.number().min(1).optional().describe("The least time between two edits. The default is 5."),
+});
 
 const groupPolicy = oneOf(
   ["allowlist", "open", "disabled"],
@@ -18,11 +23,8 @@ const toolsBySender = z
   .record(z.string(), tools.unwrap())
   .superRefine((policies, context) => {
     for (const key of Object.keys(policies).filter((it) => /^(?:@|(?:username|name|e164):)/.test(it))) {
-      context.addIssue({
-        code: "custom",
-        path: [key],
-        message: "Covey knows senders only by id. Write `id:<userId>`.",
-      });
+      const message = "Covey knows senders only by id. Write `id:<userId>`.";
+      context.addIssue({ code: "custom", path: [key], message });
     }
   })
   .optional()

@@ -2,9 +2,7 @@ import type { RESTError, RESTRateLimit } from "discord-api-types/v10";
 import type { Transport } from "../../../api/adapter.ts";
 import { USER_AGENT, VERSION } from "../../../net/user-agent.ts";
 import type { DiscordSettings } from "../config/accounts.ts";
-import { httpFailure, retryAfterHeader } from "../failure.ts";
-import { apiFetch } from "../fetch.ts";
-import { required } from "../required.ts";
+import { apiFetch, httpFailure, required, retryAfterHeader } from "../service.ts";
 
 export type Call = <T>(method: "GET" | "POST" | "PATCH" | "PUT", path: string, body?: object) => Promise<T>;
 

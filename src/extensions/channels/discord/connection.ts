@@ -5,10 +5,9 @@ import { hideSecrets } from "../../../config/secrets.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { type Account, requireAccount, withSecrets } from "../accounts.ts";
 import { admit, type Ingress } from "../admit.ts";
-import { ChatFailure, httpFailure } from "../failure.ts";
 import { channelsLimits } from "../limits.ts";
 import { transportFor } from "../open.ts";
-import { remembered } from "../remembered.ts";
+import { ChatFailure, createCache, httpFailure } from "../service.ts";
 import { type Call, channelPath, restApi, tokenOf } from "./api.ts";
 import { type Channel, channelSchema, readGatewayMessage, readInteraction } from "./events.ts";
 import { change, stateOf } from "./gateway-state.ts";
@@ -28,8 +27,8 @@ const FINAL_CLOSES: Record<number, string> = {
   4014: "The bot lacks the Message Content intent. Turn it on in Discord, or set intents.messageContent to false.",
 };
 
-const channels = remembered<Channel>();
-const botRoles = remembered<string[]>();
+const channels = createCache<Channel>();
+const botRoles = createCache<string[]>();
 
 export interface Connection {
   close(code?: number): void;
@@ -66,28 +65,20 @@ export async function connect(
     const before = work;
     work = gateway.background(() => before.then(() => (hasEnded ? undefined : step())));
   };
-  const end = (failure: ChatFailure): void => {
+  const end = (reason: string, permanent: boolean): void => {
     hasEnded = true;
     socket.close();
-    onEnd(failure);
+    onEnd(new ChatFailure(reason, { permanent }));
   };
   const socket = runSocket(response.webSocket, gateway.host, {
     greeting,
     lastSeq: session?.seq ?? null,
     onDispatch: (event) =>
-      inOrder(() =>
-        handle(gateway, account.id, call, event).catch((error) =>
-          end(new ChatFailure(messageOf(error), { permanent: false })),
-        ),
-      ),
+      inOrder(() => handle(gateway, account.id, call, event).catch((error) => end(messageOf(error), false))),
     onClose: (code) =>
       inOrder(() => {
         if (NOT_RESUMABLE.has(code) || code in FINAL_CLOSES) change(gateway, { session: undefined });
-        end(
-          new ChatFailure(FINAL_CLOSES[code] ?? `The connection closed with ${code}.`, {
-            permanent: code in FINAL_CLOSES,
-          }),
-        );
+        end(FINAL_CLOSES[code] ?? `The connection closed with ${code}.`, code in FINAL_CLOSES);
       }),
   });
   return {

@@ -8,8 +8,8 @@ import { hideSecrets } from "../../../config/secrets.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { type Account, findAccount, withSecrets } from "../accounts.ts";
 import { sha256 } from "../digest.ts";
-import { ChatFailure } from "../failure.ts";
 import { channelsLimits } from "../limits.ts";
+import { ChatFailure } from "../service.ts";
 import type { Connection } from "./connection.ts";
 import { change, stateOf } from "./gateway-state.ts";
 

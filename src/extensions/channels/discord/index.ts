@@ -11,10 +11,9 @@ import { badSignature } from "../../../net/signature.ts";
 import type { DiscordSettings } from "../config/accounts.ts";
 import { sha256 } from "../digest.ts";
 import { checkTimestamp, parseJson } from "../events.ts";
-import { serviceFetch } from "../fetch.ts";
 import { commonStyle } from "../markdown/common-style.ts";
 import { renderMessages } from "../markdown/split.ts";
-import { required } from "../required.ts";
+import { required, serviceFetch } from "../service.ts";
 import { channelPath, restApi } from "./api.ts";
 import { MAX_LENGTH, NO_MENTIONS, readInteraction } from "./events.ts";
 import { setUpDiscord } from "./setup.ts";
@@ -80,11 +79,7 @@ function contentOf({ text, buttons = [] }: Outgoing) {
 async function isSigned({ headers, body }: EventRequest, publicKey: string): Promise<boolean> {
   const signature = headers.get("x-signature-ed25519") ?? "";
   if (!/^[0-9a-f]{128}$/i.test(signature) || !/^[0-9a-f]{64}$/i.test(publicKey)) return false;
-  const key = await crypto.subtle.importKey("raw", bytesOf(publicKey), "Ed25519", false, ["verify"]);
+  const key = await crypto.subtle.importKey("raw", Buffer.from(publicKey, "hex"), "Ed25519", false, ["verify"]);
   const signed = new TextEncoder().encode(headers.get("x-signature-timestamp") + body);
-  return crypto.subtle.verify("Ed25519", key, bytesOf(signature), signed);
-}
-
-function bytesOf(hex: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+  return crypto.subtle.verify("Ed25519", key, Buffer.from(signature, "hex"), signed);
 }

@@ -6,10 +6,9 @@ import type {
 } from "discord-api-types/v10";
 import type { SetupPlan, SetupReport } from "../../../api/adapter.ts";
 import type { DiscordSettings } from "../config/accounts.ts";
+import { failed, ok, type Step, todo } from "../setup-steps.ts";
 import type { Call } from "./api.ts";
 import { ASK_COMMAND } from "./events.ts";
-
-type Step = SetupReport["steps"][number];
 
 const PERMISSIONS = {
   "View Channels": 1n << 10n,
@@ -23,24 +22,21 @@ const MESSAGE_CONTENT_FLAGS = (1 << 18) | (1 << 19);
 
 export async function setUpDiscord(settings: DiscordSettings, call: Call, plan: SetupPlan): Promise<SetupReport> {
   const app = await call<APIApplication>("GET", "/applications/@me");
-  const steps: Step[] = [{ state: "ok", text: `The token is that of ${app.name}.` }];
+  const steps: Step[] = [ok(`The token is that of ${app.name}.`)];
 
   const commands = commandsFor(plan);
   await call("PUT", `/applications/${app.id}/commands`, commands);
-  steps.push(
-    { state: "ok", text: `Registered ${commands.length} commands.` },
-    await setEndpoint(settings, call, app, plan),
-  );
+  steps.push(ok(`Registered ${commands.length} commands.`), await setEndpoint(settings, call, app, plan));
 
   if (settings.gateway && settings.intents?.messageContent !== false && !(app.flags & MESSAGE_CONTENT_FLAGS)) {
-    steps.push({ state: "failed", text: "Turn on the Message Content intent on the application's Bot page." });
+    steps.push(failed("Turn on the Message Content intent on the application's Bot page."));
   }
   const guilds = await call<RESTGetAPICurrentUserGuildsResult>("GET", "/users/@me/guilds");
   const absent = Object.keys(settings.guilds ?? {}).filter((id) => id !== "*" && !guilds.some((it) => it.id === id));
   if (guilds.length === 0 || absent.length) {
     const permissions = Object.values(PERMISSIONS).reduce((all, one) => all | one);
     const query = `client_id=${app.id}&scope=bot+applications.commands&permissions=${permissions}`;
-    steps.push({ state: "todo", text: `Add the bot to your server: https://discord.com/oauth2/authorize?${query}` });
+    steps.push(todo(`Add the bot to your server: https://discord.com/oauth2/authorize?${query}`));
   }
   return { steps: [...steps, ...guilds.map(checkPermissions)] };
 }
@@ -53,26 +49,23 @@ async function setEndpoint(
 ): Promise<Step> {
   if (!url) {
     return settings.gateway && !app.interactions_endpoint_url
-      ? { state: "ok", text: "Commands come over the Gateway." }
-      : {
-          state: "todo",
-          text: "Give a public address with --public-url, or use the Gateway with no interactions URL.",
-        };
+      ? ok("Commands come over the Gateway.")
+      : todo("Give a public address with --public-url, or use the Gateway with no interactions URL.");
   }
   if (settings.publicKey !== app.verify_key) {
-    return { state: "failed", text: `Set channels.discord.publicKey to "${app.verify_key}", and run this again.` };
+    return failed(`Set channels.discord.publicKey to "${app.verify_key}", and run this again.`);
   }
   await call("PATCH", "/applications/@me", {
     interactions_endpoint_url: url,
   } satisfies RESTPatchCurrentApplicationJSONBody);
-  return { state: "ok", text: `Interactions go to ${url}.` };
+  return ok(`Interactions go to ${url}.`);
 }
 
 function checkPermissions({ name, permissions }: RESTGetAPICurrentUserGuildsResult[number]): Step {
   const missing = Object.entries(PERMISSIONS).filter(([, bit]) => !(BigInt(permissions) & (bit | ADMINISTRATOR)));
   return missing.length
-    ? { state: "failed", text: `In ${name} the bot lacks: ${missing.map(([permission]) => permission).join(", ")}.` }
-    : { state: "ok", text: `The bot has its permissions in ${name}.` };
+    ? failed(`In ${name} the bot lacks: ${missing.map(([permission]) => permission).join(", ")}.`)
+    : ok(`The bot has its permissions in ${name}.`);
 }
 
 function commandsFor({ commands }: SetupPlan): RESTPutAPIApplicationCommandsJSONBody {

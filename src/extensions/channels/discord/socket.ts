@@ -50,10 +50,7 @@ export function runSocket(
   }
 
   function beat(intervalMs: number): void {
-    if (!isAcknowledged) {
-      end(CLOSE_TO_RESUME);
-      return;
-    }
+    if (!isAcknowledged) return end(CLOSE_TO_RESUME);
     isAcknowledged = false;
     cancelTimer = host.after(intervalMs, () => beat(intervalMs));
     send({ op: OP.heartbeat, d: lastSeq });

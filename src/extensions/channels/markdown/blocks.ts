@@ -1,6 +1,6 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 
-interface Marks {
+interface Format {
   href?: string;
   bold?: true;
   italic?: true;
@@ -8,7 +8,7 @@ interface Marks {
   code?: true;
 }
 
-export interface Span extends Marks {
+export interface Span extends Format {
   text: string;
 }
 
@@ -74,42 +74,42 @@ function itemBlocks(list: Tokens.List, item: Tokens.ListItem, index: number, ind
   return [{ kind: "text", spans, tight: index > 0 }, ...blocks];
 }
 
-function spansOf(tokens: Token[], marks: Marks): Span[] {
+function spansOf(tokens: Token[], format: Format): Span[] {
   return (tokens as MarkedToken[]).flatMap((token): Span[] => {
     switch (token.type) {
       case "strong":
-        return spansOf(token.tokens, { ...marks, bold: true });
+        return spansOf(token.tokens, { ...format, bold: true });
       case "em":
-        return spansOf(token.tokens, { ...marks, italic: true });
+        return spansOf(token.tokens, { ...format, italic: true });
       case "del":
         // "~5 to ~9" is about numbers.
         return token.raw.startsWith("~~")
-          ? spansOf(token.tokens, { ...marks, strike: true })
-          : [{ ...marks, text: "~" }, ...spansOf(token.tokens, marks), { ...marks, text: "~" }];
+          ? spansOf(token.tokens, { ...format, strike: true })
+          : [{ ...format, text: "~" }, ...spansOf(token.tokens, format), { ...format, text: "~" }];
       case "codespan":
-        return [{ text: token.text, code: true, href: marks.href }];
+        return [{ text: token.text, code: true, href: format.href }];
       case "link":
       case "image":
-        return linkSpans(token, marks);
+        return linkSpans(token, format);
       case "br":
         return [{ text: "\n" }];
       case "checkbox":
         return [];
       case "text":
       case "escape":
-        return [{ ...marks, text: token.text }];
+        return [{ ...format, text: token.text }];
       default:
-        return [{ ...marks, text: token.raw }];
+        return [{ ...format, text: token.raw }];
     }
   });
 }
 
-function linkSpans(link: Tokens.Link | Tokens.Image, marks: Marks): Span[] {
+function linkSpans(link: Tokens.Link | Tokens.Image, format: Format): Span[] {
   const { href, text, tokens } = link;
   if (SAFE_LINK.test(href)) {
-    return text && text !== href ? spansOf(tokens, { ...marks, href }) : [{ ...marks, href, text: href }];
+    return text && text !== href ? spansOf(tokens, { ...format, href }) : [{ ...format, href, text: href }];
   }
-  return [...spansOf(tokens, marks), ...(href && href !== text ? [{ ...marks, text: ` (${href})` }] : [])];
+  return [...spansOf(tokens, format), ...(href && href !== text ? [{ ...format, text: ` (${href})` }] : [])];
 }
 
 /** The spans with each link's address written out, for a place that cannot hold a link. */

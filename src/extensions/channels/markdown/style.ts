@@ -13,7 +13,7 @@ export interface Style {
 }
 
 /** From the outermost to the innermost. */
-const MARKS = ["bold", "italic", "strike", "href", "code"] as const;
+const FORMATS = ["bold", "italic", "strike", "href", "code"] as const;
 
 export function renderBlock(block: Block, style: Style): string {
   if (block.kind === "code") return style.codeBlock(plainText(block.spans), block.language);
@@ -22,24 +22,24 @@ export function renderBlock(block: Block, style: Style): string {
 }
 
 function renderSpans(spans: Span[], style: Style, depth: number): string {
-  const mark = MARKS[depth];
-  if (!mark) return style.text(plainText(spans));
-  return runsOf(spans, mark)
+  const format = FORMATS[depth];
+  if (!format) return style.text(plainText(spans));
+  return runsOf(spans, format)
     .map((run) => {
-      const value = run[0]?.[mark];
-      if (value && mark === "code") return style.code(plainText(run));
+      const value = run[0]?.[format];
+      if (value && format === "code") return style.code(plainText(run));
       const inner = renderSpans(run, style, depth + 1);
       if (typeof value === "string") return style.link(inner, value, plainText(run) === value);
-      return value && mark !== "href" ? style[mark](inner) : inner;
+      return value && format !== "href" ? style[format](inner) : inner;
     })
     .join("");
 }
 
-function runsOf(spans: Span[], mark: (typeof MARKS)[number]): Span[][] {
+function runsOf(spans: Span[], format: (typeof FORMATS)[number]): Span[][] {
   const runs: Span[][] = [];
   for (const span of spans) {
     const last = runs.at(-1);
-    if (last && last[0]?.[mark] === span[mark]) last.push(span);
+    if (last && last[0]?.[format] === span[format]) last.push(span);
     else runs.push([span]);
   }
   return runs;

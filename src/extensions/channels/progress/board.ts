@@ -40,7 +40,7 @@ interface Board {
 /** The least recently changed first. */
 const boards = defineCell<Board[]>("chat.progress");
 const refresh = defineTimer("chat.progress");
-const toldBelow = defineMessage<{ runId: string; rows: string[] }>("chat.progress");
+const rowsReported = defineMessage<{ runId: string; rows: string[] }>("chat.progress");
 const DEFAULTS = { enabled: true, afterSeconds: 5, everySeconds: 5 };
 
 function settingsOf({ config }: Session, route: Route): typeof DEFAULTS {
@@ -73,7 +73,7 @@ function show(session: Session, board: Board): void {
   if (isOver) session.timers.clear(refresh, board.id);
   if (isNews) {
     const requester = sessionAddress(session.state.ancestors.at(-1) ?? "");
-    if (board.under) session.send(requester, toldBelow, { runId: board.under, rows });
+    if (board.under) session.send(requester, rowsReported, { runId: board.under, rows });
     else postToChat(session, board.route, { text, editKey: board.id, aside: true });
     save(session, { ...board, isOver, shown: { text, isFinal: isOver }, nextAtMs: nextEditMs(session, board) });
   } else if (isOver) save(session, { ...board, isOver });
@@ -83,7 +83,7 @@ function nextEditMs(session: Session, { route }: Board): number {
   return session.host.now() + settingsOf(session, route).everySeconds * 1000;
 }
 
-function enlist(session: Session, child: Child, route: Route): Board | undefined {
+function addToBoard(session: Session, child: Child, route: Route): Board | undefined {
   const { runId, rootRunId, parentRunId } = child.spawn;
   const { enabled, afterSeconds } = settingsOf(session, route);
   if (!enabled) return undefined;
@@ -110,14 +110,14 @@ export const liveProgress: Handlers<Session> = [
     if (!route?.context?.senderId || source !== "subagent") return;
     const board =
       findBoard(session, ({ runIds }) => runIds.includes(spawn.runId)) ??
-      (status === "active" ? enlist(session, child, route) : undefined);
+      (status === "active" ? addToBoard(session, child, route) : undefined);
     if (!board || board.isOver) return;
     // The end waits for no throttle, unless the last edit was an end too.
     if (hasEnded(child) && !board.shown?.isFinal && childrenOf(session, board).every(hasEnded)) show(session, board);
     else refreshSoon(session, board);
   }),
 
-  toldBelow.handle((session: Session, { runId, rows }) => {
+  rowsReported.handle((session: Session, { runId, rows }) => {
     const board = findBoard(session, ({ runIds, isOver }) => !isOver && runIds.includes(runId));
     if (!board) return;
     const active = childrenOf(session, board).flatMap((child) => (hasEnded(child) ? [] : child.spawn.runId));

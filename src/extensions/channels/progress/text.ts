@@ -10,7 +10,7 @@ import { commonStyle } from "../markdown/common-style.ts";
 
 const NAME_CHARS = 40;
 
-const ENDINGS: Record<Outcome, [mark: string, words: string]> = {
+const ENDINGS: Record<Outcome, [icon: string, words: string]> = {
   success: ["✅", "done"],
   error: ["❌", "failed"],
   timeout: ["❌", "timed out"],
@@ -38,19 +38,19 @@ export function progressRows(
 ): string[] {
   let room = channelsLimits.progressRows - children.length;
   const rows = children.flatMap((child) => {
-    const [mark, words] = stateOf(child);
+    const [icon, words] = stateOf(child);
     const nested = child.status === "active" ? (below[child.spawn.runId] ?? []).slice(0, Math.max(0, room)) : [];
     room -= nested.length;
-    return [`${mark} ${plain(nameOf(child)) || "Sub-agent"}: ${words}`, ...nested.map((row) => `↳ ${row}`)];
+    return [`${icon} ${plain(nameOf(child)) || "Sub-agent"}: ${words}`, ...nested.map((row) => `↳ ${row}`)];
   });
   return [...(earlier ? [`… ${earlier} earlier`] : []), ...rows];
 }
 
-function stateOf({ status, progress }: Child): [mark: string, words: string] {
+function stateOf({ status, progress }: Child): [icon: string, words: string] {
   const { state, outcome, waitingOn = "", activity = "model", steps, startedAt, endedAt = 0 } = progress;
   if (outcome) {
-    const [mark, words] = ENDINGS[outcome];
-    return [mark, startedAt ? `${words} after ${formatDuration(Math.max(1000, endedAt - startedAt))}` : words];
+    const [icon, words] = ENDINGS[outcome];
+    return [icon, startedAt ? `${words} after ${formatDuration(Math.max(1000, endedAt - startedAt))}` : words];
   }
   if (status === "stopping") return ["🛑", "stopping"];
   if (state === "queued") return ["🕓", "queued"];

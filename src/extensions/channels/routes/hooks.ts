@@ -27,7 +27,7 @@ async function enterByConfigToken(c: AppContext): Promise<boolean> {
   const tenant = c.env.COVEY_DEV === "true" ? (await findAccess(c, "default"))?.snapshot : undefined;
   const token = tenant?.config.hooks.token;
   if (!tenant || !token) return false;
-  if (!(await sameSecret(c.req.header("authorization") ?? "", `Bearer ${fillSecrets(token, tenant)}`))) return false;
+  if (!sameSecret(c.req.header("authorization") ?? "", `Bearer ${fillSecrets(token, tenant)}`)) return false;
   c.set("tenant", tenant);
   return true;
 }
@@ -68,7 +68,7 @@ hookRoutes.openapi(
     const body = c.req.valid("json");
     const idempotencyKey = c.req.valid("header")["idempotency-key"] ?? body.idempotencyKey;
     // A repeat must reach the session that remembers the first.
-    const freshId = idempotencyKey ? (await sha256(idempotencyKey)).slice(0, 32) : crypto.randomUUID();
+    const freshId = idempotencyKey ? sha256(idempotencyKey).slice(0, 32) : crypto.randomUUID();
     const sessionKey = hookSessionKey(c.var.tenant.config, body, freshId);
     const [address, hook] = [sessionAddress(sessionKey), { ...body, idempotencyKey }];
     if (body.idempotencyKey && body.idempotencyKey !== idempotencyKey)

@@ -1,19 +1,12 @@
 import { z } from "zod";
 import { TENANT } from "../../../actor/address.ts";
+import { pairingSchema } from "../../../api/pairing.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, scoped } from "../../../http/kit.ts";
 import { approvePairing, listPairings, revokePairing } from "../pairing.ts";
 
 export const pairingRoutes = createRouter();
 
 const word = z.string().trim().min(1).max(128);
-const pairingSchema = z.object({
-  channel: z.string(),
-  accountId: z.string(),
-  senderId: z.string(),
-  senderName: z.string().nullable(),
-  code: z.string().nullable().describe("Null once it is approved"),
-  requestedAtMs: z.number(),
-});
 
 pairingRoutes.openapi(
   createRoute({

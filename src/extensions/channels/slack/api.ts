@@ -7,12 +7,11 @@ import type {
   ConversationsInfoResponse,
   FilesInfoRequest,
   FilesInfoResponse,
+  SlackAPIResponse,
 } from "slack-web-api-client";
 import type { Transport } from "../../../api/adapter.ts";
 import type { SlackSettings } from "../config/accounts.ts";
-import { ChatFailure, httpFailure, retryAfterHeader } from "../failure.ts";
-import { apiFetch } from "../fetch.ts";
-import { required } from "../required.ts";
+import { apiFetch, ChatFailure, httpFailure, required, retryAfterHeader } from "../service.ts";
 
 /** The library's own client takes no `fetch`, so its requests could not be guarded. Its types check ours. */
 interface Methods {
@@ -60,13 +59,7 @@ export function webApi(settings: SlackSettings, transport: Transport): Call {
     });
     const retryAfter = retryAfterHeader(response);
     if (!response.ok) throw httpFailure("Slack", response.status, await response.text(), retryAfter);
-    const result = (await response.json()) as {
-      ok: boolean;
-      ts: string;
-      channel: string;
-      error?: string;
-      needed?: string;
-    };
+    const result = (await response.json()) as SlackAPIResponse & { ts: string; channel: string; needed?: string };
     if (result.ok) return { ...result, headers: response.headers };
     throw new ChatFailure(`Slack refused ${method}: ${result.error}${result.needed ? ` (${result.needed})` : ""}`, {
       permanent: !PASSING_ERRORS.has(result.error ?? ""),

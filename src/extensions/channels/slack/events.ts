@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Attachment, Incoming, Received } from "../../../api/adapter.ts";
 import type { SlackSettings } from "../config/accounts.ts";
 import { parseEvent, parseJson, quietly, serviceId } from "../events.ts";
-import { ChatFailure } from "../failure.ts";
 import { channelsLimits } from "../limits.ts";
+import { ChatFailure } from "../service.ts";
 import { blocksSchema, tablesIn } from "./tables.ts";
 
 /** Slack keeps `/status` and the like for itself, so the app has this one command, with ours as its first word. */

@@ -4,11 +4,8 @@ import { badSignature } from "../../../net/signature.ts";
 import type { SlackSettings } from "../config/accounts.ts";
 import { hmacSha256, sameSecret } from "../digest.ts";
 import { checkTimestamp } from "../events.ts";
-import { ChatFailure } from "../failure.ts";
-import { serviceFetch } from "../fetch.ts";
 import { renderMessages } from "../markdown/split.ts";
-import { remembered } from "../remembered.ts";
-import { required } from "../required.ts";
+import { ChatFailure, createCache, required, serviceFetch } from "../service.ts";
 import { apiRootOf, authorization, webApi } from "./api.ts";
 import { readEvent, readForm } from "./events.ts";
 import { setUpSlack } from "./setup.ts";
@@ -17,7 +14,7 @@ import { slackStyle } from "./style.ts";
 /** What a section block holds, which a message with buttons needs. */
 const MAX_LENGTH = 3000;
 
-const botUserIds = remembered<string>();
+const botUserIds = createCache<string>();
 
 export function openAdapter(settings: SlackSettings, transport: Transport): Adapter {
   const call = webApi(settings, transport);

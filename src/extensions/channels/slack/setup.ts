@@ -2,10 +2,9 @@ import type { ManifestParams } from "slack-web-api-client";
 import type { SetupPlan, SetupReport } from "../../../api/adapter.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import type { SlackSettings } from "../config/accounts.ts";
+import { failed, ok, type Step, todo } from "../setup-steps.ts";
 import type { Call } from "./api.ts";
 import { SLASH_COMMAND } from "./events.ts";
-
-type Step = SetupReport["steps"][number];
 
 const SCOPES = [
   "app_mentions:read",
@@ -25,20 +24,17 @@ export async function setUpSlack(settings: SlackSettings, call: Call, { url }: S
   const text = url
     ? "Create the app from this manifest at https://api.slack.com/apps, or paste it into the app's App Manifest page."
     : "Slack needs a public address for its events. Give one with --public-url to get the app's manifest.";
-  const steps: Step[] = [{ state: "todo", text }];
+  const steps: Step[] = [todo(text)];
   if (!hasCredentials(settings)) {
-    steps.push({
-      state: "todo",
-      text: "Install the app, set channels.slack.botToken and signingSecret, and run this again.",
-    });
+    steps.push(todo("Install the app, set channels.slack.botToken and signingSecret, and run this again."));
     return { steps, manifest };
   }
 
   const bot = await call("auth.test", {});
-  steps.push({ state: "ok", text: `The token is that of @${bot.user} in ${bot.team}.` });
+  steps.push(ok(`The token is that of @${bot.user} in ${bot.team}.`));
   const granted = bot.headers.get("x-oauth-scopes")?.split(/,\s*/);
   const missing = SCOPES.filter((scope) => granted && !granted.includes(scope));
-  if (missing.length) steps.push({ state: "failed", text: `The token lacks the scopes ${missing.join(", ")}.` });
+  if (missing.length) steps.push(failed(`The token lacks the scopes ${missing.join(", ")}.`));
   for (const id of Object.keys(settings.channels ?? {})) if (id !== "*") steps.push(await checkChannel(call, id));
   return { steps, manifest };
 }
@@ -56,11 +52,9 @@ function hasCredentials(settings: SlackSettings): boolean {
 async function checkChannel(call: Call, id: string): Promise<Step> {
   try {
     const { channel } = await call("conversations.info", { channel: id });
-    return channel?.is_member
-      ? { state: "ok", text: `The bot is in #${channel.name}.` }
-      : { state: "todo", text: `Invite the bot to #${channel?.name}.` };
+    return channel?.is_member ? ok(`The bot is in #${channel.name}.`) : todo(`Invite the bot to #${channel?.name}.`);
   } catch (error) {
-    return { state: "failed", text: `The channel ${id}: ${messageOf(error)}` };
+    return failed(`The channel ${id}: ${messageOf(error)}`);
   }
 }
 

@@ -2,9 +2,7 @@ import { Api, type ApiClientOptions, GrammyError, HttpError } from "grammy/web";
 import type { Transport } from "../../../api/adapter.ts";
 import type { TelegramSettings } from "../config/accounts.ts";
 import { sha256 } from "../digest.ts";
-import { ChatFailure, httpFailure } from "../failure.ts";
-import { apiFetch } from "../fetch.ts";
-import { required } from "../required.ts";
+import { apiFetch, ChatFailure, httpFailure, required } from "../service.ts";
 
 export const SECRET_HEADER = "x-telegram-bot-api-secret-token";
 export const UPDATE_TYPES = ["message", "callback_query"] as const;

@@ -3,11 +3,9 @@ import { badSignature } from "../../../net/signature.ts";
 import type { TelegramSettings } from "../config/accounts.ts";
 import { sameSecret } from "../digest.ts";
 import { parseEvent, parseJson, quietly } from "../events.ts";
-import { ChatFailure } from "../failure.ts";
-import { serviceFetch } from "../fetch.ts";
 import { renderMessages } from "../markdown/split.ts";
-import { remembered } from "../remembered.ts";
 import { GENERAL_TOPIC } from "../rooms.ts";
+import { ChatFailure, createCache, serviceFetch } from "../service.ts";
 import { apiRootOf, botApi, SECRET_HEADER, tokenOf, webhookSecretOf } from "./api.ts";
 import { setUpTelegram } from "./setup.ts";
 import { telegramStyle } from "./style.ts";
@@ -15,7 +13,7 @@ import { type Bot, readMessage, readPress, updateSchema } from "./updates.ts";
 
 const MAX_LENGTH = 4096;
 
-const usernames = remembered<string>();
+const usernames = createCache<string>();
 
 export function openAdapter(settings: TelegramSettings, transport: Transport): Adapter {
   const call = botApi(settings, transport);

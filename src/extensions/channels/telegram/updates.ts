@@ -131,18 +131,10 @@ function senderOf(from: z.infer<typeof user>): Incoming["sender"] {
 
 function attachmentsOf(message: Content): Attachment[] {
   // A photo comes in several sizes, the largest last.
-  const photo = message.photo?.at(-1);
+  const largest = message.photo?.at(-1);
+  const photo = largest && { ...largest, mime_type: "image/jpeg" };
   const { document, audio, voice, video, video_note, sticker } = message;
-  const files = {
-    photo: photo && { ...photo, mime_type: "image/jpeg" },
-    document,
-    audio,
-    voice,
-    video,
-    video_note,
-    sticker,
-  };
-  return Object.entries(files).flatMap(([kind, it]) =>
+  return Object.entries({ photo, document, audio, voice, video, video_note, sticker }).flatMap(([kind, it]) =>
     it ? [{ name: it.file_name ?? kind, mediaType: it.mime_type, bytes: it.file_size, ref: it.file_id }] : [],
   );
 }

@@ -95,10 +95,7 @@ export const threadBinding: Handlers<Session> = [
     const current = bindingOf(session);
     if (!current) return;
     const { idleAtMs, oldAtMs } = endsOf(current);
-    end(
-      session,
-      current,
-      `The binding has expired: ${oldAtMs <= idleAtMs ? "it reached its maximum age" : "it was idle"}.`,
-    );
+    const cause = oldAtMs <= idleAtMs ? "it reached its maximum age" : "it was idle";
+    end(session, current, `The binding has expired: ${cause}.`);
   }),
 ];

@@ -7,9 +7,9 @@ import { listedChildren } from "../../../objects/session/subagents/parent/record
 import { matchTarget } from "../../../objects/session/subagents/parent/targets.ts";
 import { findSessionKey, listSessions } from "../../../objects/tenant/protocol.ts";
 import { Refusal } from "../../../refusal.ts";
-import { ChatFailure } from "../failure.ts";
 import { openChannel } from "../open.ts";
 import { postToChat } from "../post.ts";
+import { ChatFailure } from "../service.ts";
 import { focusOn, readBindable, readChildren } from "./protocol.ts";
 import { whyNoBinding } from "./settings.ts";
 import { boundNotice } from "./spawning.ts";

@@ -3,15 +3,7 @@ import type { Config } from "../../../config/schema.ts";
 import { findAccount, whyNoThreads } from "../accounts.ts";
 import { channelsLimits } from "../limits.ts";
 
-export interface ThreadSettings {
-  enabled: boolean;
-  spawnSessions: boolean;
-  idleHours: number;
-  maxAgeHours: number;
-  defaultSpawnContext: "isolated" | "fork";
-}
-
-const DEFAULTS: ThreadSettings = {
+const DEFAULTS = {
   enabled: true,
   spawnSessions: true,
   idleHours: 24,
@@ -19,7 +11,7 @@ const DEFAULTS: ThreadSettings = {
   defaultSpawnContext: "fork",
 };
 
-export function threadSettings(config: Config, route: Route): ThreadSettings {
+export function threadSettings(config: Config, route: Route): typeof DEFAULTS {
   const account = findAccount(config, route);
   const channel = account && config.channels[account.channel];
   return {

@@ -10,9 +10,9 @@ import { childrenIn, findAnnounce } from "../../../objects/session/subagents/par
 import { commit, isCurrent } from "../../../objects/session/turn/guard.ts";
 import { messageOf } from "../../../refusal.ts";
 import { findAccount, threadHint } from "../accounts.ts";
-import { ChatFailure } from "../failure.ts";
 import { openChannel } from "../open.ts";
 import { postToChat } from "../post.ts";
+import { ChatFailure } from "../service.ts";
 import { reviewTyping } from "../typing.ts";
 import { nameOfBound, takeThread } from "./bound.ts";
 import { threadSettings, whyNoBinding } from "./settings.ts";

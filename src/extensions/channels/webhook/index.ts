@@ -5,12 +5,11 @@ import { checkSignature, signedHeaders } from "../../../net/signature.ts";
 import type { WebhookSettings } from "../config/accounts.ts";
 import { sha256 } from "../digest.ts";
 import { parseJson, serviceId } from "../events.ts";
-import { httpFailure, retryAfterHeader } from "../failure.ts";
-import { apiFetch, serviceFetch } from "../fetch.ts";
 import { commonStyle } from "../markdown/common-style.ts";
 import { renderMessages } from "../markdown/split.ts";
 import { ZERO_WIDTH_SPACE } from "../markdown/style.ts";
-import { required } from "../required.ts";
+import { apiFetch, httpFailure, required, retryAfterHeader, serviceFetch } from "../service.ts";
+import { ok, todo } from "../setup-steps.ts";
 import { INLINE, readMessage } from "./events.ts";
 
 const SERVICE = "The webhook";
@@ -72,8 +71,8 @@ export function openAdapter(settings: WebhookSettings, transport: Transport): Ad
       await post("ping", `ping:${transport.now()}`, undefined);
       return {
         steps: [
-          { state: "ok", text: "channels.webhook.url took a signed ping." },
-          ...(url ? [{ state: "todo" as const, text: `Post people's messages to ${url}.` }] : []),
+          ok("channels.webhook.url took a signed ping."),
+          ...(url ? [todo(`Post people's messages to ${url}.`)] : []),
         ],
       };
     },

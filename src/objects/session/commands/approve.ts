@@ -26,12 +26,8 @@ async function decide(session: Session, rest: string, input: CommandInput, appro
   const isKnownForm = !approve || ["", "allow", "allow-once", "deny"].includes(more);
   if (!typed || !isKnownForm) return "Use /approve <id> or /deny <id>.";
   const { id, sessionKey } = await session.ask(TENANT, findApproval, { id: typed });
-  const decision = {
-    id,
-    approve: approve && more !== "deny",
-    by,
-    route: "scope" in input.sender ? undefined : input.route,
-  };
+  const route = "scope" in input.sender ? undefined : input.route;
+  const decision = { id, approve: approve && more !== "deny", by, route };
   const { state, tool } = await session.ask(sessionAddress(sessionKey), decideApproval, decision);
   return `${state === "approved" ? "Approved" : "Denied"}: ${tool} (${id}).`;
 }

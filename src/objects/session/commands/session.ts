@@ -47,3 +47,10 @@ export const statusCommand: Command = {
   help: [["/status", "Show the session's model, usage and state"]],
   run: statusText,
 };
+
+export const helpCommand: Command = {
+  names: ["help", "commands"],
+  help: [["/help", "Show this list"]],
+  run: ({ parts }) =>
+    parts.commands.flatMap(({ help }) => help.map(([usage, effect]) => `- \`${usage}\`: ${effect}`)).join("\n"),
+};

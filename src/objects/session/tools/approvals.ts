@@ -2,18 +2,16 @@ import { TENANT } from "../../../actor/address.ts";
 import { type Cell, defineCell } from "../../../actor/db.ts";
 import { defineCall, defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import type { Approval } from "../../../api/approvals.ts";
-import type { Route } from "../../../api/route.ts";
-import { isInChat } from "../../../api/route.ts";
+import { isInChat, type Route } from "../../../api/route.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
-import { needsApproval } from "../../../policy/approval.ts";
+import { needsApproval } from "../../../policy/decide.ts";
 import { Refusal } from "../../../refusal.ts";
 import { approvalChanged, approvalListed } from "../../tenant/approvals.ts";
 import type { Session } from "../session.ts";
 import type { Run } from "../state.ts";
 import { finishToolCall, retryToolCall } from "../turn/suspended.ts";
-import type { ToolCall } from "./tool.ts";
-import { errorResult, type Suspension, type ToolResult } from "./tool.ts";
+import { errorResult, type Suspension, type ToolCall, type ToolResult } from "./tool.ts";
 
 interface Held extends Approval {
   callId: string;

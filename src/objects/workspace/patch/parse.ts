@@ -36,10 +36,7 @@ export function parsePatch(patch: string): Operation[] {
   }
   if (sections.length === 0) throw badPatch("The patch names no file.");
   const operations = sections.map(({ header, body }) => parseOperation(header, withoutTrailingBlanks(body)));
-  const hunks = operations.reduce(
-    (sum, operation) => sum + ("hunks" in operation ? operation.hunks.length || 1 : 1),
-    0,
-  );
+  const hunks = operations.reduce((sum, it) => sum + ("hunks" in it ? it.hunks.length || 1 : 1), 0);
   if (hunks > limits.editsPerCall) throw badPatch(`A patch may have at most ${limits.editsPerCall} hunks.`);
   return operations;
 }

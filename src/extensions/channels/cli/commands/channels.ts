@@ -3,7 +3,7 @@ import { runAction } from "../../../../cli/actions.ts";
 import { type Context, defineCommand, required } from "../../../../cli/command.ts";
 import { printable } from "../../../../cli/format.ts";
 
-const MARKS = { ok: "ok    ", todo: "to do ", failed: "FAILED" };
+const LABELS = { ok: "ok    ", todo: "to do ", failed: "FAILED" };
 
 const options = {
   account: { type: "string", description: "The bot under channels.<channel>.accounts" },
@@ -20,7 +20,7 @@ export default defineCommand({
 async function setup({ flags, client, print }: Context<typeof options>, channel?: string): Promise<number> {
   const path = `/v1/channels/${encodeURIComponent(required(channel, "the channel"))}/setup`;
   const report = await client().post<SetupReport>(path, { accountId: flags.account, publicUrl: flags["public-url"] });
-  const lines = report.steps.map(({ state, text }) => `${MARKS[state]} ${printable(text)}`);
+  const lines = report.steps.map(({ state, text }) => `${LABELS[state]} ${printable(text)}`);
   print(report, [...lines, ...(report.manifest ? ["", JSON.stringify(report.manifest, null, 2)] : [])].join("\n"));
   return report.steps.some(({ state }) => state === "failed") ? 1 : 0;
 }

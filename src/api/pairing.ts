@@ -1,0 +1,12 @@
+import { z } from "zod";
+
+/** A stranger who has asked to talk to the agent, or has been let in. */
+export const pairingSchema = z.object({
+  channel: z.string(),
+  accountId: z.string(),
+  senderId: z.string(),
+  senderName: z.string().nullable(),
+  code: z.string().nullable().describe("Null once it is approved"),
+  requestedAtMs: z.number(),
+});
+export type Pairing = z.infer<typeof pairingSchema>;
