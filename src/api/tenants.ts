@@ -10,9 +10,6 @@ export const quotasSchema = z.strictObject({
   runSeconds: ceiling.describe("Working time of one run"),
 });
 
-/** The operator's ceilings, which a tenant's config cannot raise. */
-export type Quotas = z.infer<typeof quotasSchema>;
-
 export const tenantSummarySchema = z.object({
   id: z.string(),
   state: z.enum(["active", "suspended", "deleting"]),

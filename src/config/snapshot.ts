@@ -1,6 +1,14 @@
-import type { Quotas } from "../api/tenants.ts";
 import type { Config } from "./schema.ts";
 import type { ProviderConfig } from "./sections/models.ts";
+
+/** The operator's ceilings, which a tenant's config cannot raise. */
+export interface Quotas {
+  maxConcurrent: number;
+  requestsPerMinute: number;
+  storedBytes: number;
+  runSteps: number;
+  runSeconds: number;
+}
 
 /** All that work needs to know of its tenant. It holds secrets in the clear, so it lives only in memory. */
 export interface TenantSnapshot {

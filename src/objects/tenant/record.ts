@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { tenantName } from "../../actor/address.ts";
 import { defineCell } from "../../actor/db.ts";
-import type { Quotas } from "../../api/tenants.ts";
 import { quotasSchema } from "../../api/tenants.ts";
+import type { Quotas } from "../../config/snapshot.ts";
 import { limits } from "../../limits/index.ts";
 import { GONE, Refusal } from "../../refusal.ts";
 
