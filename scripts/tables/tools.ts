@@ -13,6 +13,7 @@ const TOOLS: Record<string, [does: string, link?: string]> = {
   sessions_send: ["Messages another session"],
   session_status: ["Shows a session's state, and sets its model"],
   read_more: ["Reads on in a result that was cut"],
+  tool_help: ["Describes tools in full, or searches them"],
   message: ["Posts to a chat", "channels.md#the-message-tool"],
   cron: ["Manages scheduled jobs", "cron.md#the-tool"],
   read: ["Reads a file or lists a folder", FILES],

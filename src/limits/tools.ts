@@ -37,4 +37,8 @@ export const toolsLimits = {
   pageChars: 200_000,
   /** The wait for a browser or an MCP server to confirm that a connection is closed. */
   closeMs: 5000,
+  /** The tools' schemas in a model call, before the model asks about any; further tools are brief or only named. */
+  toolSchemaBytes: 6990,
+  /** Tools that stay declared in full after `tool_help`; the earliest then go back to their short form. */
+  describedTools: 32,
 } as const;

@@ -78,8 +78,9 @@ const word = fc.oneof(oddText, fc.constantFrom(task.runId, "main", "1", "--model
 const command = fc
   .tuple(fc.constantFrom(...COMMANDS.map(([usage]) => usage.split(/ [<[]|\|/)[0])), fc.array(word, { maxLength: 4 }))
   .map((words) => words.flat().join(" "));
+const { tools: toolSpecs } = await tenant.invoke("tool_help", { names: model.calls[0].offered });
 const toolCall = fc.oneof(
-  ...model.calls[0].body.tools.map(({ function: { name, parameters } }) =>
+  ...toolSpecs.map(({ name, parameters }) =>
     fc.record({ tool: fc.constant(name), args: sometimesDamaged(fitting(parameters, "", world)) }),
   ),
 );

@@ -32,6 +32,7 @@ test("a spawn whose optional fields are blank, or are ACP's, is accepted", async
     status: "accepted",
     runId: expect.any(String),
     childSessionKey: expect.stringMatching(/^agent:main:subagent:[\w-]{36}$/),
+    warnings: [expect.stringContaining("`streamTo` was ignored")],
   });
   expect((await covey.get(`/v1/tasks/${answer.runId}`)).sessionKey).toBe(answer.childSessionKey);
 });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { destinationSchema, sameChat } from "../../api/route.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../../objects/session/tools/tool.ts";
+import { ignored } from "../../objects/session/tools/warnings.ts";
 import { visibleText } from "../../text/tokens.ts";
 import { accountsOf, CHANNEL_NAMES } from "./accounts.ts";
 import { resolveDestination } from "./destination.ts";
@@ -22,7 +23,9 @@ function hasChannels({ config }: Session): boolean {
 export const messageTool: Tool = defineTool({
   name: "message",
   description: "Post to a chat now; by default to the one that this work came from. Do not use it for your reply.",
+  brief: { description: "Post to a chat now. Not for your reply.", parameters: ["channel", "to"] },
   parameters,
+  warnings: (args) => (args.to && args.to !== args.target ? ignored(args, ["target"], "`to` was given") : []),
   available: hasChannels,
   apply({ message, target, ...named }, { session, inTurn }) {
     const { config, state, run } = session;

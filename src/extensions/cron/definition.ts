@@ -57,7 +57,7 @@ export type Definition = z.infer<typeof definitionSchema>;
 export type Fields = Record<string, unknown>;
 
 /** OpenClaw's settings for what Covey has no need of: a heartbeat, one machine's load, and tries at a delivery. */
-const IGNORED = ["wakeMode", "staggerMs", "lightContext", "bestEffort"];
+export const IGNORED = ["wakeMode", "staggerMs", "lightContext", "bestEffort"];
 
 const isFields = (value: unknown): value is Fields => typeof value === "object" && !!value && !Array.isArray(value);
 

@@ -3,10 +3,12 @@ import { TENANT } from "../../actor/address.ts";
 import { backoffMs } from "../../actor/time.ts";
 import { allOf } from "../../api/pages.ts";
 import { limits } from "../../limits/index.ts";
+import { isObject } from "../../objects/session/tools/json-schema.ts";
 import { defineTool, jsonResult, type Tool, type ToolCall } from "../../objects/session/tools/tool.ts";
 import { jsonSchemaOf } from "../../objects/session/tools/toolbox.ts";
+import { ignored } from "../../objects/session/tools/warnings.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
-import { definitionSchema, type Fields, invalidJob, payloadSchema } from "./definition.ts";
+import { definitionSchema, type Fields, IGNORED, invalidJob, payloadSchema } from "./definition.ts";
 import { changeJob, type Job, listJobRuns, listJobs, readJob, removeJob, runJob } from "./protocol.ts";
 import { creatorOf } from "./rights.ts";
 import { scheduleInputSchema } from "./schedule.ts";
@@ -27,7 +29,33 @@ const parameters = z.object({
 });
 type Args = z.infer<typeof parameters>;
 
-/** Every prompt pays for this, so a model is shown only what it commonly needs. */
+const accepted = parameters.extend({ job: definitionSchema, patch: definitionSchema });
+
+const USED_BY: Record<Args["action"], (keyof Args)[]> = {
+  status: ["includeDisabled"],
+  list: ["includeDisabled"],
+  get: ["jobId", "id"],
+  add: ["job"],
+  update: ["jobId", "id", "job", "patch"],
+  remove: ["jobId", "id"],
+  run: ["jobId", "id", "runMode"],
+  runs: ["jobId", "id"],
+  wake: ["text"],
+};
+
+function warnings({ action, ...given }: Args): string[] {
+  const unused = Object.keys(given).filter((name) => !USED_BY[action].includes(name as keyof Args));
+  const job = given.patch ?? given.job ?? {};
+  const parts = [job, job.schedule, job.payload, job.delivery].filter(isObject);
+  return [
+    ...ignored(given, unused, `${action} does not use it`),
+    ...(action === "update" && given.patch ? ignored(given, ["job"], "`patch` was given") : []),
+    ...(given.jobId && given.jobId !== given.id ? ignored(given, ["id"], "`jobId` was given") : []),
+    ...parts.flatMap((part) => ignored(part, IGNORED, "Covey has no such setting")),
+  ];
+}
+
+/** A model fills in what it is shown, so it is shown only what it commonly needs. */
 const shown = parameters.pick({ jobId: true, includeDisabled: true }).extend({
   action: parameters.shape.action.exclude(["wake"]),
   job: z
@@ -102,7 +130,10 @@ export const cronTool: Tool = defineTool({
   name: "cron",
   description: "Schedule reminders and tasks for this session, once or repeatedly. Every answer has the current time.",
   parameters,
+  brief: { description: "Schedule reminders and tasks." },
   schema: () => jsonSchemaOf(shown),
+  accepted: () => jsonSchemaOf(accepted),
+  warnings,
   available: ({ config }) => config.cron.enabled,
   // The tenant makes each change under the call's id, so a second call finds it done.
   repeatable: true,

@@ -7,13 +7,16 @@ import {
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import type { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import type { Call } from "../../actor/handlers.ts";
 import { backoffMs } from "../../actor/time.ts";
 import { limits } from "../../limits/index.ts";
 import { invokeTool } from "../../objects/session/requests/invoke.ts";
+import { checkArguments } from "../../objects/session/tools/arguments.ts";
 import { errorResult, jsonResult, type ToolResult } from "../../objects/session/tools/tool.ts";
-import { jsonSchemaOf, withoutBlanks } from "../../objects/session/tools/toolbox.ts";
+import { jsonSchemaOf } from "../../objects/session/tools/toolbox.ts";
+import { withWarnings } from "../../objects/session/tools/warnings.ts";
 import { Refusal } from "../../refusal.ts";
 import { allowedTools } from "./session.ts";
 import { OFFERS, WAIT_TOOL } from "./tools.ts";
@@ -48,12 +51,9 @@ async function listTools(caller: Caller): Promise<McpTool[]> {
 
 /** It asks in slices, so that it outlasts a restart of the session, reports progress, and ends when its client leaves. */
 async function wait(caller: Caller, args: unknown, { mcpReq }: ServerContext): Promise<ToolResult> {
-  const parsed = waitSchema.safeParse(withoutBlanks(args));
-  if (!parsed.success) {
-    const [issue] = parsed.error.issues;
-    return errorResult(`Bad arguments for ${WAIT_TOOL}. ${issue?.path.join(".")}: ${issue?.message}`);
-  }
-  const { timeoutSeconds, ...request } = parsed.data;
+  const checked = checkArguments({ name: WAIT_TOOL, parameters: waitSchema }, args);
+  if ("error" in checked) return errorResult(checked.error);
+  const { timeoutSeconds, ...request } = checked.args as z.infer<typeof waitSchema>;
   const deadlineMs = caller.now() + timeoutSeconds * 1000;
   const progressToken = mcpReq._meta?.progressToken;
   for (let [slices, failures] = [0, 0]; ; ) {
@@ -67,7 +67,8 @@ async function wait(caller: Caller, args: unknown, { mcpReq }: ServerContext): P
       await scheduler.wait(backoffMs(Math, failures, RECONNECT_BACKOFF_MS));
       continue;
     }
-    if (answer.status === "ok" || caller.now() >= deadlineMs || mcpReq.signal.aborted) return jsonResult(answer);
+    if (answer.status === "ok" || caller.now() >= deadlineMs || mcpReq.signal.aborted)
+      return withWarnings(jsonResult(answer), checked.warnings);
     [slices, failures, request.runIds] = [slices + 1, 0, answer.runs.map((run) => run.runId)];
     if (progressToken === undefined) continue;
     const message = `${answer.runs.filter((run) => run.state === "ended").length} of ${answer.runs.length} runs have ended`;

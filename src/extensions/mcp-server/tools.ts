@@ -39,7 +39,8 @@ export const OFFERS: ReadonlyMap<string, Offer> = new Map<string, Offer>([
     {
       description: "List your active and recent runs, steer one with a message, or kill one or all.",
       annotations: { readOnlyHint: false },
-      effectOf: ({ action }) => ((action || "list") === "list" ? "read" : action === "steer" ? "work" : "stop"),
+      effectOf: ({ action }) =>
+        (action || "list") === "list" ? "read" : action === "kill" || action === "cancel" ? "stop" : "work",
     },
   ],
   ["sessions_list", READING],
@@ -48,7 +49,7 @@ export const OFFERS: ReadonlyMap<string, Offer> = new Map<string, Offer>([
     "session_status",
     {
       annotations: { readOnlyHint: false, destructiveHint: false },
-      effectOf: ({ model }) => (model ? "work" : "read"),
+      effectOf: ({ model }) => ((model ?? "") === "" ? "read" : "work"),
     },
   ],
   ["agents_list", READING],

@@ -44,6 +44,8 @@ function wrap(name: string, server: Server, tool: McpTool): Tool {
     description: tool.description ?? tool.title ?? tool.name,
     parameters: anyArguments,
     schema: () => ({ properties: {}, ...tool.inputSchema }),
+    accepted: () => tool.inputSchema,
+    server: server.name,
     verbatim: "all",
     repeatable: readOnlyHint === true || idempotentHint === true,
     parallel: server.supportsParallelToolCalls,

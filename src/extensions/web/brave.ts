@@ -37,6 +37,11 @@ export const brave: SearchProvider = {
     },
     headers: { "x-subscription-token": fillSecrets(configuredKey(tenant) ?? "${BRAVE_API_KEY}", tenant) },
   }),
+  unused: ({ search_lang, date_after, date_before }) => [
+    "categories",
+    ...(search_lang ? ["language"] : []),
+    ...(date_after || date_before ? ["freshness"] : []),
+  ],
   // An answer without results has no `web`.
   results: z.object({ web: z.object({ results: z.array(result) }).nullish() }).transform(({ web }) =>
     (web?.results ?? []).map(({ title, url, description, page_age }) => ({

@@ -25,11 +25,11 @@ interface Download {
 
 export const webFetchTool = defineTool({
   name: "web_fetch",
-  description: "Fetch a web page or a text file with GET, and give its readable content. It runs no JavaScript.",
+  description: "Read a web page or a text file by its URL. It runs no JavaScript.",
   parameters: z.object({
-    url: z.string().max(limits.urlChars).describe("An http or https URL."),
-    extractMode: z.enum(["markdown", "text"]).optional().describe("How HTML is shown. The default is markdown."),
-    maxChars: z.int().min(0).optional().describe("Cut the content after this many characters."),
+    url: z.string().max(limits.urlChars),
+    extractMode: z.enum(["markdown", "text"]).optional(),
+    maxChars: z.int().min(0).optional(),
   }),
   available: (session) => session.config.tools.web.fetch.enabled,
   repeatable: true,

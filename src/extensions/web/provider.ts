@@ -31,6 +31,8 @@ export interface SearchProvider {
     tenant: TenantSnapshot,
     nowMs: number,
   ): { baseUrl: string; path: string; query: Record<string, string | undefined>; headers?: Record<string, string> };
+  /** The parameters that it has no use for in this search. */
+  unused(search: Omit<Search, "count">): string[];
   /** Reads the provider's JSON. */
   results: z.ZodType<SearchResult[]>;
   /** What to do about a status, where the provider's own answer would not say. */

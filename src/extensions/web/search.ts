@@ -5,6 +5,7 @@ import { withDeadline } from "../../net/deadline.ts";
 import { guardedFetch } from "../../net/fetch.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
+import { ignored } from "../../objects/session/tools/warnings.ts";
 import { Refusal } from "../../refusal.ts";
 import { markUntrusted } from "../../text/untrusted.ts";
 import { brave } from "./brave.ts";
@@ -21,7 +22,12 @@ function chooseProvider(tenant: TenantSnapshot): SearchProvider | undefined {
 export const webSearchTool = defineTool({
   name: "web_search",
   description: "Search the web. It gives titles, URLs and short descriptions; read a result with web_fetch.",
+  brief: { description: "Search the web." },
   parameters: searchArguments,
+  warnings(args, { tenant }) {
+    const provider = chooseProvider(tenant);
+    return provider ? ignored(args, provider.unused(args), `${provider.name} cannot use it in this search`) : [];
+  },
   available: (session) => chooseProvider(session.tenant) !== undefined,
   repeatable: true,
   parallel: true,

@@ -25,6 +25,7 @@ export const searxng: SearchProvider = {
     };
     return { baseUrl: settings?.baseUrl ?? "${SEARXNG_BASE_URL}", path: "/search", query };
   },
+  unused: () => ["country", "search_lang", "ui_lang"],
   results: z
     .object({ results: z.array(result) })
     .transform(({ results }) =>

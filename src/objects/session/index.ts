@@ -45,12 +45,13 @@ import { listTool } from "./tools/sessions/list.ts";
 import { sendHandlers, sendTool } from "./tools/sessions/send.ts";
 import { statusHandlers, statusTool } from "./tools/sessions/status.ts";
 import type { Tool } from "./tools/tool.ts";
+import { toolHelpTool } from "./tools/tool-help.ts";
 import { transferSessionHandlers } from "./transfer/sessions.ts";
 import { resumeAfterSuspension, tick } from "./turn/driver.ts";
 import { watch } from "./watch.ts";
 
 export const coreTools: readonly Tool[] = [
-  ...[readMoreTool, readTool, writeTool, editTool, applyPatchTool, execTool],
+  ...[readMoreTool, toolHelpTool, readTool, writeTool, editTool, applyPatchTool, execTool],
   ...[spawnTool, yieldTool, subagentsTool, agentsListTool],
   ...[listTool, historyTool, sendTool, statusTool],
 ];

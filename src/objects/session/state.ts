@@ -69,7 +69,7 @@ export type Phase =
   /** `on` is `children`, `retry`, `suspension`, or what a suspended tool call named. */
   | { state: "waiting"; on: string; untilMs?: number };
 
-export type CallState = "pending" | "started" | "done" | { waitingOn: string };
+export type CallState = "pending" | "started" | "done" | { waitingOn: string; warnings?: string[] };
 
 /** What makes a run a background task. */
 export interface RunTask {

@@ -8,8 +8,10 @@ import { assertOpen } from "../control.ts";
 import { publishNow } from "../publish.ts";
 import type { Session } from "../session.ts";
 import { checkApproval } from "../tools/approvals.ts";
+import { checkArguments } from "../tools/arguments.ts";
 import { errorResult, type Suspension, type Tool, type ToolResult } from "../tools/tool.ts";
-import { checkArguments, jsonSchemaOf, knownTools, policyOf } from "../tools/toolbox.ts";
+import { jsonSchemaOf, knownTools, policyOf } from "../tools/toolbox.ts";
+import { ignored, withWarnings } from "../tools/warnings.ts";
 import { failedResult, isRepeatable, thrownResult } from "../turn/act.ts";
 import { outsideCallers } from "../turn/suspended.ts";
 
@@ -78,10 +80,17 @@ function invoke(session: Session, { tool: name, args, action, idempotencyKey }: 
     }
     const key = idempotencyKey && `invoke/${name}/${idempotencyKey}`;
     const known = key ? readReceipt<ToolResult | Suspension>(session, key)?.value : undefined;
-    if (known) return "waitingOn" in known ? IN_PROGRESS : known;
+    if (known && "waitingOn" in known) return IN_PROGRESS;
     const takesAction = action && "action" in ((jsonSchemaOf(tool.parameters).properties as object | undefined) ?? {});
     const checked = checkArguments(tool, takesAction ? { action, ...args } : args);
-    if ("error" in checked) return errorResult(checked.error);
+    if ("error" in checked) return known ?? errorResult(checked.error);
+    const isActionUsed = takesAction && (!("action" in args) || args.action === action);
+    const warnings = [
+      ...checked.warnings,
+      ...(tool.warnings?.(checked.args, session) ?? []),
+      ...(isActionUsed ? [] : ignored({ action }, ["action"], takesAction ? "`args` has its own" : `${name} has none`)),
+    ];
+    if (known) return withWarnings(known, warnings);
     const result = await perform(session, tool, checked.args, signal, key).catch((error) =>
       "execute" in tool ? failedResult(tool, checked.args, error) : thrownResult(error),
     );
@@ -92,7 +101,7 @@ function invoke(session: Session, { tool: name, args, action, idempotencyKey }: 
         .filter((dest) => dest.startsWith("session:"))
         .map((dest) => session.sender.drained(dest)),
     ]);
-    return JSON.parse(JSON.stringify(result), (_, value) =>
+    return JSON.parse(JSON.stringify(withWarnings(result, warnings)), (_, value) =>
       typeof value === "string" ? hideSecrets(value, session.tenant) : value,
     );
   });

@@ -4,7 +4,7 @@ import { defineTool, errorResult, type Tool, textResult } from "./tool.ts";
 
 export const readMoreTool: Tool = defineTool({
   name: "read_more",
-  description: "Read on in a tool's or a sub-agent's result that was cut. Its mark gives the id and the offset.",
+  description: "Read on in a result that was cut. Its mark gives the id and the offset.",
   parameters: z.object({ id: z.coerce.number().int(), offset: z.coerce.number().int().min(0).default(0) }),
   essential: true,
   available: hasOutputs,

@@ -29,6 +29,18 @@ interface ToolBase<Args> {
   parameters: z.ZodType<Args>;
   /** What the model is shown instead, where that depends on the session or is not ours. */
   schema?(session: Session): Record<string, unknown>;
+  /** The JSON Schema by which arguments are forgiven and unknown ones are found, where `parameters` takes anything. */
+  accepted?(): Record<string, unknown>;
+  /** For a large or rare tool: a sentence and the main parameters, which a model is shown until it asks for more. */
+  brief?: { description: string; parameters?: readonly string[] };
+  /** Where there is no room to declare every tool, this one gives way to those of MCP servers. */
+  rare?: boolean;
+  /** The MCP server that the tool comes from. */
+  server?: string;
+  /** Other names that models use for parameters, each with the name that it stands for. */
+  aliases?: Record<string, string>;
+  /** Says which of the given parameters will have no effect in this call. */
+  warnings?(args: Args, session: Session): string[];
   /** Parameters for which `""` is a value, such as a file's content. With `"all"`, nothing is removed. */
   verbatim?: readonly string[] | "all";
   /** Whether the tool exists for this session, before any policy. */

@@ -82,12 +82,3 @@ export function withoutBlanks(input: unknown, verbatim: Tool["verbatim"] = [], d
     }),
   );
 }
-
-export function checkArguments(tool: Tool, input: unknown): { args: unknown } | { error: string } {
-  const parsed = tool.parameters.safeParse(withoutBlanks(input, tool.verbatim));
-  if (parsed.success) return { args: parsed.data };
-  const issues = parsed.error.issues
-    .slice(0, 5)
-    .map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
-  return { error: `Bad arguments for ${tool.name}. ${issues.join("; ")}` };
-}

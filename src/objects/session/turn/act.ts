@@ -5,8 +5,11 @@ import { pauseRun } from "../lifecycle.ts";
 import { type OpenCall, openCalls, setCallState, stateOf, storeResult } from "../open-calls.ts";
 import type { Session, Turn } from "../session.ts";
 import { checkApproval } from "../tools/approvals.ts";
+import { checkArguments } from "../tools/arguments.ts";
 import { errorResult, type RemoteTool, type Suspension, type Tool, type ToolResult } from "../tools/tool.ts";
-import { checkArguments, policyOf } from "../tools/toolbox.ts";
+import { meantCall, TOOL_CALL } from "../tools/tool-help.ts";
+import { policyOf } from "../tools/toolbox.ts";
+import { withWarnings } from "../tools/warnings.ts";
 import { closeStep } from "./close-step.ts";
 import { commit, isCurrent } from "./guard.ts";
 import { currentModel } from "./think.ts";
@@ -30,43 +33,63 @@ export function failedResult(tool: RemoteTool<unknown>, args: unknown, error: un
   return errorResult(`${messageOf(error)}\n${UNCERTAIN}`);
 }
 
+interface Checked<T = Tool> {
+  tool: T;
+  args: unknown;
+  warnings: string[];
+}
+
 /** The policy is asked again here: a model can call what it was not offered, and the config may have changed. */
-function check(session: Session, call: OpenCall, tool: Tool | undefined): { tool: Tool; args: unknown } | ToolResult {
-  const { name, input } = call.part;
+function check(session: Session, call: OpenCall, tool: Tool | undefined): Checked | ToolResult {
+  const { name, input } = meantCall(call.part);
   if (call.index >= limits.toolCallsPerStep)
     return errorResult(`One reply can make ${limits.toolCallsPerStep} tool calls.`);
+  if (name === TOOL_CALL.name) return errorResult(`${name} takes JSON like {"name": "a tool", "arguments": {}}.`);
   if (!tool) return errorResult(`There is no tool ${name}.`);
   const model = currentModel(session);
   const decision = policyOf(session, typeof model === "string" ? undefined : model)(tool);
   if (!decision.allowed) return errorResult(`This session may not use ${name}: ${decision.reason}`, "forbidden");
   try {
     const checked = checkArguments(tool, JSON.parse(input.trim() || "{}"));
-    return "error" in checked ? errorResult(checked.error) : { tool, args: checked.args };
+    if ("error" in checked) {
+      const help = tool.brief || tool.server ? `\nFor its parameters, call tool_help with {"names":["${name}"]}.` : "";
+      return errorResult(checked.error + help);
+    }
+    return {
+      tool,
+      args: checked.args,
+      warnings: [...checked.warnings, ...(tool.warnings?.(checked.args, session) ?? [])],
+    };
   } catch (error) {
     return errorResult(`The arguments for ${name} are not JSON: ${messageOf(error)}`);
   }
 }
 
-function record(session: Session, call: OpenCall, outcome: ToolResult | Suspension, startedAtMs?: number): void {
+function record(
+  session: Session,
+  call: OpenCall,
+  outcome: ToolResult | Suspension,
+  warnings: string[] = [],
+  startedAtMs?: number,
+): void {
   // `finishToolCall` may have come first.
   if (stateOf(session, call) === "done") return;
-  if ("waitingOn" in outcome) setCallState(session, call, { waitingOn: outcome.waitingOn });
-  else storeResult(session, call, outcome, startedAtMs);
+  if ("waitingOn" in outcome) setCallState(session, call, { ...outcome, ...(warnings.length > 0 && { warnings }) });
+  else storeResult(session, call, withWarnings(outcome, warnings), startedAtMs);
 }
 
 async function execute(
   session: Session,
   turn: Turn,
   call: OpenCall,
-  tool: RemoteTool<unknown>,
-  args: unknown,
+  { tool, args, warnings }: Checked<RemoteTool<unknown>>,
 ): Promise<void> {
   const startedAtMs = session.host.now();
   const run = async (): Promise<ToolResult | Suspension> =>
     tool.execute(args, { session, id: call.id, inTurn: true, signal: turn.signal });
   const outcome = await untilAborted(turn.signal, run()).catch((error) => failedResult(tool, args, error));
   commit(session, turn, () => {
-    record(session, call, outcome, startedAtMs);
+    record(session, call, outcome, warnings, startedAtMs);
     session.updateRun({ recovery: undefined });
   });
 }
@@ -80,17 +103,17 @@ function start(session: Session, turn: Turn, call: OpenCall, known: Tool | undef
   const wasCutOff = stateOf(session, call) === "started";
   const checked = check(session, call, known);
   if ("parts" in checked) return settle(wasCutOff ? errorResult(CUT_OFF) : checked);
-  const { tool, args } = checked;
+  const { tool, args, warnings } = checked;
   if (wasCutOff && "execute" in tool && !isRepeatable(tool, args)) return settle(errorResult(CUT_OFF));
   try {
     const hasStarted = commit(session, turn, () => {
       const outcome =
         checkApproval(context, tool.name, args) ?? ("apply" in tool ? tool.apply(args, context) : undefined);
-      if (outcome) record(session, call, outcome);
+      if (outcome) record(session, call, outcome, warnings);
       else setCallState(session, call, "started");
       return !outcome;
     });
-    return hasStarted && "execute" in tool ? execute(session, turn, call, tool, args) : undefined;
+    return hasStarted && "execute" in tool ? execute(session, turn, call, { tool, args, warnings }) : undefined;
   } catch (error) {
     return settle(thrownResult(error));
   }
@@ -103,7 +126,8 @@ export async function act(session: Session, turn: Turn, tools: Tool[]): Promise<
   const waitingOn = (): string | undefined =>
     calls.map((call) => stateOf(session, call)).find((state) => typeof state === "object")?.waitingOn;
   for (const call of calls) {
-    const tool = tools.find(({ name }) => name === call.part.name);
+    const meant = meantCall(call.part);
+    const tool = tools.find(({ name }) => name === meant.name);
     const isParallel = tool !== undefined && "execute" in tool && tool.parallel === true;
     if (!isParallel && running.length > 0) await Promise.all(running.splice(0));
     const state = stateOf(session, call);

@@ -2,6 +2,7 @@ import { wakeRun } from "../lifecycle.ts";
 import { type OpenCall, openCalls, setCallState, stateOf, storeResult } from "../open-calls.ts";
 import type { Session } from "../session.ts";
 import type { ToolResult } from "../tools/tool.ts";
+import { withWarnings } from "../tools/warnings.ts";
 
 const callers = new WeakMap<Session, Map<string, (result: ToolResult) => void>>();
 
@@ -26,7 +27,11 @@ function change(session: Session, id: string, work: (call: OpenCall) => void): b
 export function finishToolCall(session: Session, id: string, result: ToolResult): boolean {
   const caller = outsideCallers(session).get(id);
   if (caller) session.db.afterCommit(() => caller(result));
-  return caller !== undefined || change(session, id, (call) => storeResult(session, call, result));
+  const store = (call: OpenCall): void => {
+    const state = stateOf(session, call);
+    storeResult(session, call, withWarnings(result, typeof state === "object" ? state.warnings : undefined));
+  };
+  return caller !== undefined || change(session, id, store);
 }
 
 /** Lets a call that waited for its approval be tried again. False if its run has ended. */

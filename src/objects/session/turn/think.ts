@@ -10,8 +10,9 @@ import { noteFulfilment } from "../requests/completion-settings.ts";
 import type { Session, Turn } from "../session.ts";
 import type { Run } from "../state.ts";
 import { chargeCall, reserveCall } from "../subagents/budget.ts";
+import { declareTools } from "../tools/declare.ts";
 import type { Tool } from "../tools/tool.ts";
-import { policyOf, specOf } from "../tools/toolbox.ts";
+import { policyOf } from "../tools/toolbox.ts";
 import { digestOf, entriesToSummarise, SUMMARY_PROMPT, storeSummary } from "./compaction.ts";
 import { CHARS_PER_TOKEN, IMAGE_TOKENS, loadContext, tokensOf, trimToFit } from "./context.ts";
 import { handleFailure } from "./failure.ts";
@@ -128,7 +129,10 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
     );
   }
   const policy = policyOf(session, model);
-  const tools = known.filter((tool) => policy(tool).allowed).map((tool) => specOf(session, tool));
+  const tools = declareTools(
+    session,
+    known.filter((tool) => policy(tool).allowed),
+  );
   const frame = {
     system: systemPrompt(session, new Set(tools.map((tool) => tool.name))),
     reminder: reminder(session),

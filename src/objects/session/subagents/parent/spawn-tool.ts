@@ -3,6 +3,7 @@ import { findAgent, subagentSettings } from "../../../../config/agents.ts";
 import type { Session } from "../../session.ts";
 import { defineTool, jsonResult, type Tool } from "../../tools/tool.ts";
 import { jsonSchemaOf } from "../../tools/toolbox.ts";
+import { ignored } from "../../tools/warnings.ts";
 import { defaultModels, spawnableAgents } from "./choose.ts";
 import { spawn } from "./spawn.ts";
 import { spawnArgsSchema, spawnToolSchema } from "./spawn-args.ts";
@@ -22,6 +23,11 @@ const ALWAYS = [
   "outputSchema",
 ];
 
+/** The names of a budget's fields tell a model enough. */
+const described = spawnArgsSchema.extend({
+  budget: z.object({ tokens: z.int(), usd: z.number() }).partial().optional().describe("Only if one was asked for"),
+});
+
 /** A model fills in what it is shown, so it is shown only what would be honoured here. */
 function shownSchema(session: Session): Record<string, unknown> {
   const { config, state, run, chat, parts } = session;
@@ -34,7 +40,7 @@ function shownSchema(session: Session): Record<string, unknown> {
     ...(hasThreads ? ["thread", "mode"] : []),
     ...parts.runtimes.flatMap((runtime) => runtime.spawnParameters(session)),
   ];
-  const schema = jsonSchemaOf(spawnArgsSchema);
+  const schema = jsonSchemaOf(described);
   const properties = Object.entries(schema.properties as object).filter(([name]) => shown.includes(name));
   return { ...schema, properties: Object.fromEntries(properties) };
 }
@@ -44,6 +50,10 @@ export const spawnTool: Tool = defineTool({
   description: "Start a sub-agent in the background. It returns at once; the result comes later by itself.",
   parameters: spawnToolSchema,
   schema: shownSchema,
+  warnings(args, { config, state }) {
+    const runtime = args.runtime ?? findAgent(config, args.agentId ?? state.agentId)?.runtime?.type;
+    return runtime === "acp" ? [] : ignored(args, ["resumeSessionId", "streamTo"], 'it is for the runtime "acp"');
+  },
   apply: (args, { session, inTurn }) => jsonResult(spawn(session, args, { inTurn })),
 });
 

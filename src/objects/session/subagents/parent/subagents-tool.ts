@@ -4,6 +4,8 @@ import { limits } from "../../../../limits/index.ts";
 import { Refusal } from "../../../../refusal.ts";
 import type { Session } from "../../session.ts";
 import { defineTool, errorResult, jsonResult, type Suspension, type Tool, type ToolResult } from "../../tools/tool.ts";
+import { jsonSchemaOf } from "../../tools/toolbox.ts";
+import { ignored } from "../../tools/warnings.ts";
 import type { Child } from "../protocol.ts";
 import { killChild, steerChild } from "./control.ts";
 import { askProgress } from "./liveness.ts";
@@ -82,15 +84,25 @@ function steerTarget(
   return { waitingOn: "reply" };
 }
 
+/** `taskId` is another name for `target`, so a model is not shown it. */
+const shown = z.object({
+  action: z.enum(["list", "steer", "kill", "cancel"]).default("list"),
+  target: z.coerce.string().optional().describe("Number, runId, label, taskName, last or all"),
+  message: z.string().max(limits.taskChars).optional(),
+});
+
 export const subagentsTool: Tool = defineTool({
   name: "subagents",
   description: "List, steer or kill your sub-agents. Never poll with it.",
-  parameters: z.object({
-    action: z.enum(["list", "steer", "kill", "cancel"]).default("list"),
-    target: z.coerce.string().optional().describe("List number, run id, session key, label, taskName, last, or all"),
-    taskId: z.string().optional(),
-    message: z.string().max(limits.taskChars).optional(),
-  }),
+  parameters: shown.extend({ taskId: z.string().optional() }),
+  schema: () => jsonSchemaOf(shown),
+  warnings: (args) => [
+    ...(args.action === "steer" ? [] : ignored(args, ["message"], 'only the action "steer" sends it')),
+    ...(args.action === "list" ? ignored(args, ["target", "taskId"], "list shows all") : []),
+    ...(args.action !== "list" && args.target && args.target !== args.taskId
+      ? ignored(args, ["taskId"], "`target` was given")
+      : []),
+  ],
   // Its changes are made under the call's id, so a second call finds them done.
   repeatable: true,
   async execute({ action, target: named, taskId, message }, { session, id, inTurn }) {

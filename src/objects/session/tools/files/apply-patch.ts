@@ -20,6 +20,8 @@ const DESCRIPTION = `Add, change, move and delete several files of the workspace
 export const applyPatchTool = defineTool({
   name: "apply_patch",
   description: DESCRIPTION,
+  brief: { description: "Change several files with one *** Begin Patch text." },
+  rare: true,
   parameters: z.object({ input: z.string().describe("The patch, from *** Begin Patch to *** End Patch.") }),
   available: (session) => session.config.tools.exec.applyPatch.enabled,
   repeatable: false,

@@ -2,26 +2,22 @@ import { z } from "zod";
 import { limits } from "../../../../limits/index.ts";
 import { editFile } from "../../../workspace/protocol.ts";
 import { defineTool, errorResult, textResult } from "../tool.ts";
-import { pathArgument, withAliases } from "./arguments.ts";
+import { ignored } from "../warnings.ts";
+import { PATH_ALIASES } from "./arguments.ts";
 import { ownWorkspace } from "./workspace.ts";
 
-const replacement = z.object({
-  oldText: z.string().min(1).describe("The exact text to replace. It must be in the file once."),
-  newText: z.string().describe("What takes its place. Empty deletes it."),
-});
+const replacement = z.object({ oldText: z.string().min(1), newText: z.string() });
 
 export const editTool = defineTool({
   name: "edit",
-  description:
-    "Replace exact pieces of text in a file of the workspace. Give oldText and newText for one piece, or edits " +
-    "for several. Each is looked for in the file as it was. If one does not match, nothing changes.",
-  parameters: withAliases(
-    replacement.partial().extend({
-      path: pathArgument,
-      edits: z.array(withAliases(replacement)).max(limits.editsPerCall).optional(),
-    }),
-  ),
-  verbatim: ["newText", "new_string", "edits"],
+  description: "Replace oldText, which must be in the file exactly once, with newText. For several pieces use edits.",
+  parameters: replacement.partial().extend({
+    path: z.string(),
+    edits: z.array(replacement).max(limits.editsPerCall).optional(),
+  }),
+  aliases: { ...PATH_ALIASES, old_string: "oldText", new_string: "newText" },
+  verbatim: ["newText", "edits"],
+  warnings: (args) => (args.oldText === undefined ? ignored(args, ["newText"], "it has no `oldText`") : []),
   repeatable: false,
   async execute({ path: written, oldText, newText, edits: listed = [] }, { session, signal }) {
     const edits = oldText !== undefined && newText !== undefined ? [...listed, { oldText, newText }] : listed;

@@ -3,25 +3,22 @@ import { untilAborted } from "../../../../actor/time.ts";
 import { limits } from "../../../../limits/index.ts";
 import { type CommandResult, runCommand, stopCommand } from "../../../workspace/protocol.ts";
 import { defineTool, type ToolResult, textResult } from "../tool.ts";
-import { withAliases } from "./arguments.ts";
+import { lowered } from "../warnings.ts";
 import { ownWorkspace } from "./workspace.ts";
 
 export const execTool = defineTool({
   name: "exec",
   description:
-    "Run a bash script on the workspace, which is /workspace. The shell is simulated. It has pipes, loops, " +
-    "functions and the usual text tools: ls, cat, find, grep, rg, sed, awk, jq, sort, uniq, cut, tr, diff, wc, xargs. " +
-    "It has no network (no curl), git, python, node, compilers, packages, links or background jobs. " +
-    "Each call is a new shell: variables, the directory and all outside /workspace are lost. " +
-    `A script ends with an error after ${limits.execCommands} commands.`,
-  parameters: withAliases(
-    z.object({
-      command: z.string().max(limits.execScriptChars).describe("The script."),
-      workdir: z.string().optional().describe("The folder to start in."),
-      env: z.record(z.string(), z.string()).optional().describe("Variables to set."),
-      timeoutSeconds: z.number().min(0).optional().describe(`At most ${limits.execSeconds}.`),
-    }),
-  ),
+    "Run a script in a new, simulated bash in /workspace, with the usual text tools (grep, rg, sed, awk, jq, diff). " +
+    "No network, git, python, node or packages. Only files in /workspace last.",
+  parameters: z.object({
+    command: z.string().max(limits.execScriptChars),
+    workdir: z.string().optional(),
+    env: z.record(z.string(), z.string()).optional(),
+    timeoutSeconds: z.number().min(0).optional().describe(`At most ${limits.execSeconds}`),
+  }),
+  aliases: { timeout: "timeoutSeconds" },
+  warnings: ({ timeoutSeconds }) => lowered("timeoutSeconds", timeoutSeconds, limits.execSeconds),
   repeatable: false,
   async execute({ command: script, workdir, env, timeoutSeconds }, { session, signal }) {
     const settings = session.config.tools.exec;

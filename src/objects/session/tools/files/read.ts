@@ -5,7 +5,8 @@ import { imageTypeOf } from "../../../../text/images.ts";
 import { listFiles, readFile } from "../../../workspace/protocol.ts";
 import { asText } from "../../../workspace/text.ts";
 import { defineTool, type ToolResult, textResult } from "../tool.ts";
-import { pathArgument, withAliases } from "./arguments.ts";
+import { ignored, withWarnings } from "../warnings.ts";
+import { PATH_ALIASES } from "./arguments.ts";
 import { readableBy } from "./workspace.ts";
 
 /** Leaves room for the note on how to go on, so that a page of a file is never cut again. */
@@ -18,18 +19,14 @@ interface Range {
 
 export const readTool = defineTool({
   name: "read",
-  description:
-    "Read a text file or an image in the workspace. A folder's path lists the files below it; use . for all. " +
-    "Sub-agents of your own agent share your workspace. One that is sandboxed, or runs as another agent, " +
-    "has its own: give its sessionKey to read the files that it wrote.",
-  parameters: withAliases(
-    z.object({
-      path: pathArgument,
-      offset: z.int().min(0).optional().describe("The first line to read, counted from 1."),
-      limit: z.int().min(0).optional().describe("How many lines to read."),
-      sessionKey: z.string().max(limits.sessionKeyChars).optional().describe("The sub-agent whose file this is."),
-    }),
-  ),
+  description: "Read a text file or an image in the workspace, or list a folder (. for all).",
+  parameters: z.object({
+    path: z.string(),
+    offset: z.int().min(0).optional().describe("First line, from 1"),
+    limit: z.int().min(0).optional().describe("Lines"),
+    sessionKey: z.string().max(limits.sessionKeyChars).optional().describe("For a sub-agent with its own workspace"),
+  }),
+  aliases: PATH_ALIASES,
   repeatable: true,
   parallel: true,
   async execute({ path, sessionKey, ...range }, { session }) {
@@ -58,7 +55,11 @@ function showFile(path: string, bytes: Uint8Array, range: Range): ToolResult {
   if (bytes.length > limits.imageBytes)
     return textResult(`${path} is an image of more than ${limits.imageBytes} bytes, too large to show.`, true);
   const caption = { type: "text", text: `${path} (${mediaType})` } as const;
-  return { parts: [caption, { type: "image", mediaType, base64: bytes.toBase64() }], isError: false };
+  const image = { type: "image", mediaType, base64: bytes.toBase64() } as const;
+  return withWarnings(
+    { parts: [caption, image], isError: false },
+    ignored(range, ["offset", "limit"], "an image has no lines"),
+  );
 }
 
 function showLines(path: string, text: string, range: Range): ToolResult {

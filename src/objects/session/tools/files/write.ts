@@ -1,15 +1,14 @@
 import { z } from "zod";
 import { writeFile } from "../../../workspace/protocol.ts";
 import { defineTool, textResult } from "../tool.ts";
-import { pathArgument, withAliases } from "./arguments.ts";
+import { PATH_ALIASES } from "./arguments.ts";
 import { ownWorkspace } from "./workspace.ts";
 
 export const writeTool = defineTool({
   name: "write",
-  description: "Create a file in the workspace, or replace all of one. Missing folders are made.",
-  parameters: withAliases(
-    z.object({ path: pathArgument, content: z.string().describe("The whole text of the file.") }),
-  ),
+  description: "Create or replace a file in the workspace.",
+  parameters: z.object({ path: z.string(), content: z.string() }),
+  aliases: PATH_ALIASES,
   verbatim: ["content"],
   repeatable: true,
   async execute(args, { session, signal }) {

@@ -9,6 +9,7 @@ import { sanitise } from "../../../../text/sanitise.ts";
 import type { Session } from "../../session.ts";
 import { newestFirst } from "../../transcript.ts";
 import { defineTool, jsonResult, type Tool } from "../tool.ts";
+import { lowered } from "../warnings.ts";
 import { assertVisible, targetOf, type Viewer, viewerOf } from "./visibility.ts";
 
 interface HistoryRow {
@@ -97,6 +98,9 @@ export const historyTool: Tool = defineTool({
     limit: z.int().min(0).optional(),
     includeTools: z.boolean().optional(),
   }),
+  brief: { description: "Read a session's messages." },
+  rare: true,
+  warnings: ({ limit }) => lowered("limit", limit, limits.historyRows),
   repeatable: true,
   parallel: true,
   async execute({ sessionKey, limit, includeTools = false }, { session }) {

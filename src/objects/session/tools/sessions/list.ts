@@ -8,6 +8,7 @@ import { excerpt } from "../../outputs.ts";
 import type { Session } from "../../session.ts";
 import { publishTree } from "../../subagents/parent/publish-tree.ts";
 import { defineTool, jsonResult, type Tool } from "../tool.ts";
+import { lowered } from "../warnings.ts";
 import { readHistory } from "./history.ts";
 import { canSee, viewerOf, visibilityOf, visibleAgents } from "./visibility.ts";
 
@@ -66,7 +67,13 @@ async function rowOf(session: Session, record: SessionRecord, args: Args): Promi
 export const listTool: Tool = defineTool({
   name: "sessions_list",
   description: "List the sessions that you may see, the most recently updated first.",
+  brief: { description: "List sessions." },
+  rare: true,
   parameters,
+  warnings: ({ limit, messageLimit }) => [
+    ...lowered("limit", limit, limits.listedSessions),
+    ...lowered("messageLimit", messageLimit, limits.listedMessages),
+  ],
   repeatable: true,
   parallel: true,
   async execute(args, { session }) {

@@ -11,6 +11,7 @@ import type { Session } from "../../session.ts";
 import { keepReachable } from "../../subagents/parent/control.ts";
 import { publishTree } from "../../subagents/parent/publish-tree.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../tool.ts";
+import { ignored, lowered } from "../warnings.ts";
 import { currentPeerMessage, sendToPeer } from "./exchange.ts";
 import { assertVisible, canSee, targetOf, type Viewer, viewerOf, visibleAgents } from "./visibility.ts";
 
@@ -50,6 +51,12 @@ export const sendTool: Tool = defineTool({
     message: z.string().max(limits.taskChars),
     timeoutSeconds: z.number().min(0).optional().describe("Default 30"),
   }),
+  brief: { description: "Message another session.", parameters: ["sessionKey"] },
+  rare: true,
+  warnings: (args) => [
+    ...(args.sessionKey ? ignored(args, ["label", "agentId"], "`sessionKey` names the session") : []),
+    ...lowered("timeoutSeconds", args.timeoutSeconds, limits.sendWaitMs / 1000),
+  ],
   // The message is stored under the call's id, so a second call finds it sent.
   repeatable: true,
   async execute({ sessionKey, label, agentId, message, timeoutSeconds = 30 }, { session, id, inTurn, signal }) {

@@ -57,6 +57,8 @@ export const statusTool: Tool = defineTool({
     sessionKey: z.string().optional().describe("A session key or id; default current"),
     model: z.string().max(200).optional().describe('Sets its model; "default" clears that'),
   }),
+  brief: { description: "Show your usage and model." },
+  rare: true,
   repeatable: true,
   async execute({ sessionKey = "current", model }, { session }) {
     const target = await targetOf(session, sessionKey);
