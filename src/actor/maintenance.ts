@@ -1,3 +1,4 @@
+import type { Finding as ReportedFinding } from "../api/doctor.ts";
 import { messageOf } from "../refusal.ts";
 import type { Actor } from "./actor.ts";
 import { type Address, TENANT } from "./address.ts";
@@ -5,11 +6,7 @@ import { defineCell } from "./db.ts";
 import { defineCall, defineHook, defineMessage, type Handlers } from "./handlers.ts";
 import { listSetAside, replaySetAside } from "./set-aside.ts";
 
-export interface Finding {
-  runId?: string;
-  problem: string;
-  fixed: boolean;
-}
+type Finding = Omit<ReportedFinding, "sessionKey">;
 
 export interface Checkup {
   address: Address;

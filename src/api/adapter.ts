@@ -1,3 +1,5 @@
+import { z } from "zod";
+
 import type { Route } from "./route.ts";
 
 /** All that Covey needs of one bot in one chat service. `test/channels/conformance.test.ts` holds each to it. */
@@ -93,8 +95,9 @@ export interface SetupPlan {
   commands: { name: string; description: string }[];
 }
 
-export interface SetupReport {
-  /** `todo` is a step that only a person can take. */
-  steps: { state: "ok" | "todo" | "failed"; text: string }[];
-  manifest?: object;
-}
+/** `todo` is a step that only a person can take. */
+export const setupReportSchema = z.object({
+  steps: z.array(z.object({ state: z.enum(["ok", "todo", "failed"]), text: z.string() })),
+  manifest: z.any().optional(),
+});
+export type SetupReport = z.infer<typeof setupReportSchema>;

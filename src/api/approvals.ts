@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pagingQuery } from "./pages.ts";
 
 export const approvalSchema = z.object({
   id: z.string(),
@@ -13,3 +14,6 @@ export const approvalSchema = z.object({
   expiresAt: z.number(),
 });
 export type Approval = z.infer<typeof approvalSchema>;
+
+export const approvalsQuery = pagingQuery.extend({ state: approvalSchema.shape.state.optional() });
+export const decisionSchema = z.object({ decision: z.enum(["approve", "deny"]) });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { thinkingSchema } from "../config/schema.ts";
 import { limits } from "../limits/index.ts";
+import { warningsSchema } from "./problems.ts";
 import { taskSchema, usageSchema } from "./records.ts";
 
 // An export is JSON Lines, and a released format: add kinds of line and optional fields, and change no meaning.
@@ -96,6 +97,6 @@ export const importReportSchema = z.object({
   tasks: z.number(),
   skippedSessions: z.array(z.string()).describe("They exist here already, and were left as they are"),
   missingSecrets: z.array(z.string()),
-  warnings: z.array(z.object({ path: z.string(), message: z.string() })).describe("About the config"),
+  warnings: warningsSchema.describe("About the config"),
 });
 export type ImportReport = z.infer<typeof importReportSchema>;

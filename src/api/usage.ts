@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Paging } from "./pages.ts";
+import { pagingQuery } from "./pages.ts";
 
 export const usageRowSchema = z.object({
   day: z.string().describe("UTC"),
@@ -15,10 +15,13 @@ export const usageRowSchema = z.object({
 });
 export type UsageRow = z.infer<typeof usageRowSchema>;
 
-export interface UsageFilter extends Paging {
-  from?: string;
-  to?: string;
-}
-
 export const billedRowSchema = z.object({ tenant: z.string(), ...usageRowSchema.omit({ agentId: true }).shape });
 export type BilledRow = z.infer<typeof billedRowSchema>;
+
+export const usageQuery = pagingQuery.extend({
+  from: z.iso.date().optional().describe("The first UTC day"),
+  to: z.iso.date().optional().describe("The last UTC day"),
+  format: z.enum(["json", "csv"]).optional().describe("CSV, also chosen by `Accept: text/csv`, has every page"),
+});
+export const billedQuery = usageQuery.extend({ tenant: z.string().optional() });
+export type UsageFilter = Omit<z.infer<typeof usageQuery>, "format">;

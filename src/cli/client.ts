@@ -1,5 +1,7 @@
 import type { EventSourceMessage } from "eventsource-parser";
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import type { Page } from "../api/pages.ts";
+import type { ApiError } from "../api/problems.ts";
 import { messageOf } from "../refusal.ts";
 
 /** The service answered, and said no. */
@@ -12,11 +14,6 @@ export class ServiceError extends Error {
     this.status = status;
     this.type = type;
   }
-}
-
-interface Page<T> {
-  data: T[];
-  next?: string | number | null;
 }
 
 /** Covey's HTTP API, under one key. Every method throws `ServiceError` unless the answer is a success. */
@@ -65,8 +62,8 @@ export class Client {
     while (rows.length < most) {
       const { data, next } = await this.get<Page<T>>(url.pathname + url.search);
       rows.push(...data);
-      if (next === undefined || next === null) break;
-      url.searchParams.set("after", String(next));
+      if (!next) break;
+      url.searchParams.set("after", next);
     }
     return rows.slice(0, most);
   }
@@ -94,7 +91,7 @@ export function jsonBody(value: unknown, headers: Record<string, string> = {}): 
 
 async function errorOf(response: Response): Promise<ServiceError> {
   // A proxy in front of the service may answer in any format.
-  const body = (await response.json().catch(() => null)) as { error?: { type?: string; message?: string } } | null;
+  const body = (await response.json().catch(() => null)) as { error?: Partial<ApiError> } | null;
   const message = body?.error?.message ?? `The service answered HTTP ${response.status} ${response.statusText}.`;
   return new ServiceError(response.status, body?.error?.type, message);
 }

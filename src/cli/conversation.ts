@@ -1,3 +1,4 @@
+import type { CommandReply, SpokenMessage } from "../api/sessions.ts";
 import { type Client, eventsOf, jsonBody } from "./client.ts";
 
 export const AGENT_OPTION = { type: "string", description: "The agent to talk to (default: the config's)" } as const;
@@ -7,12 +8,6 @@ const KEY_HEADER = "x-openclaw-session-key";
 interface Chunk {
   choices?: { delta?: { content?: string | null } }[];
   error?: { message: string };
-}
-
-interface Message {
-  seq: number;
-  role: string;
-  text: string;
 }
 
 /** One session, as a person talks to it. */
@@ -45,10 +40,10 @@ export class Conversation {
 
   /** Runs a chat command such as `/stop`, at once, and gives its reply. */
   async command(text: string): Promise<string | undefined> {
-    return (await this.#client.post<{ reply?: string }>(this.#messagesPath, { text })).reply;
+    return (await this.#client.post<Partial<CommandReply>>(this.#messagesPath, { text })).reply;
   }
 
-  messagesAfter(seq: number | undefined): Promise<Message[]> {
+  messagesAfter(seq: number | undefined): Promise<SpokenMessage[]> {
     return this.#client.list(this.#messagesPath, { after: seq?.toString() });
   }
 

@@ -1,12 +1,5 @@
+import type { Finding } from "../api/doctor.ts";
 import { table } from "./format.ts";
-
-/** Something that `covey doctor` or `covey tasks maintenance` found wrong. */
-export interface Finding {
-  sessionKey: string;
-  runId?: string;
-  problem: string;
-  fixed: boolean;
-}
 
 export function unfixed(findings: Finding[]): number {
   return findings.filter((finding) => !finding.fixed).length;

@@ -4,12 +4,12 @@ import { rememberTenant } from "../actor/configured-actor.ts";
 import type { Call } from "../actor/handlers.ts";
 import type { Network } from "../actor/host.ts";
 import { defineCache } from "../actor/shared-cache.ts";
+import { TENANT_ID } from "../api/tenants.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { limits } from "../limits/index.ts";
 import { hasTenant } from "../objects/registry/protocol.ts";
 import { type Access, readAccess } from "../objects/tenant/access.ts";
 import { Meter } from "../objects/tenant/meter.ts";
-import { TENANT_ID } from "../objects/tenant/record.ts";
 import { isGone, Refusal } from "../refusal.ts";
 import type { AppContext } from "./context.ts";
 

@@ -1,4 +1,5 @@
-import { covers, hashKey, type Scope, tenantOfKey } from "../objects/tenant/keys.ts";
+import type { Scope } from "../api/credentials.ts";
+import { covers, hashKey, tenantOfKey } from "../objects/tenant/keys.ts";
 import { Refusal } from "../refusal.ts";
 import { findAccess } from "./access.ts";
 import { type AppContext, logRequest } from "./context.ts";

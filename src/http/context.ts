@@ -1,12 +1,13 @@
 import type { Context } from "hono";
 import { routePath } from "hono/route";
 import type { Network } from "../actor/host.ts";
+import type { Scope } from "../api/credentials.ts";
+import type { Warning } from "../api/problems.ts";
 import type { ConfigPart } from "../config/part.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import type { Env } from "../env.ts";
 import { type LogFields, type LogLevel, writeLog } from "../log.ts";
 import type { Command } from "../objects/session/commands/command.ts";
-import type { Scope } from "../objects/tenant/keys.ts";
 import type { Router } from "./kit.ts";
 
 /** What the extensions add to the Worker. */
@@ -27,7 +28,7 @@ export interface AppEnv {
     /** The key that the request came with. The operator's has the id `operator`. */
     key: { id: string; scope: Scope };
     /** What the answer will say was ignored. `warn` adds to it. */
-    warnings: { path: string; message: string }[];
+    warnings: Warning[];
   };
 }
 

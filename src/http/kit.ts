@@ -4,8 +4,8 @@ import { z } from "zod";
 import type { Address } from "../actor/address.ts";
 import { ask } from "../actor/ask.ts";
 import type { Call } from "../actor/handlers.ts";
+import type { Scope } from "../api/credentials.ts";
 import { limits } from "../limits/index.ts";
-import type { Scope } from "../objects/tenant/keys.ts";
 import { Refusal } from "../refusal.ts";
 import { countRequest, findAccess } from "./access.ts";
 import { authenticate, authenticateOperator } from "./auth.ts";
@@ -88,11 +88,6 @@ export function askObject<Args, Result>(
   return ask(network, { tenant: tenant.uid, address }, call, args, tenant.revision);
 }
 
-export const pagingQuery = z.object({
-  after: z.string().max(2048).optional().describe("The `next` of the page before"),
-  limit: z.coerce.number().int().min(1).max(limits.pageRows).default(100),
-});
-
 export const idempotencyHeaders = z.object({
   "idempotency-key": z
     .string()
@@ -101,10 +96,6 @@ export const idempotencyHeaders = z.object({
     .optional()
     .describe("A request that repeats a key gets the first one's answer, and starts nothing"),
 });
-
-export function pageOf<Row extends z.ZodType>(row: Row) {
-  return z.object({ data: z.array(row), next: z.string().nullable() });
-}
 
 export function jsonBody<Schema extends z.ZodType>(schema: Schema) {
   return { required: true, content: { "application/json": { schema } } } as const;

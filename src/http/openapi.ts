@@ -1,14 +1,12 @@
 import { createRoute, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
+import { errorSchema, warningsSchema } from "../api/problems.ts";
 import { jsonResponse, type Router } from "./kit.ts";
-import { jsonSchemaIn, warningsSchema } from "./warnings.ts";
+import { jsonSchemaIn } from "./warnings.ts";
 
 const warnings = warningsSchema.optional().describe("The parts of the request that had no effect");
-const refusal = jsonResponse(
-  z.object({ error: z.object({ type: z.string(), message: z.string() }) }).meta({ id: "Error" }),
-  "A refusal, with its cause",
-);
+const refusal = jsonResponse(z.object({ error: errorSchema }).meta({ id: "Error" }), "A refusal, with its cause");
 
 const route = createRoute({
   method: "get",

@@ -1,12 +1,10 @@
 import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
+import type { Warning } from "../api/problems.ts";
 import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import type { AppContext } from "./context.ts";
 import { type Unused, unusedFields } from "./unused.ts";
-
-export const warningsSchema = z.array(z.object({ path: z.string(), message: z.string() }));
-export type Warning = z.infer<typeof warningsSchema>[number];
 
 const JSON_TYPE = "application/json";
 const PATH_CHARS = 64;

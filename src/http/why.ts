@@ -1,4 +1,5 @@
 import type { Task } from "../api/records.ts";
+import type { LaneLoad } from "../api/tasks.ts";
 import { formatDuration, STATUS } from "../objects/session/subagents/parent/event.ts";
 
 const DELIVERY: Record<Task["delivery"], string> = {
@@ -19,7 +20,7 @@ const WAITS: Record<string, string> = {
 };
 
 /** Says in words where a task stands, and what holds it up. */
-export function whyOf(task: Task, lane: { held: number; queued: number; limit: number }, nowMs: number): string {
+export function whyOf(task: Task, lane: LaneLoad, nowMs: number): string {
   const { state, outcome = "unknown", waitingOn = "", activity = "model", lastError, deliveryError } = task;
   const retryAt = task.nextRetryAt ?? task.deliveryRetryAt;
   const status = {

@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import type { ConfigVersion, Saved, StoredConfig } from "../../api/config.ts";
 import type { ConfigWarning } from "../../config/load.ts";
 import { type Action, runAction } from "../actions.ts";
 import { defineCommand, required, wholeNumber } from "../command.ts";
@@ -11,11 +12,6 @@ const options = {
   "if-version": { type: "string", description: "push: only if this is still the current version" },
   force: { type: "boolean", description: "pull: replace the file if it exists" },
 } as const;
-
-interface Stored {
-  version: number;
-  warnings?: ConfigWarning[];
-}
 
 const actions: Record<string, Action<typeof options>> = {
   async check({ print }, given) {
@@ -31,14 +27,14 @@ const actions: Record<string, Action<typeof options>> = {
     const headers = expected === undefined ? {} : { "if-match": `"${versionNumber(expected, "--if-version")}"` };
     const body = readText(file ?? DEFAULT_CONFIG_PATH);
     const response = await client().fetch("/v1/config", { method: "PUT", headers, body });
-    const stored = (await response.json()) as Stored;
+    const stored = (await response.json()) as Saved;
     print(stored, withWarnings(`The config is now version ${stored.version}.`, stored.warnings));
   },
 
   async pull({ flags, client, print }, file) {
     if (file && existsSync(file) && !flags.force)
       throw new Error(`${file} exists. --force replaces it, comments and all.`);
-    const current = await client().get<{ version: number; config: object }>("/v1/config");
+    const current = await client().get<StoredConfig>("/v1/config");
     const text = JSON.stringify(current.config, null, 2);
     if (file) writeFileSync(file, `${text}\n`);
     print(current, file ? `Wrote version ${current.version} to ${file}.` : text);
@@ -50,14 +46,14 @@ const actions: Record<string, Action<typeof options>> = {
   },
 
   async versions({ client, print }) {
-    const versions = await client().list<{ version: number; createdAt: number }>("/v1/config/versions");
+    const versions = await client().list<ConfigVersion>("/v1/config/versions");
     const rows = versions.map((it) => [it.version, new Date(it.createdAt).toISOString()]);
     print(versions, table([["VERSION", "STORED"], ...rows]));
   },
 
   async rollback({ client, print }, argument) {
     const version = versionNumber(required(argument, "the version to go back to"), "rollback");
-    const stored = await client().post<Stored>("/v1/config/rollback", { version });
+    const stored = await client().post<Saved>("/v1/config/rollback", { version });
     print(stored, withWarnings(`The config is now version ${stored.version}, a copy of ${version}.`, stored.warnings));
   },
 };

@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
+import type { StoredConfig } from "../../api/config.ts";
+import type { FileInfo } from "../../api/files.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import { runAction } from "../actions.ts";
 import { type Context, defineCommand, required } from "../command.ts";
@@ -14,12 +16,6 @@ const options = {
 
 type FilesContext = Context<typeof options>;
 
-interface FileInfo {
-  path: string;
-  sizeBytes: number;
-  modifiedAtMs: number;
-}
-
 interface Outcome {
   copied: string[];
   failed: { path: string; reason: string }[];
@@ -27,7 +23,7 @@ interface Outcome {
 
 async function agentOf({ client, flags }: FilesContext): Promise<string> {
   if (flags.agent !== undefined) return flags.agent;
-  const { config } = await client().get<{ config: object }>("/v1/config");
+  const { config } = await client().get<StoredConfig>("/v1/config");
   return defaultAgentId(loadConfig(JSON.stringify(config)).config);
 }
 

@@ -1,13 +1,7 @@
+import type { IssuedKey, Key } from "../../api/credentials.ts";
 import { runAction } from "../actions.ts";
 import { defineCommand, required } from "../command.ts";
 import { table } from "../format.ts";
-
-interface Key {
-  id: string;
-  scope: string;
-  name: string;
-  createdAt: number;
-}
 
 const options = {
   scope: { type: "string", default: "write", description: "read, write, admin or hook" },
@@ -26,7 +20,7 @@ export default defineCommand({
     },
 
     async create({ client, flags: { scope, name }, print }) {
-      const made = await client().post<Key & { key: string }>("/v1/keys", { scope, name });
+      const made = await client().post<IssuedKey>("/v1/keys", { scope, name });
       print(made, `Made ${made.id}, with the scope ${made.scope}. It is shown only once:\n${made.key}`);
     },
 

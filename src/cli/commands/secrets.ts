@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
+import type { SecretInfo } from "../../api/credentials.ts";
 import { runAction } from "../actions.ts";
 import { defineCommand, required, UsageError } from "../command.ts";
 import { table } from "../format.ts";
@@ -36,7 +37,7 @@ export default defineCommand({
   options,
   run: runAction<typeof options>({
     async list({ client, print }) {
-      const secrets = await client().list<{ name: string; updatedAt: number }>("/v1/secrets");
+      const secrets = await client().list<SecretInfo>("/v1/secrets");
       print(secrets, table([["NAME", "SET"], ...secrets.map((it) => [it.name, new Date(it.updatedAt).toISOString()])]));
     },
 

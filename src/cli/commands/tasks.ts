@@ -1,7 +1,9 @@
+import type { DoctorReport } from "../../api/doctor.ts";
 import type { Task } from "../../api/records.ts";
+import type { TaskAccount } from "../../api/tasks.ts";
 import { runAction } from "../actions.ts";
 import { type Context, defineCommand, required, wholeNumber } from "../command.ts";
-import { describeFindings, type Finding, unfixed } from "../findings.ts";
+import { describeFindings, unfixed } from "../findings.ts";
 import { table } from "../format.ts";
 import { nameOf, runtimeOf, statusOf, tokensOf } from "../task-text.ts";
 
@@ -48,7 +50,7 @@ async function show(context: TasksContext, runId?: string): Promise<void> {
 }
 
 async function why(context: TasksContext, runId?: string): Promise<void> {
-  const answer = await context.client().get<{ task: Task; why: string }>(`${pathOf(runId)}/why`);
+  const answer = await context.client().get<TaskAccount>(`${pathOf(runId)}/why`);
   context.print(answer, answer.why);
 }
 
@@ -65,7 +67,9 @@ async function redeliver(context: TasksContext, runId?: string): Promise<void> {
 }
 
 async function maintenance({ flags, client, print }: TasksContext): Promise<number> {
-  const report = await client().post<{ findings: Finding[] }>("/v1/tasks/maintenance", { apply: flags.apply ?? false });
+  const report = await client().post<Pick<DoctorReport, "findings">>("/v1/tasks/maintenance", {
+    apply: flags.apply ?? false,
+  });
   print(report, describeFindings(report.findings, "--apply"));
   return unfixed(report.findings) > 0 ? 1 : 0;
 }

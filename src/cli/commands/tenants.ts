@@ -1,5 +1,6 @@
-import type { Task } from "../../api/records.ts";
-import type { TenantSummary } from "../../api/tenants.ts";
+import type { Resealed } from "../../api/credentials.ts";
+import type { TenantTask } from "../../api/tasks.ts";
+import type { Deletion, MadeTenant, TenantSummary } from "../../api/tenants.ts";
 import { runAction } from "../actions.ts";
 import { type Context, defineCommand, required, UsageError } from "../command.ts";
 import { table } from "../format.ts";
@@ -15,8 +16,6 @@ const options = {
   "private-urls": { type: "string", description: "allow or refuse private addresses in its config" },
   yes: { type: "boolean", description: "delete: confirm that all of the tenant's data is to be erased" },
 } as const;
-
-type Resealed = { secrets: number; unreadable: string[] };
 
 type TenantsContext = Context<typeof options>;
 
@@ -82,7 +81,7 @@ export default defineCommand({
 
     async create(context, id) {
       const request = { id: required(id, "the tenant's id"), ...termsOf(context) };
-      const made = await context.admin().post<{ key: string }>("/admin/tenants", request);
+      const made = await context.admin().post<MadeTenant>("/admin/tenants", request);
       context.print(made, `Made ${id}. Its key is shown only once:\n${made.key}`);
     },
 
@@ -97,12 +96,12 @@ export default defineCommand({
     async delete({ admin, flags, print }, id) {
       const path = pathOf(id);
       if (!flags.yes) throw new UsageError(`This erases all data of ${id} for good. Add --yes to go on.`);
-      const result = await admin().delete<{ state: string }>(path);
+      const result = await admin().delete<Deletion>(path);
       print(result, result.state === "deleted" ? `Deleted ${id}.` : `${id} is locked, and is still being erased.`);
     },
 
     async stuck({ admin, print }) {
-      const tasks = await admin().list<Task & { tenant: string }>("/admin/tasks");
+      const tasks = await admin().list<TenantTask>("/admin/tasks");
       const rows = tasks.map((it) => [it.tenant, it.runId, it.state, it.waitingOn, it.delivery, it.lastError]);
       const heading = ["TENANT", "RUN", "STATE", "WAITING ON", "DELIVERY", "LAST ERROR"];
       print(tasks, tasks.length > 0 ? table([heading, ...rows]) : "No task is stuck or undelivered.");

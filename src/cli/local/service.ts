@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { ConfigWarning } from "../../config/load.ts";
+import type { Saved } from "../../api/config.ts";
 import { messageOf } from "../../refusal.ts";
 import { Client } from "../client.ts";
 import type { Companion, StartCompanion } from "../companion.ts";
@@ -88,10 +88,11 @@ async function loadTenant(
 ): Promise<Loaded> {
   const key = token ?? localKeys(stateFolder).tenantKey;
   const operator = new Client(url, adminKey);
-  const { version, warnings } = await operator.put<{ version: number; warnings: ConfigWarning[] }>(
-    `/admin/tenants/${TENANT}`,
-    { config: text, secrets: fromEnvironment, key },
-  );
+  const { version, warnings } = await operator.put<Saved>(`/admin/tenants/${TENANT}`, {
+    config: text,
+    secrets: fromEnvironment,
+    key,
+  });
   const warn = (line: string): void => log(`Warning: ${line}`);
   for (const { path, message } of warnings) warn(path ? `${path}: ${message}` : message);
 

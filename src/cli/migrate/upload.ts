@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import type { Saved } from "../../api/config.ts";
 import type { Client } from "../client.ts";
 import { isFileRefused, putFile } from "../files.ts";
 import type { Plan } from "./plan.ts";
@@ -7,7 +8,7 @@ import type { Plan } from "./plan.ts";
 export async function upload(client: Client, plan: Plan): Promise<Plan & { version: number }> {
   // Secrets come first, so that the config never runs without them.
   for (const [name, value] of Object.entries(plan.secrets)) await client.put(`/v1/secrets/${name}`, { value });
-  const { version } = await client.put<{ version: number }>("/v1/config", plan.document);
+  const { version } = await client.put<Saved>("/v1/config", plan.document);
   const done: Plan = { ...plan, files: [], lost: [...plan.lost] };
   for (const file of plan.files) {
     try {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { destinationSchema } from "../../api/route.ts";
+import { spawnArgsSchema } from "../../api/tasks.ts";
 import { limits } from "../../limits/index.ts";
-import { spawnArgsSchema } from "../../objects/session/subagents/parent/spawn-args.ts";
 import { Refusal } from "../../refusal.ts";
 import { cronLimits } from "./limits.ts";
 import { scheduleInputSchema } from "./schedule.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
+import { pageOf, pagingQuery } from "../../api/pages.ts";
 import {
   admitWork,
   askObject,
@@ -8,8 +9,6 @@ import {
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
-  pageOf,
-  pagingQuery,
   scoped,
   startsWork,
 } from "../../http/kit.ts";

@@ -1,39 +1,11 @@
-import { z } from "zod";
+import type { ChatPart, ChatRequest } from "../../api/completions.ts";
 import { type ContentPart, type Message, textOf, textParts } from "../../api/entries.ts";
 import { defaultAgentId } from "../../config/agents.ts";
-import { type Config, thinkingSchema } from "../../config/schema.ts";
+import type { Config } from "../../config/schema.ts";
 import { limits } from "../../limits/index.ts";
 import { assertAgent } from "../../objects/session/keys.ts";
 import type { CompletionRequest } from "../../objects/session/requests/completion.ts";
 import { Refusal } from "../../refusal.ts";
-import { settingsSchema } from "./settings.ts";
-
-const part = z.object({
-  type: z.string(),
-  text: z.string().optional(),
-  image_url: z.union([z.string(), z.object({ url: z.string() })]).optional(),
-});
-
-export const chatRequestSchema = z.object({
-  model: z.string().max(200).default("covey").describe("An agent: `covey`, or `covey/<id>`"),
-  messages: z
-    .array(
-      z.object({
-        role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
-        content: z.union([z.string(), z.array(part)]).nullish(),
-      }),
-    )
-    .min(1)
-    .max(limits.historyMessages),
-  stream: z.boolean().nullish(),
-  stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
-  user: z.string().max(256).nullish().describe("Requests with the same user share a session"),
-  reasoning_effort: z.enum([...thinkingSchema.options, "none"]).nullish(),
-  ...settingsSchema.shape,
-  tools: z.array(z.unknown()).nullish(),
-  functions: z.array(z.unknown()).nullish(),
-});
-export type ChatRequest = z.infer<typeof chatRequestSchema>;
 
 function invalid(message: string): Refusal {
   return new Refusal(400, "invalid_request", message);
@@ -52,7 +24,7 @@ export function agentNamedBy(config: Config, model: string): string | undefined 
   return agentId;
 }
 
-function partOf({ type, text = "", image_url: image }: z.infer<typeof part>): ContentPart[] {
+function partOf({ type, text = "", image_url: image }: ChatPart): ContentPart[] {
   if (type === "text" || type === "input_text") return textParts(text);
   if (type === "refusal") return [];
   if (type !== "image_url")

@@ -1,39 +1,9 @@
-import { z } from "zod";
-import { limits } from "../../limits/index.ts";
+import type { ChatRequest } from "../../api/completions.ts";
 import type { Sampling } from "../../models/types.ts";
 import type { RunSettings } from "../../objects/session/requests/completion-settings.ts";
 import { assertUsable } from "../../text/output-schema.ts";
 import type { AppContext } from "../context.ts";
 import { warn } from "../warnings.ts";
-
-const stop = z.string().max(limits.stopSequenceChars);
-const penalty = z.number().min(-2).max(2).nullish();
-const jsonSchema = z.object({
-  name: z.string().max(200).nullish(),
-  description: z.string().nullish(),
-  schema: z.record(z.string(), z.unknown()).nullish(),
-  strict: z.boolean().nullish().describe("The schema is enforced either way"),
-});
-
-/** The fields of a chat completion that say how the agent's model is to answer. */
-export const settingsSchema = z.object({
-  temperature: z.number().min(0).max(2).nullish(),
-  top_p: z.number().min(0).max(1).nullish(),
-  stop: z.union([stop, z.array(stop).max(limits.stopSequences)]).nullish(),
-  seed: z.number().nullish(),
-  presence_penalty: penalty,
-  frequency_penalty: penalty,
-  max_completion_tokens: z.int().nullish().describe("The most that one call of the agent's model may write"),
-  max_tokens: z.int().nullish().describe("The older name of `max_completion_tokens`"),
-  n: z.int().nullish().describe("There is always one choice"),
-  response_format: z
-    .discriminatedUnion("type", [
-      z.object({ type: z.enum(["text", "json_object"]) }),
-      z.object({ type: z.literal("json_schema"), json_schema: jsonSchema }),
-    ])
-    .nullish(),
-});
-type Settings = z.infer<typeof settingsSchema>;
 
 /** The request's name for each sampling setting. */
 export const SAMPLING_FIELDS = {
@@ -43,9 +13,9 @@ export const SAMPLING_FIELDS = {
   seed: "seed",
   presencePenalty: "presence_penalty",
   frequencyPenalty: "frequency_penalty",
-} as const satisfies Record<keyof Sampling, keyof Settings>;
+} as const satisfies Record<keyof Sampling, keyof ChatRequest>;
 
-function samplingOf(body: Settings): Sampling | undefined {
+function samplingOf(body: ChatRequest): Sampling | undefined {
   const stops = [body.stop ?? []].flat().filter(Boolean);
   const given = { ...body, stop: stops.length > 0 ? stops : undefined };
   const set = Object.entries(SAMPLING_FIELDS).flatMap(([name, field]) => {
@@ -55,7 +25,7 @@ function samplingOf(body: Settings): Sampling | undefined {
   return set.length > 0 ? Object.fromEntries(set) : undefined;
 }
 
-function outputSchemaOf({ response_format: format }: Settings): object | undefined {
+function outputSchemaOf({ response_format: format }: ChatRequest): object | undefined {
   if (format?.type !== "json_schema") return format?.type === "json_object" ? { type: "object" } : undefined;
   const { name, description, schema } = format.json_schema;
   const whole = { title: name ?? undefined, description: description ?? undefined, ...schema };
@@ -63,7 +33,7 @@ function outputSchemaOf({ response_format: format }: Settings): object | undefin
   return whole;
 }
 
-function maxTokensOf(c: AppContext, body: Settings): number | undefined {
+function maxTokensOf(c: AppContext, body: ChatRequest): number | undefined {
   const [field, ...others] = (["max_completion_tokens", "max_tokens"] as const).filter((name) => {
     const tokens = body[name] ?? undefined;
     if (tokens !== undefined && tokens < 1) warn(c, name, "It is below 1, so it sets no limit.");
@@ -74,7 +44,7 @@ function maxTokensOf(c: AppContext, body: Settings): number | undefined {
   return Number(body[field]);
 }
 
-export function readSettings(c: AppContext, body: Settings): RunSettings {
+export function readSettings(c: AppContext, body: ChatRequest): RunSettings {
   if ((body.n ?? 1) !== 1) warn(c, "n", "An agent gives one answer, so there is one choice.");
   return { sampling: samplingOf(body), maxTokens: maxTokensOf(c, body), outputSchema: outputSchemaOf(body) };
 }

@@ -1,12 +1,18 @@
-import { z } from "zod";
 import type { Call } from "../../actor/handlers.ts";
-import { tenantSummarySchema } from "../../api/tenants.ts";
-import { limits } from "../../limits/index.ts";
+import { keyRequestSchema } from "../../api/credentials.ts";
+import { pageOf, pagingQuery } from "../../api/pages.ts";
+import type { TenantSetup } from "../../api/tenants.ts";
+import {
+  changedTenantSchema,
+  madeTenantSchema,
+  newTenantSchema,
+  tenantChangeSchema,
+  tenantParams,
+  tenantSummarySchema,
+} from "../../api/tenants.ts";
 import { listTenants } from "../../objects/registry/protocol.ts";
 import { hashKey, mintKey, type NewKey, tenantOfKey } from "../../objects/tenant/keys.ts";
 import { describeTenant, type Setup, setUpTenant } from "../../objects/tenant/lifecycle.ts";
-import { operatorSettingsSchema, TENANT_ID } from "../../objects/tenant/record.ts";
-import { secretNameSchema } from "../../objects/tenant/secrets.ts";
 import { Refusal } from "../../refusal.ts";
 import { askRegistry, changeTenant, mayExist } from "../access.ts";
 import {
@@ -17,30 +23,10 @@ import {
   jsonBody,
   jsonResponse,
   operatorOnly,
-  pageOf,
-  pagingQuery,
 } from "../kit.ts";
-import { savedSchema } from "./config.ts";
-import { issuedKey, issueKey, keyRequestSchema } from "./keys.ts";
+import { issuedKey, issueKey } from "./keys.ts";
 
-const id = z
-  .string()
-  .regex(
-    TENANT_ID,
-    `A tenant's id is up to ${limits.tenantIdChars} small letters, digits and hyphens, and starts with no hyphen`,
-  );
-export const tenantParams = z.object({ id });
-
-const setupSchema = z.strictObject({
-  ...operatorSettingsSchema.shape,
-  config: z
-    .union([z.string(), z.looseObject({})])
-    .optional()
-    .describe("The file's text, or its value"),
-  secrets: z.record(secretNameSchema, z.string()).optional(),
-});
-
-function setupOf({ config, secrets, ...terms }: z.infer<typeof setupSchema>): Omit<Setup, "isNew"> {
+function setupOf({ config, secrets, ...terms }: TenantSetup): Omit<Setup, "isNew"> {
   return { terms, secrets, config: typeof config === "object" ? JSON.stringify(config) : config };
 }
 
@@ -77,8 +63,8 @@ adminRoutes.openapi(
     path: "/admin/tenants",
     summary: "Make a tenant, with a key that has the scope admin",
     ...operatorOnly,
-    request: { body: jsonBody(setupSchema.extend({ id })) },
-    responses: { 201: jsonResponse(savedSchema.extend({ id, key: z.string() }), "The key is shown only this once") },
+    request: { body: jsonBody(newTenantSchema) },
+    responses: { 201: jsonResponse(madeTenantSchema, "The key is shown only this once") },
   }),
   async (c) => {
     const { id, ...setup } = c.req.valid("json");
@@ -101,9 +87,9 @@ adminRoutes.openapi(
     ...operatorOnly,
     request: {
       params: tenantParams,
-      body: jsonBody(setupSchema.extend({ key: z.string().min(1).optional().describe("Only under `covey dev`") })),
+      body: jsonBody(tenantChangeSchema),
     },
-    responses: { 200: jsonResponse(savedSchema.extend({ id }), "The config's version") },
+    responses: { 200: jsonResponse(changedTenantSchema, "The config's version") },
   }),
   async (c) => {
     const { id } = c.req.valid("param");

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { sessionAddress, TENANT } from "../../actor/address.ts";
-import { approvalSchema } from "../../api/approvals.ts";
+import { approvalSchema, approvalsQuery, decisionSchema } from "../../api/approvals.ts";
+import { pageOf } from "../../api/pages.ts";
 import { decideApproval } from "../../objects/session/tools/approvals.ts";
 import { findApproval, listApprovals } from "../../objects/tenant/approvals.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, pagingQuery, scoped } from "../kit.ts";
+import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
 const params = z.object({ id: z.string().max(64) });
 
@@ -15,7 +16,7 @@ approvalsRoutes.openapi(
     path: "/v1/approvals",
     summary: "List approvals, the newest first",
     ...scoped("admin"),
-    request: { query: pagingQuery.extend({ state: approvalSchema.shape.state.optional() }) },
+    request: { query: approvalsQuery },
     responses: { 200: jsonResponse(pageOf(approvalSchema), "A page") },
   }),
   async (c) => c.json(await askObject(c, TENANT, listApprovals, c.req.valid("query")), 200),
@@ -27,7 +28,7 @@ approvalsRoutes.openapi(
     path: "/v1/approvals/{id}",
     summary: "Approve or deny a tool call",
     ...scoped("admin"),
-    request: { params, body: jsonBody(z.object({ decision: z.enum(["approve", "deny"]) })) },
+    request: { params, body: jsonBody(decisionSchema) },
     responses: { 200: jsonResponse(approvalSchema, "Decided") },
   }),
   async (c) => {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { sessionAddress } from "../../actor/address.ts";
+import { agentModelSchema, chatRequestSchema } from "../../api/completions.ts";
 import { textOf } from "../../api/entries.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import { resolveModel } from "../../models/catalog.ts";
@@ -19,7 +20,7 @@ import {
   scoped,
 } from "../kit.ts";
 import { follow } from "../openai/follow.ts";
-import { agentNamedBy, chatRequestSchema, readMessages } from "../openai/request.ts";
+import { agentNamedBy, readMessages } from "../openai/request.ts";
 import { streamedAnswer, wholeAnswer } from "../openai/response.ts";
 import { readSettings } from "../openai/settings.ts";
 import { digestOf, warnIfKeyReused } from "../repeats.ts";
@@ -30,7 +31,6 @@ const headers = idempotencyHeaders.extend({
   "x-openclaw-agent-id": z.string().optional().describe("The agent, if `model` names none"),
   "x-openclaw-model": z.string().optional().describe("The model behind the agent, for this request"),
 });
-const modelSchema = z.object({ id: z.string(), object: z.literal("model"), created: z.number(), owned_by: z.string() });
 
 /**
  * A request that names no session gets a new one. Only a retry of a request that is still running shares that one's
@@ -117,7 +117,7 @@ chatRoutes.openapi(
   },
 );
 
-function agentsAsModels(agentIds: string[]): z.infer<typeof modelSchema>[] {
+function agentsAsModels(agentIds: string[]): z.infer<typeof agentModelSchema>[] {
   return ["covey", "openclaw"]
     .flatMap((prefix) => [prefix, ...["default", ...agentIds].map((id) => `${prefix}/${id}`)])
     .map((id) => ({ id, object: "model", created: 0, owned_by: "covey" }));
@@ -129,7 +129,9 @@ chatRoutes.openapi(
     path: "/v1/models",
     summary: "List the agents, as OpenAI's clients list models",
     ...scoped("read"),
-    responses: { 200: jsonResponse(z.object({ object: z.literal("list"), data: z.array(modelSchema) }), "The agents") },
+    responses: {
+      200: jsonResponse(z.object({ object: z.literal("list"), data: z.array(agentModelSchema) }), "The agents"),
+    },
   }),
   (c) =>
     c.json({ object: "list" as const, data: agentsAsModels(c.var.tenant.config.agents.list.map(({ id }) => id)) }, 200),
@@ -142,7 +144,7 @@ chatRoutes.openapi(
     summary: "Read one of them",
     ...scoped("read"),
     request: { params: z.object({ model: z.string() }) },
-    responses: { 200: jsonResponse(modelSchema, "The agent") },
+    responses: { 200: jsonResponse(agentModelSchema, "The agent") },
   }),
   (c) => {
     const { model } = c.req.valid("param");

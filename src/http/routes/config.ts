@@ -1,15 +1,11 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
+import { configQuery, configVersionSchema, rollbackSchema, savedSchema, storedConfigSchema } from "../../api/config.ts";
+import { pageOf, pagingQuery } from "../../api/pages.ts";
 import { configJsonSchema } from "../../config/json-schema.ts";
 import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../objects/tenant/config-versions.ts";
 import { changeTenant } from "../access.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, pagingQuery, scoped } from "../kit.ts";
-import { warningsSchema } from "../warnings.ts";
-
-export const savedSchema = z.object({
-  version: z.number(),
-  warnings: warningsSchema,
-});
+import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
 const saved = jsonResponse(savedSchema, "The current version, and what Covey does not use of it");
 const headers = z.object({
@@ -51,8 +47,8 @@ configRoutes.openapi(
     path: "/v1/config",
     summary: "Read the config, with each credential as a reference to a secret",
     ...scoped("admin"),
-    request: { query: z.object({ version: z.coerce.number().int().min(0).optional() }) },
-    responses: { 200: jsonResponse(z.object({ version: z.number(), config: z.looseObject({}) }), "The config") },
+    request: { query: configQuery },
+    responses: { 200: jsonResponse(storedConfigSchema, "The config") },
   }),
   async (c) => {
     const { version, document } = await askObject(c, TENANT, getConfig, c.req.valid("query"));
@@ -67,7 +63,7 @@ configRoutes.openapi(
     summary: "List the config's versions, the newest first",
     ...scoped("admin"),
     request: { query: pagingQuery },
-    responses: { 200: jsonResponse(pageOf(z.object({ version: z.number(), createdAt: z.number() })), "A page") },
+    responses: { 200: jsonResponse(pageOf(configVersionSchema), "A page") },
   }),
   async (c) => c.json(await askObject(c, TENANT, listConfigVersions, c.req.valid("query")), 200),
 );
@@ -78,7 +74,7 @@ configRoutes.openapi(
     path: "/v1/config/rollback",
     summary: "Store an earlier version again as the newest",
     ...scoped("admin"),
-    request: { headers, body: jsonBody(z.object({ version: z.int().min(0) })) },
+    request: { headers, body: jsonBody(rollbackSchema) },
     responses: { 200: saved },
   }),
   async (c) => {

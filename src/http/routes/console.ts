@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
-import { stepPageSchema } from "../../api/tree.ts";
-import { limits } from "../../limits/index.ts";
+import { eventId, stepPageSchema, stepsQuery, treeQuery } from "../../api/tree.ts";
 import { resolveKey } from "../../objects/session/keys.ts";
 import { readSteps } from "../../objects/session/steps.ts";
 import { treeEndpoint } from "../../objects/tenant/tree-stream.ts";
 import { Refusal } from "../../refusal.ts";
-import { type AppContext, askObject, createRoute, createRouter, jsonResponse, pagingQuery, scoped } from "../kit.ts";
+import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped } from "../kit.ts";
 import { addressOf, sessionParams } from "../session-key.ts";
 
 export const consoleRoutes = createRouter();
@@ -29,8 +28,6 @@ consoleRoutes.openapi(
 consoleRoutes.get("/console/", (c) => c.redirect("/console"));
 consoleRoutes.get("/console/:file", (c) => serveFile(c, c.req.param("file")));
 
-const eventId = z.string().max(64).optional();
-
 consoleRoutes.openapi(
   createRoute({
     method: "get",
@@ -38,11 +35,7 @@ consoleRoutes.openapi(
     summary: "Follow every task of a tree, by server-sent events",
     ...scoped("read"),
     request: {
-      query: z.object({
-        rootSessionKey: z.string().max(limits.sessionKeyChars).optional().describe("All that this session started"),
-        rootRunId: z.string().min(1).max(128).optional().describe("All that this run started"),
-        after: eventId.describe("The id of the last event that the client has"),
-      }),
+      query: treeQuery,
       headers: z.object({ "last-event-id": eventId }),
     },
     responses: { 200: { description: "Events: task and ready" } },
@@ -69,7 +62,7 @@ consoleRoutes.openapi(
     ...scoped("read"),
     request: {
       params: sessionParams,
-      query: pagingQuery.extend({ after: z.coerce.number().int().min(0).default(0).describe("A `seq`") }),
+      query: stepsQuery,
     },
     responses: { 200: jsonResponse(stepPageSchema, "A page") },
   }),

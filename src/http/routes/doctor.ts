@@ -1,38 +1,16 @@
-import { z } from "zod";
 import { type Address, keyOf, sessionAddress, TENANT } from "../../actor/address.ts";
 import { checkup } from "../../actor/maintenance.ts";
-import { allOf } from "../../api/pages.ts";
+import type { DoctorReport, Finding } from "../../api/doctor.ts";
+import { doctorReportSchema, maintenanceSchema } from "../../api/doctor.ts";
+import { allOf, pagingQuery } from "../../api/pages.ts";
 import type { Task } from "../../api/records.ts";
 import { limits } from "../../limits/index.ts";
 import { SUBAGENT_LANE } from "../../objects/lane/protocol.ts";
 import { readTask, republishTask } from "../../objects/session/subagents/parent/tasks.ts";
 import { findTask, listSessions, listTasks } from "../../objects/tenant/protocol.ts";
-import {
-  type AppContext,
-  askObject,
-  createRoute,
-  createRouter,
-  jsonBody,
-  jsonResponse,
-  pagingQuery,
-  scoped,
-} from "../kit.ts";
+import { type AppContext, askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 import { doctorModelRoutes } from "./doctor-models.ts";
 
-const findingSchema = z.object({
-  sessionKey: z.string(),
-  runId: z.string().optional(),
-  problem: z.string(),
-  fixed: z.boolean(),
-});
-type Finding = z.infer<typeof findingSchema>;
-
-const reportSchema = z.object({
-  atRest: z.boolean().describe("No run, lease, unread result or unsent message in the objects that were checked"),
-  pending: z.array(z.string()),
-  findings: z.array(findingSchema),
-  next: z.string().nullable().describe("Pass it as `after` to check older sessions"),
-});
 const query = pagingQuery.pick({ after: true });
 
 /** Timers that belong to work under way. One that is left when the work is over is a leak. */
@@ -45,7 +23,7 @@ async function unfinishedTasks(c: AppContext): Promise<Task[]> {
   return (await Promise.all(lists)).flat();
 }
 
-async function examine(c: AppContext, fix: boolean, after: string | undefined): Promise<z.infer<typeof reportSchema>> {
+async function examine(c: AppContext, fix: boolean, after: string | undefined): Promise<DoctorReport> {
   const { data, next } = await askObject(c, TENANT, listSessions, {
     after,
     limit: limits.pageRows,
@@ -98,7 +76,7 @@ doctorRoutes.openapi(
     summary: "Check the tenant's objects",
     ...scoped("read"),
     request: { query },
-    responses: { 200: jsonResponse(reportSchema, "What is pending, and what is wrong") },
+    responses: { 200: jsonResponse(doctorReportSchema, "What is pending, and what is wrong") },
   }),
   async (c) => c.json(await examine(c, false, c.req.valid("query").after), 200),
 );
@@ -110,7 +88,7 @@ doctorRoutes.openapi(
     summary: "Check them, and mend what can be",
     ...scoped("write"),
     request: { query },
-    responses: { 200: jsonResponse(reportSchema, "What is pending, and what was wrong") },
+    responses: { 200: jsonResponse(doctorReportSchema, "What is pending, and what was wrong") },
   }),
   async (c) => c.json(await examine(c, true, c.req.valid("query").after), 200),
 );
@@ -121,8 +99,8 @@ doctorRoutes.openapi(
     path: "/v1/tasks/maintenance",
     summary: "Compare the records of unfinished tasks with their sessions, and end stale runs",
     ...scoped("write"),
-    request: { body: jsonBody(z.object({ apply: z.boolean().default(false) })) },
-    responses: { 200: jsonResponse(reportSchema.pick({ findings: true }), "What disagreed") },
+    request: { body: jsonBody(maintenanceSchema) },
+    responses: { 200: jsonResponse(doctorReportSchema.pick({ findings: true }), "What disagreed") },
   }),
   async (c) => {
     const { apply } = c.req.valid("json");

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import { healthSchema } from "../../api/doctor.ts";
 import { createRoute, createRouter, jsonResponse } from "../kit.ts";
 
 export const healthRoutes = createRouter().openapi(
@@ -6,7 +6,7 @@ export const healthRoutes = createRouter().openapi(
     method: "get",
     path: "/health",
     summary: "Whether the service is up",
-    responses: { 200: jsonResponse(z.object({ ok: z.boolean() }), "It is") },
+    responses: { 200: jsonResponse(healthSchema, "It is") },
   }),
   (c) => c.json({ ok: true }, 200),
 );

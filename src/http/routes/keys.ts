@@ -1,28 +1,18 @@
-import { z } from "zod";
 import { TENANT, tenantName } from "../../actor/address.ts";
-import { addKey, keySchema, listKeys, mintKey, revokeKey, scopeSchema } from "../../objects/tenant/keys.ts";
+import type { IssuedKey, KeyRequest } from "../../api/credentials.ts";
+import { issuedKeySchema, keyRequestSchema, keySchema } from "../../api/credentials.ts";
+import { pageOf } from "../../api/pages.ts";
+import { addKey, listKeys, mintKey, revokeKey } from "../../objects/tenant/keys.ts";
 import { changeTenant } from "../access.ts";
-import {
-  type AppContext,
-  askObject,
-  createRoute,
-  createRouter,
-  jsonBody,
-  jsonResponse,
-  pageOf,
-  scoped,
-} from "../kit.ts";
+import { type AppContext, askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
-/** Strict, because a misspelt `scope` would otherwise give more than was meant. */
-export const keyRequestSchema = z.strictObject({ scope: scopeSchema.optional(), name: z.string().max(200).optional() });
-const issuedSchema = keySchema.extend({ key: z.string().describe("Shown only this once") });
-export const issuedKey = jsonResponse(issuedSchema, "The new key");
+export const issuedKey = jsonResponse(issuedKeySchema, "The new key");
 
 export async function issueKey(
   c: AppContext,
   tenant: string,
-  { scope = "write", name = "" }: z.infer<typeof keyRequestSchema>,
-): Promise<z.infer<typeof issuedSchema>> {
+  { scope = "write", name = "" }: KeyRequest,
+): Promise<IssuedKey> {
   const { key, stored } = mintKey(tenantName(tenant), scope, name);
   return { ...(await changeTenant(c, addKey, stored, tenant)), key };
 }

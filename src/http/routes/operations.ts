@@ -1,17 +1,17 @@
-import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
 import { ask } from "../../actor/ask.ts";
-import { taskSchema } from "../../api/records.ts";
-import { tenantSummarySchema } from "../../api/tenants.ts";
-import { limits } from "../../limits/index.ts";
+import { resealedSchema } from "../../api/credentials.ts";
+import { pageOf } from "../../api/pages.ts";
+import { tenantTaskSchema, troubledTasksQuery } from "../../api/tasks.ts";
+import { deletionSchema, tenantParams, tenantSummarySchema } from "../../api/tenants.ts";
 import { listTenants } from "../../objects/registry/protocol.ts";
 import { deleteTenant } from "../../objects/tenant/deletion.ts";
 import { listTroubledTasks } from "../../objects/tenant/directory.ts";
 import { resealSecrets } from "../../objects/tenant/secrets.ts";
 import { setSuspended } from "../../objects/tenant/suspension.ts";
 import { askRegistry } from "../access.ts";
-import { createRoute, createRouter, jsonResponse, operatorOnly, pageOf, pagingQuery } from "../kit.ts";
-import { manageTenant, tenantParams } from "./admin.ts";
+import { createRoute, createRouter, jsonResponse, operatorOnly } from "../kit.ts";
+import { manageTenant } from "./admin.ts";
 
 const TENANTS_A_PAGE = 20;
 const request = { params: tenantParams };
@@ -37,8 +37,6 @@ for (const { verb, suspended, summary } of SUSPENSION) {
   );
 }
 
-const deletion = tenantParams.extend({ state: z.enum(["deleted", "deleting"]) });
-
 operationsRoutes.openapi(
   createRoute({
     method: "delete",
@@ -46,7 +44,10 @@ operationsRoutes.openapi(
     summary: "Stop a tenant's work and erase all of its data. Its usage totals stay",
     ...operatorOnly,
     request,
-    responses: { 200: jsonResponse(deletion, "Erased"), 202: jsonResponse(deletion, "The erasing goes on") },
+    responses: {
+      200: jsonResponse(deletionSchema, "Erased"),
+      202: jsonResponse(deletionSchema, "The erasing goes on"),
+    },
   }),
   async (c) => {
     const { id } = c.req.valid("param");
@@ -63,10 +64,7 @@ operationsRoutes.openapi(
     ...operatorOnly,
     request,
     responses: {
-      200: jsonResponse(
-        z.object({ secrets: z.number(), unreadable: z.array(z.string()).describe("Under neither master key") }),
-        "How many are now under the current key",
-      ),
+      200: jsonResponse(resealedSchema, "How many are now under the current key"),
     },
   }),
   async (c) => c.json(await manageTenant(c, c.req.valid("param").id, resealSecrets, undefined), 200),
@@ -80,11 +78,9 @@ operationsRoutes.openapi(
     description: `A page covers ${TENANTS_A_PAGE} tenants, with up to \`limit\` tasks of each, and may be empty.`,
     ...operatorOnly,
     request: {
-      query: pagingQuery.extend({
-        stuckMs: z.coerce.number().min(0).default(limits.stuckMs).describe("Time without progress"),
-      }),
+      query: troubledTasksQuery,
     },
-    responses: { 200: jsonResponse(pageOf(taskSchema.extend({ tenant: z.string() })), "A page") },
+    responses: { 200: jsonResponse(pageOf(tenantTaskSchema), "A page") },
   }),
   async (c) => {
     const { after, ...filter } = c.req.valid("query");

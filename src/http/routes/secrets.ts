@@ -1,8 +1,10 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
-import { deleteSecret, listSecrets, secretNameSchema, setSecret } from "../../objects/tenant/secrets.ts";
+import { secretInfoSchema, secretNameSchema, secretValueSchema } from "../../api/credentials.ts";
+import { pageOf } from "../../api/pages.ts";
+import { deleteSecret, listSecrets, setSecret } from "../../objects/tenant/secrets.ts";
 import { changeTenant } from "../access.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, pageOf, scoped } from "../kit.ts";
+import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
 const params = z.object({ name: secretNameSchema });
 
@@ -14,7 +16,7 @@ secretsRoutes.openapi(
     path: "/v1/secrets",
     summary: "List the secrets' names. No route gives a value back",
     ...scoped("admin"),
-    responses: { 200: jsonResponse(pageOf(z.object({ name: z.string(), updatedAt: z.number() })), "All of them") },
+    responses: { 200: jsonResponse(pageOf(secretInfoSchema), "All of them") },
   }),
   async (c) => c.json({ data: await askObject(c, TENANT, listSecrets, undefined), next: null }, 200),
 );
@@ -25,7 +27,7 @@ secretsRoutes.openapi(
     path: "/v1/secrets/{name}",
     summary: "Set a secret",
     ...scoped("admin"),
-    request: { params, body: jsonBody(z.object({ value: z.string() })) },
+    request: { params, body: jsonBody(secretValueSchema) },
     responses: { 200: jsonResponse(params, "Stored") },
   }),
   async (c) => {

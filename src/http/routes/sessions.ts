@@ -1,6 +1,18 @@
 import { z } from "zod";
 import { type Address, TENANT } from "../../actor/address.ts";
-import { sessionKindSchema, sessionRecordSchema } from "../../api/records.ts";
+import { pageOf } from "../../api/pages.ts";
+import { sessionRecordSchema } from "../../api/records.ts";
+import {
+  acceptedSchema,
+  commandReplySchema,
+  eventsQuery,
+  messagesQuery,
+  newMessageSchema,
+  seqSchema,
+  sessionDetailSchema,
+  sessionsQuery,
+  spokenMessageSchema,
+} from "../../api/sessions.ts";
 import { describeSession, readConversation, readRange } from "../../objects/session/reads.ts";
 import { say } from "../../objects/session/requests/say.ts";
 import { eventsEndpoint } from "../../objects/session/watch.ts";
@@ -14,24 +26,11 @@ import {
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
-  pageOf,
-  pagingQuery,
   scoped,
 } from "../kit.ts";
 import { warnIfKeyReused } from "../repeats.ts";
 import { addressOf, sessionParams as params } from "../session-key.ts";
 import { streamText } from "../stream-text.ts";
-
-const seq = z.coerce.number().int().min(0);
-const detailSchema = sessionRecordSchema.extend({
-  role: z.enum(["main", "orchestrator", "leaf"]),
-  sandboxed: z.boolean(),
-  runId: z.string().optional(),
-  busy: z.boolean().describe("Whether any work is under way, its children's included"),
-  firstSeq: z.number(),
-  lastSeq: z.number(),
-  transcriptName: z.string(),
-});
 
 export const sessionsRoutes = createRouter();
 
@@ -42,14 +41,7 @@ sessionsRoutes.openapi(
     summary: "List sessions, the most recently updated first",
     ...scoped("read"),
     request: {
-      query: pagingQuery.extend({
-        kind: sessionKindSchema.optional(),
-        agentId: z.string().max(64).optional(),
-        label: z.string().max(200).optional(),
-        search: z.string().max(200).optional(),
-        archived: z.stringbool().optional().describe("Include archived sessions"),
-        top: z.stringbool().optional().describe("Only conversations, and the sessions of tasks that have none"),
-      }),
+      query: sessionsQuery,
     },
     responses: { 200: jsonResponse(pageOf(sessionRecordSchema), "A page") },
   }),
@@ -69,7 +61,7 @@ sessionsRoutes.openapi(
     summary: "Read a session",
     ...scoped("read"),
     request: { params },
-    responses: { 200: jsonResponse(detailSchema, "The session") },
+    responses: { 200: jsonResponse(sessionDetailSchema, "The session") },
   }),
   async (c) =>
     c.json(await askObject(c, await addressOf(c, c.req.valid("param").key), describeSession, undefined), 200),
@@ -84,11 +76,11 @@ sessionsRoutes.openapi(
     request: {
       params,
       headers: idempotencyHeaders,
-      body: jsonBody(z.object({ text: z.string().regex(/\S/, "it is empty") })),
+      body: jsonBody(newMessageSchema),
     },
     responses: {
-      200: jsonResponse(z.object({ reply: z.string() }), "It was a command"),
-      202: jsonResponse(z.object({ runId: z.string() }), "Stored"),
+      200: jsonResponse(commandReplySchema, "It was a command"),
+      202: jsonResponse(acceptedSchema, "Stored"),
     },
   }),
   async (c) => {
@@ -109,12 +101,9 @@ sessionsRoutes.openapi(
     path: "/v1/sessions/{key}/messages",
     summary: "Read the conversation as a person sees it",
     ...scoped("read"),
-    request: { params, query: pagingQuery.extend({ after: seq.default(0) }) },
+    request: { params, query: messagesQuery },
     responses: {
-      200: jsonResponse(
-        pageOf(z.object({ seq: z.number(), role: z.enum(["user", "assistant"]), text: z.string() })),
-        "A page",
-      ),
+      200: jsonResponse(pageOf(spokenMessageSchema), "A page"),
     },
   }),
   async (c) =>
@@ -159,8 +148,8 @@ sessionsRoutes.openapi(
     ...scoped("read"),
     request: {
       params,
-      query: z.object({ after: seq.optional().describe("Replay the messages after this `seq` first") }),
-      headers: z.object({ "last-event-id": seq.optional() }),
+      query: eventsQuery,
+      headers: z.object({ "last-event-id": seqSchema.optional() }),
     },
     responses: { 200: { description: "Events: message, step, delta, run, notice and idle" } },
   }),

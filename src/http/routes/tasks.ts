@@ -1,17 +1,26 @@
 import { z } from "zod";
 import { sessionAddress, TENANT } from "../../actor/address.ts";
 import type { Call } from "../../actor/handlers.ts";
+import { pageOf } from "../../api/pages.ts";
 import { taskSchema } from "../../api/records.ts";
+import type { NewTask, StartedTask } from "../../api/tasks.ts";
+import {
+  laneLoadSchema,
+  newTaskSchema,
+  startedTaskSchema,
+  type TaskDetail,
+  taskAccountSchema,
+  taskDetailSchema,
+  tasksQuery,
+} from "../../api/tasks.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import { readLane, SUBAGENT_LANE } from "../../objects/lane/protocol.ts";
 import { assertAgent } from "../../objects/session/keys.ts";
-import { spawnArgsSchema } from "../../objects/session/subagents/parent/spawn-args.ts";
 import {
   cancelTask,
   createTask,
   readTask,
   redeliverTask,
-  type TaskDetail,
   unknownTask,
 } from "../../objects/session/subagents/parent/tasks.ts";
 import { withoutBlanks } from "../../objects/session/tools/toolbox.ts";
@@ -24,8 +33,6 @@ import {
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
-  pageOf,
-  pagingQuery,
   scoped,
   startsWork,
 } from "../kit.ts";
@@ -33,18 +40,7 @@ import { digestOf, warnIfKeyReused } from "../repeats.ts";
 import { whyOf } from "../why.ts";
 
 const params = z.object({ runId: z.string().max(128) });
-const detailSchema = taskSchema.extend({
-  result: z.string().optional().describe("The whole result"),
-  value: z.any().optional().describe("The parsed result, with an `outputSchema`"),
-});
-const taskResponse = { 200: jsonResponse(detailSchema, "The task") };
-export const newTaskSchema = spawnArgsSchema.extend({
-  callbackUrl: z
-    .url({ protocol: /^https?$/ })
-    .max(2048)
-    .optional()
-    .describe("Is sent the task, signed, when it has ended"),
-});
+const taskResponse = { 200: jsonResponse(taskDetailSchema, "The task") };
 
 /** Makes a call on the session that holds the task's record. */
 export async function askRequester(
@@ -60,9 +56,9 @@ export async function askRequester(
 /** Each such task has a requester of its own, so that `maxChildrenPerAgent` does not bound how many there are. */
 export async function startTask(
   c: AppContext,
-  { callbackUrl, ...args }: z.infer<typeof newTaskSchema>,
+  { callbackUrl, ...args }: NewTask,
   idempotencyKey?: string,
-): Promise<TaskDetail & { warning?: string }> {
+): Promise<StartedTask> {
   const { config } = c.var.tenant;
   const agentId = (args.runtime === "acp" ? undefined : args.agentId) ?? defaultAgentId(config);
   assertAgent(config, agentId);
@@ -82,20 +78,7 @@ tasksRoutes.openapi(
     summary: "List tasks, the newest first",
     ...scoped("read"),
     request: {
-      query: pagingQuery.extend(
-        taskSchema
-          .pick({
-            state: true,
-            outcome: true,
-            delivery: true,
-            rootRunId: true,
-            rootSessionKey: true,
-            requesterSessionKey: true,
-            sessionKey: true,
-            label: true,
-          })
-          .partial().shape,
-      ),
+      query: tasksQuery,
     },
     responses: { 200: jsonResponse(pageOf(taskSchema), "A page") },
   }),
@@ -113,7 +96,7 @@ tasksRoutes.openapi(
       headers: idempotencyHeaders,
       body: jsonBody(z.preprocess((body) => withoutBlanks(body, ["outputSchema"]), newTaskSchema)),
     },
-    responses: { 202: jsonResponse(detailSchema.extend({ warning: z.string().optional() }), "Stored") },
+    responses: { 202: jsonResponse(startedTaskSchema, "Stored") },
   }),
   async (c) => c.json(await startTask(c, c.req.valid("json"), c.req.valid("header")["idempotency-key"]), 202),
 );
@@ -138,7 +121,7 @@ tasksRoutes.openapi(
     ...scoped("read"),
     request: { params },
     responses: {
-      200: jsonResponse(z.object({ task: detailSchema, why: z.string() }), "The task, and an account of it"),
+      200: jsonResponse(taskAccountSchema, "The task, and an account of it"),
     },
   }),
   async (c) => {
@@ -181,7 +164,7 @@ tasksRoutes.openapi(
     summary: "Read the load of the sub-agent lane",
     ...scoped("read"),
     responses: {
-      200: jsonResponse(z.object({ held: z.number(), queued: z.number(), limit: z.number() }), "Slots and queue"),
+      200: jsonResponse(laneLoadSchema, "Slots and queue"),
     },
   }),
   async (c) => c.json(await askObject(c, SUBAGENT_LANE, readLane, undefined), 200),

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { limits } from "../../limits/index.ts";
+import { invocationSchema, invokedSchema, notInvokedSchema } from "../../api/invoke.ts";
 import { invokeTool } from "../../objects/session/requests/invoke.ts";
 import { httpDenied } from "../../policy/decide.ts";
 import { Refusal } from "../../refusal.ts";
@@ -17,24 +16,6 @@ import { warnIfKeyReused } from "../repeats.ts";
 import { addressOf } from "../session-key.ts";
 import { warn } from "../warnings.ts";
 
-const bodySchema = z.object({
-  tool: z.string().min(1).max(200),
-  args: z.record(z.string(), z.unknown()).nullish(),
-  action: z.string().max(64).nullish(),
-  sessionKey: z.string().nullish().describe("The session to act as; by default `main`"),
-  idempotencyKey: z.string().max(limits.idempotencyKeyChars).nullish(),
-});
-const content = z.union([
-  z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.literal("image"), mimeType: z.string(), data: z.string() }),
-]);
-const resultSchema = z.object({
-  content: z.array(content),
-  details: z.any().optional(),
-  isError: z.boolean().optional(),
-});
-const failureSchema = z.object({ ok: z.literal(false), error: z.object({ type: z.string(), message: z.string() }) });
-
 export const toolsRoutes = createRouter();
 
 toolsRoutes.openapi(
@@ -43,13 +24,10 @@ toolsRoutes.openapi(
     path: "/tools/invoke",
     summary: "Run one tool as a session, under its policy",
     ...scoped("write"),
-    request: { headers: idempotencyHeaders, body: jsonBody(bodySchema) },
+    request: { headers: idempotencyHeaders, body: jsonBody(invocationSchema) },
     responses: {
-      200: jsonResponse(
-        z.object({ ok: z.literal(true), result: resultSchema }),
-        "The tool's result, which may be its refusal",
-      ),
-      404: jsonResponse(failureSchema, "The session lacks the tool"),
+      200: jsonResponse(invokedSchema, "The tool's result, which may be its refusal"),
+      404: jsonResponse(notInvokedSchema, "The session lacks the tool"),
     },
   }),
   async (c) => {

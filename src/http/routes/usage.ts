@@ -1,27 +1,13 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
 import type { Page } from "../../api/pages.ts";
-import { billedRowSchema, usageRowSchema } from "../../api/usage.ts";
+import { pageOf } from "../../api/pages.ts";
+import { billedQuery, billedRowSchema, usageQuery, usageRowSchema } from "../../api/usage.ts";
 import { listBilled } from "../../objects/registry/protocol.ts";
 import { listUsage } from "../../objects/tenant/usage.ts";
 import { askRegistry } from "../access.ts";
 import { csvResponse } from "../csv.ts";
-import {
-  type AppContext,
-  askObject,
-  createRoute,
-  createRouter,
-  operatorOnly,
-  pageOf,
-  pagingQuery,
-  scoped,
-} from "../kit.ts";
-
-const query = pagingQuery.extend({
-  from: z.iso.date().optional().describe("The first UTC day"),
-  to: z.iso.date().optional().describe("The last UTC day"),
-  format: z.enum(["json", "csv"]).optional().describe("CSV, also chosen by `Accept: text/csv`, has every page"),
-});
+import { type AppContext, askObject, createRoute, createRouter, operatorOnly, scoped } from "../kit.ts";
 
 function responsesOf(row: z.ZodObject) {
   const content = { "application/json": { schema: pageOf(row) }, "text/csv": { schema: z.string() } };
@@ -31,7 +17,7 @@ function responsesOf(row: z.ZodObject) {
 async function answer(
   c: AppContext,
   row: z.ZodObject,
-  { format, after }: z.infer<typeof query>,
+  { format, after }: z.infer<typeof usageQuery>,
   read: (after: string | undefined) => Promise<Page<Record<string, unknown>>>,
 ): Promise<never> {
   const first = await read(after);
@@ -47,7 +33,7 @@ usageRoutes.openapi(
     path: "/v1/usage",
     summary: "Model calls, tokens and cost by day, agent, model and payer",
     ...scoped("read"),
-    request: { query },
+    request: { query: usageQuery },
     responses: responsesOf(usageRowSchema),
   }),
   (c) => {
@@ -62,7 +48,7 @@ usageRoutes.openapi(
     path: "/admin/usage",
     summary: "Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included",
     ...operatorOnly,
-    request: { query: query.extend({ tenant: z.string().optional() }) },
+    request: { query: billedQuery },
     responses: responsesOf(billedRowSchema),
   }),
   (c) => {

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Address } from "../../actor/address.ts";
 import { agentWorkspace } from "../../actor/address.ts";
-import { limits } from "../../limits/index.ts";
+import { fileInfoSchema, filesQuery } from "../../api/files.ts";
+import { pageOf } from "../../api/pages.ts";
 import { assertAgent } from "../../objects/session/keys.ts";
 import { findWorkspace } from "../../objects/session/tools/files/workspace.ts";
 import { PROMPT_FILES } from "../../objects/tenant/prompt-files.ts";
@@ -9,33 +10,14 @@ import { deleteFile, listFiles, readFile, writeFile } from "../../objects/worksp
 import { asText } from "../../objects/workspace/text.ts";
 import { Refusal } from "../../refusal.ts";
 import { forgetTenant } from "../access.ts";
-import {
-  type AppContext,
-  askObject,
-  createRoute,
-  createRouter,
-  jsonResponse,
-  pageOf,
-  pagingQuery,
-  scoped,
-} from "../kit.ts";
+import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped } from "../kit.ts";
 import { addressOf } from "../session-key.ts";
 
 const path = z.string().describe("The file's path, slashes included");
 const agent = z.object({ id: z.string() });
 const session = z.object({ key: z.string() });
-const listQuery = pagingQuery.extend({
-  after: z.string().max(limits.pathChars).optional().describe("The `next` of the page before"),
-  under: z.string().optional().describe("Only the files below this folder"),
-});
-const fileInfo = z.object({
-  path: z.string(),
-  sizeBytes: z.number(),
-  modifiedAtMs: z.number(),
-  writtenBy: z.string().optional().describe("The session that changed it last"),
-});
 const bytes = { schema: { type: "string", format: "binary" } } as const;
-const listed = { 200: jsonResponse(pageOf(fileInfo), "The files at any depth, in the order of their paths") };
+const listed = { 200: jsonResponse(pageOf(fileInfoSchema), "The files at any depth, in the order of their paths") };
 const served = { 200: { description: "The file's bytes", content: { "application/octet-stream": bytes } } };
 
 export const workspaceRoutes = createRouter();
@@ -78,7 +60,7 @@ workspaceRoutes.openapi(
     path: "/v1/agents/{id}/files",
     summary: "List the files of an agent's workspace",
     ...scoped("read"),
-    request: { params: agent, query: listQuery },
+    request: { params: agent, query: filesQuery },
     responses: listed,
   }),
   async (c) => c.json(await askObject(c, ofAgent(c, c.req.valid("param").id), listFiles, c.req.valid("query")), 200),
@@ -103,7 +85,7 @@ workspaceRoutes.openapi(
     summary: "Write a file. The body is its bytes",
     ...scoped("admin"),
     request: { params: agent.extend({ path }), body: { content: { "*/*": bytes } } },
-    responses: { 200: jsonResponse(fileInfo, "Stored") },
+    responses: { 200: jsonResponse(fileInfoSchema, "Stored") },
   }),
   async (c) => {
     const { id, path } = c.req.valid("param");
@@ -122,7 +104,7 @@ workspaceRoutes.openapi(
     summary: "Delete a file",
     ...scoped("admin"),
     request: { params: agent.extend({ path }) },
-    responses: { 200: jsonResponse(z.object({ path: z.string() }), "Deleted") },
+    responses: { 200: jsonResponse(fileInfoSchema.pick({ path: true }), "Deleted") },
   }),
   async (c) => {
     const { id, path } = c.req.valid("param");
@@ -138,7 +120,7 @@ workspaceRoutes.openapi(
     path: "/v1/sessions/{key}/files",
     summary: "List the files of the workspace that a session uses",
     ...scoped("read"),
-    request: { params: session, query: listQuery },
+    request: { params: session, query: filesQuery },
     responses: listed,
   }),
   async (c) => {

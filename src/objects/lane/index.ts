@@ -4,8 +4,9 @@ import { defineCell, defineTables } from "../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { checking } from "../../actor/maintenance.ts";
 import { withTimeout } from "../../actor/time.ts";
+import type { LaneLoad } from "../../api/tasks.ts";
 import { limits } from "../../limits/index.ts";
-import { acquire, type Claim, grant, type LaneLoad, readLane, release, stillHolding } from "./protocol.ts";
+import { acquire, type Claim, grant, readLane, release, stillHolding } from "./protocol.ts";
 
 const leases = defineTables("leases", [
   `CREATE TABLE leases (holder TEXT PRIMARY KEY, runId TEXT NOT NULL, attempt INTEGER NOT NULL,

@@ -1,5 +1,6 @@
 import type { Address } from "../../actor/address.ts";
 import { defineCall, defineMessage } from "../../actor/handlers.ts";
+import type { LaneLoad } from "../../api/tasks.ts";
 
 export const SUBAGENT_LANE: Address = "lane:lane:subagent";
 
@@ -15,11 +16,5 @@ export const grant = defineMessage<Claim & { untilMs: number }>("lane.grant");
 export const release = defineMessage<Claim>("lane.release");
 /** Whether the holder of an expired lease still wants it. */
 export const stillHolding = defineCall<Claim, boolean>("lane.holding");
-
-export interface LaneLoad {
-  held: number;
-  queued: number;
-  limit: number;
-}
 
 export const readLane = defineCall<void, LaneLoad>("lane.read");

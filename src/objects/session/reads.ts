@@ -1,6 +1,7 @@
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import { type Entry, textOf } from "../../api/entries.ts";
-import type { SessionRecord } from "../../api/records.ts";
+import type { Page } from "../../api/pages.ts";
+import type { SessionDetail, SpokenMessage } from "../../api/sessions.ts";
 import { visibleText } from "../../text/tokens.ts";
 import { unknownSession } from "./control.ts";
 import { isIdle } from "./lifecycle.ts";
@@ -8,31 +9,13 @@ import { publishNow, sessionRecord } from "./publish.ts";
 import type { Session } from "./session.ts";
 import { earlierTranscript, readPage } from "./transcript.ts";
 
-export interface SessionDetail extends SessionRecord {
-  role: Session["state"]["role"];
-  sandboxed: boolean;
-  runId?: string;
-  /** Whether any work is under way, its children's included. */
-  busy: boolean;
-  firstSeq: number;
-  lastSeq: number;
-  transcriptName: string;
-}
-
-export interface SpokenMessage {
-  seq: number;
-  role: "user" | "assistant";
-  text: string;
-}
-
 /** With the id of an earlier conversation, the range and the name of the transcript are that one's. */
 export const describeSession = defineCall<{ sessionId: string } | undefined, SessionDetail>("session.describe");
 /** The first page of a range of entries. */
 export const readRange = defineCall<{ fromSeq: number; toSeq: number }, Entry[]>("session.range");
-export const readConversation = defineCall<
-  { after: number; limit: number },
-  { data: SpokenMessage[]; next: string | null }
->("session.conversation");
+export const readConversation = defineCall<{ after: number; limit: number }, Page<SpokenMessage>>(
+  "session.conversation",
+);
 
 export function assertExists(session: Session): void {
   if (!session.exists) throw unknownSession(session.key);

@@ -1,8 +1,8 @@
 import type { TaskSpawn } from "../../api/records.ts";
+import type { SpawnArgs } from "../../api/tasks.ts";
 import type { AllowDeny } from "../../config/schema.ts";
 import type { Session, Turn } from "./session.ts";
 import type { EndedRun, RunExtras } from "./state.ts";
-import type { SpawnArgs } from "./subagents/parent/spawn-args.ts";
 import type { Announce } from "./subagents/protocol.ts";
 /** Runs a sub-agent's turns in the model loop's place, as the extension `acp` does with a coding harness. */
 export interface Runtime {

@@ -4,6 +4,7 @@ import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
+import type { ConfigVersion, Saved } from "../../api/config.ts";
 import type { Page, Paging } from "../../api/pages.ts";
 import { type ConfigWarning, type LoadedConfig, loadConfig } from "../../config/load.ts";
 import type { Config } from "../../config/schema.ts";
@@ -18,16 +19,6 @@ import type { Tenant } from "./tenant.ts";
 const tables = defineTables("configs", [
   "CREATE TABLE configs (version INTEGER PRIMARY KEY, document TEXT NOT NULL, created_at_ms INTEGER NOT NULL)",
 ]);
-
-export interface Saved {
-  version: number;
-  warnings: ConfigWarning[];
-}
-
-interface Version {
-  version: number;
-  createdAt: number;
-}
 
 /** Version 0 is the empty config that a tenant starts with. */
 export function currentVersion(actor: Actor): number {
@@ -114,7 +105,7 @@ export async function saveConfig(
 export const putConfig = defineCall<{ text: string; ifVersion?: number }, Saved>("config.put");
 export const rollBackConfig = defineCall<{ version: number; ifVersion?: number }, Saved>("config.rollBack");
 export const getConfig = defineCall<{ version?: number }, { version: number; document: string }>("config.get");
-export const listConfigVersions = defineCall<Paging, Page<Version>>("config.versions");
+export const listConfigVersions = defineCall<Paging, Page<ConfigVersion>>("config.versions");
 
 export const configHandlers: Handlers = [
   putConfig.handle(saveConfig),
@@ -125,7 +116,7 @@ export const configHandlers: Handlers = [
   listConfigVersions.handle((actor, { after, limit }) => {
     const where = new Conditions().past(after, ["version"], "<");
     const query = `SELECT version, created_at_ms AS createdAt FROM configs WHERE ${where.sql} ORDER BY version DESC LIMIT ?`;
-    const rows = actor.db.all<Version>(tables, query, ...where.params, limit + 1);
+    const rows = actor.db.all<ConfigVersion>(tables, query, ...where.params, limit + 1);
     return toPage(
       rows,
       limit,

@@ -1,9 +1,9 @@
 import JSON5 from "json5";
 import { z } from "zod";
+import type { OperatorSettings } from "../../api/tenants.ts";
 import { type ProviderConfig, providerSchema } from "../../config/sections/models.ts";
 import type { Env } from "../../env.ts";
 import { Refusal } from "../../refusal.ts";
-import type { OperatorSettings } from "./record.ts";
 
 const providersSchema = z.record(z.string(), providerSchema);
 

@@ -1,17 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
-import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { Key, Scope } from "../../api/credentials.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { revise } from "./record.ts";
-
-export const scopeSchema = z.enum(["read", "write", "admin", "hook"]);
-export type Scope = z.infer<typeof scopeSchema>;
-
-export const keySchema = z.object({ id: z.string(), scope: scopeSchema, name: z.string(), createdAt: z.number() });
-export type Key = z.infer<typeof keySchema>;
 
 /** The key itself never reaches an object. */
 export type NewKey = Omit<Key, "createdAt"> & { hash: string };

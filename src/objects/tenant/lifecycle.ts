@@ -1,12 +1,13 @@
 import type { Actor } from "../../actor/actor.ts";
 import { REGISTRY, tenantName } from "../../actor/address.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
-import type { TenantSummary } from "../../api/tenants.ts";
+import type { Saved } from "../../api/config.ts";
+import type { OperatorSettings, TenantSummary } from "../../api/tenants.ts";
 import { Refusal } from "../../refusal.ts";
-import { currentVersion, parseConfig, type Saved, storeConfig } from "./config-versions.ts";
+import { currentVersion, parseConfig, storeConfig } from "./config-versions.ts";
 import { assertGrantable } from "./grants.ts";
 import { type NewKey, storeKey } from "./keys.ts";
-import { liveRecord, type OperatorSettings, revise, tenantRecord } from "./record.ts";
+import { liveRecord, revise, tenantRecord } from "./record.ts";
 import { report, summaryOf } from "./report.ts";
 import { sealSecrets, storeSecrets } from "./secrets.ts";
 

@@ -1,7 +1,8 @@
 import { defineCall, defineMessage } from "../../actor/handlers.ts";
 import type { Usage } from "../../api/entries.ts";
 import type { Page, Paging } from "../../api/pages.ts";
-import type { Outcome, SessionRecord, Task, TaskHandover, TaskProgress, TaskSpawn } from "../../api/records.ts";
+import type { SessionRecord, Task, TaskHandover, TaskProgress, TaskSpawn } from "../../api/records.ts";
+import type { TaskFilter } from "../../api/tasks.ts";
 
 /** The child and its requester both report a task, in any order. */
 export interface TaskUpdate {
@@ -44,17 +45,6 @@ export interface SessionFilter extends Paging {
   top?: boolean;
   /** Only sessions that pass one of these: `tree` is that session and all below it. */
   within?: { tree?: string; agentIds?: string[] };
-}
-
-export interface TaskFilter extends Paging {
-  state?: Task["state"];
-  outcome?: Outcome;
-  delivery?: Task["delivery"];
-  rootRunId?: string;
-  rootSessionKey?: string;
-  requesterSessionKey?: string;
-  sessionKey?: string;
-  label?: string;
 }
 
 export const directoryUpdated = defineMessage<DirectoryUpdate>("directory.updated");

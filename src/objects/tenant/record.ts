@@ -1,23 +1,9 @@
-import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { tenantName } from "../../actor/address.ts";
 import { defineCell } from "../../actor/db.ts";
-import { quotasSchema } from "../../api/tenants.ts";
+import type { OperatorSettings } from "../../api/tenants.ts";
 import type { Quotas } from "../../config/snapshot.ts";
-import { limits } from "../../limits/index.ts";
 import { GONE, Refusal } from "../../refusal.ts";
-
-/** No `_`, which ends the name in a key, and no `.`, which ends it in the internal id. */
-export const TENANT_ID = new RegExp(`^[a-z0-9][a-z0-9-]{0,${limits.tenantIdChars - 1}}$`);
-
-/** What only the operator sets. */
-export const operatorSettingsSchema = z.object({
-  quotas: quotasSchema.partial().optional().describe("Those that are left out stay as they are"),
-  providers: z.array(z.string().max(200)).max(100).optional().describe("Which of COVEY_PROVIDERS the tenant may use"),
-  dailyCapUsd: z.number().min(0).optional().describe("What those may cost in one UTC day"),
-  allowPrivateUrls: z.boolean().optional().describe("Whether URLs in the config may name private addresses"),
-});
-export type OperatorSettings = z.infer<typeof operatorSettingsSchema>;
 
 export interface TenantRecord extends OperatorSettings {
   createdAt: number;

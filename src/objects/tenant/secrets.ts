@@ -1,17 +1,12 @@
-import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { Resealed, SecretInfo } from "../../api/credentials.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { settingsChanged } from "./hooks.ts";
 import { liveRecord, revise } from "./record.ts";
 import { Vault } from "./vault.ts";
-
-export const secretNameSchema = z
-  .string()
-  .max(limits.secretNameChars)
-  .regex(/^[A-Za-z_]\w*$/, "A secret's name has letters, digits and _, and does not start with a digit");
 
 const tables = defineTables("secrets", [
   "CREATE TABLE secrets (name TEXT PRIMARY KEY, sealed TEXT NOT NULL, updated_at_ms INTEGER NOT NULL)",
@@ -61,7 +56,7 @@ export function storeSecrets(actor: Actor, secrets: Sealed[]): void {
   });
 }
 
-export function storedSecrets(actor: Actor): { name: string; updatedAt: number }[] {
+export function storedSecrets(actor: Actor): SecretInfo[] {
   return actor.db.all(tables, "SELECT name, updated_at_ms AS updatedAt FROM secrets ORDER BY name");
 }
 
@@ -85,8 +80,8 @@ export async function openSecrets(actor: Actor): Promise<{ values: Record<string
 
 export const setSecret = defineCall<{ name: string; value: string }, void>("secrets.set");
 export const deleteSecret = defineCall<string, void>("secrets.delete");
-export const listSecrets = defineCall<void, { name: string; updatedAt: number }[]>("secrets.list");
-export const resealSecrets = defineCall<void, { secrets: number; unreadable: string[] }>("secrets.reseal");
+export const listSecrets = defineCall<void, SecretInfo[]>("secrets.list");
+export const resealSecrets = defineCall<void, Resealed>("secrets.reseal");
 
 export const secretsHandlers: Handlers = [
   listSecrets.handle(storedSecrets),

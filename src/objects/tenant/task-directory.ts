@@ -3,7 +3,8 @@ import { defineTables } from "../../actor/db.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page } from "../../api/pages.ts";
 import type { Task, TaskHandover, TaskProgress } from "../../api/records.ts";
-import type { TaskFilter, TaskUpdate } from "./protocol.ts";
+import type { TaskFilter } from "../../api/tasks.ts";
+import type { TaskUpdate } from "./protocol.ts";
 import { recordSessionId } from "./session-directory.ts";
 
 const tables = defineTables("tasks", [

@@ -3,10 +3,10 @@ import { defineEndpoint, type Handlers } from "../../actor/handlers.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { type LiveStream, openStream, SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
 import type { Task } from "../../api/records.ts";
+import type { TaskFilter } from "../../api/tasks.ts";
 import type { TreeEvent } from "../../api/tree.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
-import type { TaskFilter } from "./protocol.ts";
 import { findTasks, taskByRunId } from "./task-directory.ts";
 
 // The `Tenant` object hears of every task anyway, so it streams trees from there. All that it keeps for this is in

@@ -1,9 +1,10 @@
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
+import type { FileInfo } from "../../api/files.ts";
 import { replaceOnce } from "./edit.ts";
 import { applyPatch } from "./patch/apply.ts";
 import { resolvePath } from "./paths.ts";
-import { deleteFile, editFile, type FileInfo, listFiles, patchFiles, readFile, writeFile } from "./protocol.ts";
+import { deleteFile, editFile, listFiles, patchFiles, readFile, writeFile } from "./protocol.ts";
 import { openStore, reportHandlers, reportPromptFiles } from "./report.ts";
 import { shellHandlers } from "./shell/commands.ts";
 import { type Entry, notFound, type Store } from "./store.ts";

@@ -1,13 +1,6 @@
 import { defineCall } from "../../actor/handlers.ts";
+import type { FileInfo } from "../../api/files.ts";
 import type { Page, Paging } from "../../api/pages.ts";
-
-export interface FileInfo {
-  path: string;
-  sizeBytes: number;
-  modifiedAtMs: number;
-  /** The key of the session that changed it last. Absent if the API did. */
-  writtenBy?: string;
-}
 
 /** With `writtenBy`, only the files that this session changed last are seen. */
 interface Reading {

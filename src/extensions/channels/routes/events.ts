@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { SetupPlan, SetupReport } from "../../../api/adapter.ts";
+import { setupReportSchema } from "../../../api/adapter.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { countRequest } from "../../../http/access.ts";
 import { isStop } from "../../../http/admit-text.ts";
@@ -109,13 +110,7 @@ channelsRoutes.openapi(
       ),
     },
     responses: {
-      200: jsonResponse(
-        z.object({
-          steps: z.array(z.object({ state: z.enum(["ok", "todo", "failed"]), text: z.string() })),
-          manifest: z.any().optional(),
-        }),
-        "What was done, what is left to do, and what failed",
-      ),
+      200: jsonResponse(setupReportSchema, "What was done, what is left to do, and what failed"),
     },
   }),
   async (c) => {

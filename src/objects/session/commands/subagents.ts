@@ -1,6 +1,7 @@
 import { sessionAddress } from "../../../actor/address.ts";
 import { once } from "../../../actor/receipts.ts";
 import { withTimeout } from "../../../actor/time.ts";
+import { spawnArgsSchema } from "../../../api/tasks.ts";
 import { limits } from "../../../limits/index.ts";
 import { Refusal } from "../../../refusal.ts";
 import { visibleText } from "../../../text/tokens.ts";
@@ -11,7 +12,6 @@ import { keepReachable, steerChild } from "../subagents/parent/control.ts";
 import { formatDuration, formatUsage, STATUS } from "../subagents/parent/event.ts";
 import { nameOf, taskOf } from "../subagents/parent/records.ts";
 import { spawn } from "../subagents/parent/spawn.ts";
-import { spawnArgsSchema } from "../subagents/parent/spawn-args.ts";
 import { currentChildren, findTarget, killTarget } from "../subagents/parent/subagents-tool.ts";
 import type { Child } from "../subagents/protocol.ts";
 import { sendToPeer } from "../tools/sessions/exchange.ts";

@@ -4,6 +4,7 @@ import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import { openStream } from "../../../actor/stream.ts";
 import { addUsage, type Message, NO_USAGE, textOf, type Usage } from "../../../api/entries.ts";
 import type { SessionEvent } from "../../../api/events.ts";
+import type { ApiError } from "../../../api/problems.ts";
 import { resolveModel } from "../../../models/catalog.ts";
 import { Refusal } from "../../../refusal.ts";
 import { parseResult } from "../../../text/output-schema.ts";
@@ -51,7 +52,7 @@ interface Answer extends Fulfilment {
   digest: string;
   usage: Usage;
   textSeq?: number;
-  error?: { type: string; message: string };
+  error?: ApiError;
 }
 
 export const completionEndpoint = defineEndpoint("/completion");

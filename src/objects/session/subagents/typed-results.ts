@@ -1,4 +1,5 @@
 import { textOf } from "../../../api/entries.ts";
+import type { SpawnArgs } from "../../../api/tasks.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
 import { assertUsable, parseResult } from "../../../text/output-schema.ts";
@@ -6,7 +7,6 @@ import type { Session } from "../session.ts";
 import type { EndedRun, Run } from "../state.ts";
 import { readEntry } from "../transcript.ts";
 import type { Objection } from "../turn/finish.ts";
-import type { SpawnArgs } from "./parent/spawn-args.ts";
 
 /** The schema that a spawn's result must fit, if it names one. It throws a `Refusal`. */
 export function planOutputSchema({ outputSchema }: SpawnArgs): object | undefined {

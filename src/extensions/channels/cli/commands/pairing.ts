@@ -1,7 +1,7 @@
-import type { Pairing } from "../../../../api/pairing.ts";
 import { runAction } from "../../../../cli/actions.ts";
 import { defineCommand, required } from "../../../../cli/command.ts";
 import { oneLine, table } from "../../../../cli/format.ts";
+import type { Pairing } from "../../pairing-schema.ts";
 
 export default defineCommand({
   summary: "Let in, list or remove people who write to a bot directly",

@@ -1,10 +1,10 @@
+import type { SpawnArgs } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings, unknownAgentMessage } from "../../../../config/agents.ts";
 import { resolveModel } from "../../../../models/catalog.ts";
 import { lacksKey } from "../../../../models/endpoint.ts";
 import { Refusal } from "../../../../refusal.ts";
 import { agentModels, chainOf, sessionModels } from "../../models.ts";
 import type { Session } from "../../session.ts";
-import type { SpawnArgs } from "./spawn-args.ts";
 
 export function forbidden(message: string): Refusal {
   return new Refusal(403, "forbidden", message);

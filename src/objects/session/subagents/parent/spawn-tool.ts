@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { spawnArgsSchema } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
 import type { Session } from "../../session.ts";
 import { defineTool, jsonResult, type Tool } from "../../tools/tool.ts";
@@ -6,7 +7,7 @@ import { jsonSchemaOf } from "../../tools/toolbox.ts";
 import { ignored } from "../../tools/warnings.ts";
 import { defaultModels, spawnableAgents } from "./choose.ts";
 import { spawn } from "./spawn.ts";
-import { spawnArgsSchema, spawnToolSchema } from "./spawn-args.ts";
+import { spawnToolSchema } from "./spawn-args.ts";
 
 const ALWAYS = [
   "task",

@@ -2,6 +2,7 @@ import { sessionAddress } from "../../../../actor/address.ts";
 import { NO_USAGE } from "../../../../api/entries.ts";
 import type { TaskSpawn } from "../../../../api/records.ts";
 import type { Route } from "../../../../api/route.ts";
+import type { SpawnArgs } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
 import type { AllowDeny } from "../../../../config/schema.ts";
 import { Refusal } from "../../../../refusal.ts";
@@ -20,7 +21,6 @@ import { assertCallable } from "./callbacks.ts";
 import { chooseAgent, chooseModels, forbidden } from "./choose.ts";
 import { watchLiveness } from "./liveness.ts";
 import { addChild, countIn } from "./records.ts";
-import type { SpawnArgs } from "./spawn-args.ts";
 
 export interface SpawnOptions {
   /** The spawn is part of the session's current run. */

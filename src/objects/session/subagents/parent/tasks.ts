@@ -1,7 +1,7 @@
 import { sessionAddress } from "../../../../actor/address.ts";
 import { defineCall, type Handlers } from "../../../../actor/handlers.ts";
 import { once } from "../../../../actor/receipts.ts";
-import type { Task } from "../../../../api/records.ts";
+import type { SpawnArgs, StartedTask, TaskDetail } from "../../../../api/tasks.ts";
 import { Refusal } from "../../../../refusal.ts";
 import { advance } from "../../lifecycle.ts";
 import { publishNow } from "../../publish.ts";
@@ -14,15 +14,7 @@ import { askProgress } from "./liveness.ts";
 import { publishTree } from "./publish-tree.ts";
 import { changeChild, conversationEpoch, findAnnounce, findChild, publishChild, taskOf } from "./records.ts";
 import { spawn } from "./spawn.ts";
-import type { SpawnArgs } from "./spawn-args.ts";
 import { hasEnded } from "./transition.ts";
-
-export interface TaskDetail extends Task {
-  /** The whole result, once there is one. */
-  result?: string;
-  /** The parsed result of a spawn with an `outputSchema`: `announce.extras.value`. */
-  value?: unknown;
-}
 
 // The requester holds a task's record, so these calls go to it.
 
@@ -30,10 +22,9 @@ export const readTask = defineCall<{ runId: string }, TaskDetail>("task.read");
 export const cancelTask = defineCall<{ runId: string }, TaskDetail>("task.cancel");
 export const redeliverTask = defineCall<{ runId: string }, TaskDetail>("task.redeliver");
 /** Its session is made for this one task, and has no model. */
-export const createTask = defineCall<
-  { args: SpawnArgs; extras: ChildExtras; isKeyed: boolean },
-  TaskDetail & { warning?: string }
->("task.create");
+export const createTask = defineCall<{ args: SpawnArgs; extras: ChildExtras; isKeyed: boolean }, StartedTask>(
+  "task.create",
+);
 /** Makes the directory's record agree with the requester's. */
 export const republishTask = defineCall<{ runId: string }, void>("task.republish");
 

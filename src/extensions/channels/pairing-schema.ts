@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A stranger who has asked to talk to the agent, or has been let in. */
+/** A stranger who has asked to talk to the agent, or has been let in. It lives in the `Tenant` object. */
 export const pairingSchema = z.object({
   channel: z.string(),
   accountId: z.string(),

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { pagingQuery } from "./pages.ts";
+import { sessionKindSchema, sessionRecordSchema } from "./records.ts";
+
+export const seqSchema = z.coerce.number().int().min(0);
+
+export const sessionDetailSchema = sessionRecordSchema.extend({
+  role: z.enum(["main", "orchestrator", "leaf"]),
+  sandboxed: z.boolean(),
+  runId: z.string().optional(),
+  busy: z.boolean().describe("Whether any work is under way, its children's included"),
+  firstSeq: z.number(),
+  lastSeq: z.number(),
+  transcriptName: z.string(),
+});
+export type SessionDetail = z.infer<typeof sessionDetailSchema>;
+
+export const sessionsQuery = pagingQuery.extend({
+  kind: sessionKindSchema.optional(),
+  agentId: z.string().max(64).optional(),
+  label: z.string().max(200).optional(),
+  search: z.string().max(200).optional(),
+  archived: z.stringbool().optional().describe("Include archived sessions"),
+  top: z.stringbool().optional().describe("Only conversations, and the sessions of tasks that have none"),
+});
+
+export const newMessageSchema = z.object({ text: z.string().regex(/\S/, "it is empty") });
+
+export const commandReplySchema = z.object({ reply: z.string() });
+export type CommandReply = z.infer<typeof commandReplySchema>;
+
+export const acceptedSchema = z.object({ runId: z.string() });
+export type Accepted = z.infer<typeof acceptedSchema>;
+
+export const messagesQuery = pagingQuery.extend({ after: seqSchema.default(0) });
+
+export const spokenMessageSchema = z.object({ seq: z.number(), role: z.enum(["user", "assistant"]), text: z.string() });
+export type SpokenMessage = z.infer<typeof spokenMessageSchema>;
+
+export const eventsQuery = z.object({
+  after: seqSchema.optional().describe("Replay the messages after this `seq` first"),
+});
