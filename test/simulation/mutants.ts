@@ -68,6 +68,22 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
   "an expiry too soon": ["objects/tenant/retention.ts", "DAY_MS = 86_400_000", "DAY_MS = 3_600_000"],
   "an erased session's tasks listed": ["objects/tenant/retention.ts", "forgetTasksOf(actor, key);", ""],
   "an import without results": ["objects/session/transfer/tasks.ts", "result === undefined", "true"],
+  "results dropped ever after a stop": [
+    "objects/session/subagents/parent/handover.ts",
+    '"active" && announce.epoch === session.state.epoch',
+    "$& && announce.epoch === 0",
+  ],
+  "a kill that stops the siblings": [
+    "objects/session/subagents/parent/control.ts",
+    "if (!byRequester ||",
+    "stopChildren(session, reason); $&",
+  ],
+  "a child's next message lost": [
+    "objects/session/lifecycle.ts",
+    "abandonOpenCalls(session);",
+    '$& if (session.run.task) dropItems(session, (item) => item.kind === "message");',
+  ],
+  "a late steer not reported": ["objects/session/lifecycle.ts", "unreadSteers: ", "$& 0 * "],
   "no alarm for the outbox": ["actor/actor.ts", "this.sender.outbox.earliestMs()", "Infinity"],
 };
 

@@ -32,6 +32,10 @@ export interface Deed {
   runId?: string;
   approvalId?: string;
   edition?: number;
+  /** Of a stop: it also starts a new conversation. */
+  isReset?: boolean;
+  /** Of a steer: it is for the last child, and not for the session's own run. */
+  isForChild?: boolean;
   args?: ReturnType<typeof randomSpawn> & { callbackUrl?: string };
   /** Where in the chat it was written. */
   place?: { conversationId: string; threadId?: string };
@@ -39,6 +43,11 @@ export interface Deed {
   /** Absent if it was refused. */
   answeredAtMs?: number;
   answer?: unknown;
+}
+
+/** What an answer says was started or done. A task's record and a job's move on between two answers. */
+function identityOf(answer) {
+  return answer?.runId ?? answer?.id ?? answer?.reply ?? answer;
 }
 
 /** The users of one tenant, who act at random moments and keep a record of it. */
@@ -72,12 +81,16 @@ export class People {
 
   /** An approval is noticed in the chat, if one is asked, or else by whoever watches the log. */
   noticeApproval(id: string, place?): void {
-    const { random } = this.#world;
+    const { random, clock, faults } = this.#world;
     if (this.#seenApprovals.has(id) || random.chance(0.3)) return;
     this.#seenApprovals.add(id);
+    const seenAtMs = clock.nowMs;
+    // The log tells of an approval before the tenant has it. A chat is asked only afterwards.
+    const reasons = { unknown_approval: () => !place && clock.nowMs <= faults.arrivalMs(seenAtMs) };
+    const decide = () => this.#allowing(this.#decide(id, place), reasons);
     // Two people may answer the same request.
     for (let count = random.pick([1, 1, 2]); count > 0; count--)
-      this.#later(random.spread(20, random.pick([SECOND, MINUTE, 5 * DAY])), () => this.#decide(id, place));
+      this.#later(random.spread(20, random.pick([SECOND, MINUTE, 5 * DAY])), decide);
   }
 
   noticeThread(place): void {
@@ -90,10 +103,26 @@ export class People {
   #later(delayMs: number, act: () => Promise<unknown>): void {
     this.#world.clock.after(delayMs, () =>
       act().catch((error) => {
-        if (error instanceof Refusal) this.#world.count(`refused: ${error.type}`);
+        // Any request may meet its tenant's deletion. Every other refusal is judged where the request is made.
+        const isErased = error instanceof Refusal && [404, 410].includes(error.status) && this.#isDeleted();
+        if (isErased) this.#world.count(`refused: ${error.type}`);
         else this.#world.violate("errors", `A request failed: ${error.stack}`);
       }),
     );
+  }
+
+  #isDeleted(client = this.#client): boolean {
+    return this.#deeds.some(({ kind, tenant }) => kind === "delete" && tenant === client.name);
+  }
+
+  /** Lets a request be refused in one of the given ways, if its reason then holds. */
+  async #allowing(request: Promise<unknown>, reasons: Record<string, () => boolean | Promise<boolean>>) {
+    try {
+      await request;
+    } catch (error) {
+      if (!(error instanceof Refusal && (await reasons[error.type]?.()))) throw error;
+      this.#world.count(`refused: ${error.type}`);
+    }
   }
 
   #meddle(): Promise<unknown> {
@@ -105,10 +134,10 @@ export class People {
       task: () => this.#startTask(),
       steer: () => this.#steer(),
       stop: () => this.#command("stop", "/stop"),
-      reset: () => this.#command("stop", "/new"),
+      reset: () => this.#type({ kind: "stop", isReset: true }, "/new"),
       kill: () => this.#command("kill", `/subagents kill ${random.pick(["all", "last", "1"])}`),
-      cancel: () => this.#onTask("cancel", cancelTask, ({ state }) => state !== "ended"),
-      redeliver: () => this.#onTask("redeliver", redeliverTask, ({ delivery }) => delivery === "undelivered"),
+      cancel: () => this.#cancel(),
+      redeliver: () => this.#redeliver(),
       schedule: () => this.#schedule(),
       suspend: () => this.#suspend(),
       configure: () => this.#configure(),
@@ -143,13 +172,12 @@ export class People {
     if (isKeyed && random.chance(0.2)) {
       this.#later(random.spread(1, MINUTE), async () => {
         this.#world.count("people: same key again");
-        const again = await request();
-        // A refusal does not use up the key, so the first request may yet be accepted.
-        if (again?.error && deed.answeredAtMs === undefined) return;
-        const answers = [await first, again];
-        const runIds = answers.map((answer) => answer?.runId);
-        if (answers[0]?.error) deed.answer = answers[1];
-        else if (runIds[0] !== runIds[1]) this.#world.violate("promise 1", `One key started the runs ${runIds}.`);
+        const wasAnswered = deed.answeredAtMs !== undefined;
+        const [again, answer] = await Promise.all([request(), first]);
+        // A refused spawn does not use up its key, so whichever request comes second may be accepted.
+        if (answer?.error) deed.answer = again;
+        else if (!(again?.error && !wasAnswered) && identityOf(answer) !== identityOf(again))
+          this.#world.violate("promise 1", `One key had the answers ${JSON.stringify([answer, again])}.`);
       });
     }
     deed.answer = await first;
@@ -188,9 +216,10 @@ export class People {
 
   #steer(): Promise<void> {
     const token = this.#token("steer");
+    const isForChild = this.#world.random.pick([false, true]);
     return this.#type(
-      { kind: "steer", token },
-      `${this.#world.random.pick(["/steer", "/subagents steer last"])} ${token}`,
+      { kind: "steer", token, isForChild },
+      `${isForChild ? "/subagents steer last" : "/steer"} ${token}`,
     );
   }
 
@@ -252,9 +281,32 @@ export class People {
     await this.#client.ask(TENANT, setSuspended, false);
   }
 
-  async #onTask(kind: Deed["kind"], call, isSuitable): Promise<void> {
-    const { runId } = this.#world.random.pick((await this.#client.tasks()).filter(isSuitable)) ?? {};
-    if (runId) await this.#do({ kind, runId }, () => this.#client.task(runId, call), false);
+  async #pickTask(isSuitable) {
+    return this.#world.random.pick((await this.#client.tasks()).filter(isSuitable)) ?? {};
+  }
+
+  async #cancel(): Promise<void> {
+    const { runId } = await this.#pickTask(({ state }) => state !== "ended");
+    if (runId) await this.#do({ kind: "cancel", runId }, () => this.#client.task(runId, cancelTask), false);
+  }
+
+  async #redeliver(): Promise<void> {
+    const { clock, faults } = this.#world;
+    const { runId, rootSessionKey, createdAt } = await this.#pickTask(({ delivery }) => delivery === "undelivered");
+    if (!runId) return;
+    const sentAtMs = clock.nowMs;
+    const request = this.#do({ kind: "redeliver", runId }, () => this.#client.task(runId, redeliverTask), false);
+    await this.#allowing(request, {
+      // It has no key, so it may come second to another person's, or to its own first attempt.
+      not_undelivered: () =>
+        this.#deeds.filter((deed) => deed.kind === "redeliver" && deed.runId === runId).length > 1 ||
+        !faults.isCalmBetween(sentAtMs, clock.nowMs),
+      conversation_reset: () =>
+        this.#deeds.some(
+          (deed) =>
+            deed.isReset && deed.sessionKey === rootSessionKey && !(deed.answeredAtMs < createdAt && !deed.place),
+        ),
+    });
   }
 
   async #decide(approvalId: string, place?): Promise<void> {
@@ -265,13 +317,19 @@ export class People {
         ? this.#client.chat(place, `/${approve ? "approve" : "deny"} ${approvalId}`)
         : this.#client.decide(approval, approve);
     const token = /\w+-(command|page)-\d+x/.exec(approval.args)[0];
-    await (approve ? this.#do({ kind: "approve", approvalId, token }, send, false) : send());
+    const isClosed = (line) => line.approvalId === approvalId && line.event !== "approval.pending";
+    await this.#allowing(approve ? this.#do({ kind: "approve", approvalId, token }, send, false) : send(), {
+      // Somebody else was first, its time ran out, or its run has ended.
+      already_decided: () => this.#world.logs.some(isClosed),
+    });
   }
 
   /** Tries another tenant's ids as its own. */
   async #probe(): Promise<void> {
     const other = [...this.#world.tenants.values()].find((client) => client !== this.#client);
-    const task = this.#world.random.pick(await other.tasks());
+    const listing = other.tasks();
+    await this.#allowing(listing, { gone: () => this.#isDeleted(other) });
+    const task = this.#world.random.pick(await listing.catch(() => []));
     if (!task) return;
     const history = await this.#client.invoke(MAIN, "sessions_history", { sessionKey: task.sessionId });
     const entries = await this.#client.transcript(task.sessionKey);

@@ -1,24 +1,30 @@
 import { limits } from "../../../src/limits/index.ts";
 import { MAIN } from "../world/client.ts";
 import { MINUTE, SECOND } from "../world/clock.ts";
+import { lostAtMs } from "./causes.ts";
 import type { Evidence } from "./evidence.ts";
 
 /** What a model is told of a tool call that was cut off. */
 export const UNCERTAIN = /may or may not|before this call finished/;
 
-export function* archivedInTime({ client, tasks, sessions, logs }: Evidence) {
-  const minutes = client.editions.map(({ archiveAfterMinutes = 60 }) => archiveAfterMinutes);
-  const soonestMs = Math.min(...minutes.filter(Boolean)) * MINUTE;
-  // A chat may refuse the answer after the requester has let the child go.
-  const wasChatLost = logs.some(({ event }) => event === "chat.undelivered");
-  for (const { task, sessionKey, delivery, outcome, endedAt, args } of tasks) {
+export function* archivedInTime(evidence: Evidence) {
+  const { client, tasks, sessions, logs } = evidence;
+  for (const { task, runId, sessionKey, requesterSessionKey, delivery, endedAt, args } of tasks) {
     const { archivedAt } = sessions.find(({ key }) => key === sessionKey) ?? {};
     const isAtOnce = args.cleanup === "delete";
-    if (archivedAt && delivery === "undelivered" && !wasChatLost)
+    const minutes = client.inForce(endedAt, archivedAt).map(({ archiveAfterMinutes = 60 }) => archiveAfterMinutes);
+    const soonestMs = isAtOnce ? 0 : Math.min(...minutes.filter(Boolean)) * MINUTE;
+    // A chat may refuse the requester's answer after the requester has let the child go.
+    const wasRefused = logs.some(
+      ({ event, sessionKey: key, atMs }) =>
+        event === "chat.undelivered" && key === requesterSessionKey && atMs >= endedAt,
+    );
+    if (archivedAt && delivery === "undelivered" && !wasRefused)
       yield `${task} is archived, and its result undelivered.`;
-    // The end of a child that could not be reached is not known.
-    if (archivedAt && outcome !== "unknown" && archivedAt < endedAt + (isAtOnce ? 0 : soonestMs))
+    // The end of a child that was given up for lost is not known.
+    if (archivedAt && !lostAtMs(evidence, runId) && archivedAt < endedAt + soonestMs)
       yield `${task} was archived ${archivedAt - endedAt} ms after its end.`;
+    // An undelivered result holds its session, and 0 minutes turn archiving off.
     if (!archivedAt && delivery !== "undelivered" && (isAtOnce || minutes.every(Boolean)))
       yield `${task} is never archived.`;
   }

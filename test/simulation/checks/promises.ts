@@ -1,31 +1,64 @@
 import { textOf } from "../../../src/api/entries.ts";
 import { STATUS } from "../../../src/objects/session/subagents/parent/event.ts";
+import {
+  killedByRequesterAtMs,
+  lostAtMs,
+  moment,
+  overlaps,
+  repliesLike,
+  runsOf,
+  spanOf,
+  stopsBelow,
+  stopsOf,
+  wasEmptied,
+  whyUnwanted,
+} from "./causes.ts";
 import type { Evidence } from "./evidence.ts";
 import { archivedInTime, configsApply, filesHold, quotasHold, UNCERTAIN } from "./features.ts";
 
 // Each check yields what is wrong. The numbers are those of the promises in docs/concepts.md.
 
 const TOKEN = /\b(\w+)-[a-z]+-\d+x/g;
+const STEER_ACCEPTED = /at its next step/;
+const REFUSED = /^This service is suspended|is archived, and can only be read/;
 
-/** Whether a stop, which empties a session's inbox, may have met what was sent to it. */
-function mayBeStopped({ deeds, tasks }: Evidence, sessionKey?: string): boolean {
-  const isRoot = sessionKey !== undefined && !tasks.some((task) => task.sessionKey === sessionKey);
-  return !isRoot || deeds("stop").some((stop) => stop.sessionKey === sessionKey);
+function* messagesOnce(evidence: Evidence) {
+  const { world, deeds, heard, toolCalls, tasks, chat } = evidence;
+  const refusals = [...new Map(chat.map((it) => [it.id, it])).values()].filter(({ text }) => REFUSED.test(text));
+  for (const deed of deeds("message")) {
+    const { token, sessionKey, sentAtMs, answeredAtMs, place } = deed;
+    const times = heard(token).length;
+    if (times > 1) yield `${token} is stored ${times} times.`;
+    if (times > 0 || !answeredAtMs) continue;
+    // A message in a thread goes to the child that the thread was made for, or else to the thread's own session.
+    const thread = chat.find(({ type, id }) => type === "thread.create" && id === place?.threadId);
+    const bound = tasks.find(({ task }) => thread?.name.includes(task));
+    const key = sessionKey ?? bound?.sessionKey;
+    const span = spanOf(evidence, deed);
+    if (key && wasEmptied(evidence, key, span)) continue;
+    // A chat is acknowledged first, so its refusal is a message. Each excuses one.
+    const isHere = ({ conversationId, threadId }) =>
+      conversationId === place?.conversationId && threadId === place.threadId;
+    const told = refusals.findIndex((it) => isHere(it) && it.atMs >= sentAtMs);
+    if (told >= 0) refusals.splice(told, 1);
+    else yield `${token} was accepted, and is lost.`;
+  }
+  for (const { args, details, atMs, result } of toolCalls.filter(({ name }) => name === "sessions_send")) {
+    const times = heard(args.message).length;
+    if (times > 1) yield `${args.message} is stored ${times} times.`;
+    // A sender that waited has been told of the failure.
+    if (times > 0 || !details.runId || details.status === "error") continue;
+    const key = args.sessionKey ?? tasks.find(({ task }) => task === args.label).sessionKey;
+    if (!wasEmptied(evidence, key, { fromMs: atMs, untilMs: world.faults.arrivalMs(result.atMs) }))
+      yield `${args.message} was accepted, and is lost.`;
+  }
 }
 
 function* storedOnce(evidence: Evidence) {
   const { deeds, heard, toolCalls, tasks, entries } = evidence;
-  const letters = toolCalls
-    .filter(({ name }) => name === "sessions_send")
-    .map(({ args, details }) => ({ token: args.message, sessionKey: args.sessionKey, answeredAtMs: details.runId }));
-  for (const { token, sessionKey, answeredAtMs, place } of [...deeds("message"), ...letters]) {
-    const times = heard(token).length;
-    if (times > 1) yield `${token} is stored ${times} times.`;
-    // A chat is told that the tenant is suspended, after its message has been acknowledged.
-    const mayBeRefused = place && deeds("suspend").length > 0;
-    if (times === 0 && answeredAtMs && !mayBeRefused && !mayBeStopped(evidence, sessionKey))
-      yield `${token} was accepted, and is lost.`;
-  }
+  yield* messagesOnce(evidence);
+  for (const { text } of repliesLike(evidence, "spawn", /^Started the run/))
+    if (!tasks.some(({ runId }) => text.includes(runId))) yield `There is no task for: ${text}`;
   const spawns = [
     ...toolCalls.filter(({ name }) => name === "sessions_spawn").map(({ args, details }) => [args.task, details]),
     ...deeds("spawn").map(({ token, answer }) => [token, answer]),
@@ -50,7 +83,8 @@ function* storedOnce(evidence: Evidence) {
     if (![...spawns, ...jobs].some(([token]) => token === task)) yield `Nobody asked for ${task}.`;
 }
 
-function* oneOutcome({ tasks, listed, logs, entries, callbacks }: Evidence) {
+function* oneOutcome(evidence: Evidence) {
+  const { world, tasks, listed, logs, entries, callbacks, transcripts } = evidence;
   const ends = Map.groupBy(
     logs.filter(({ event }) => event === "run.ended"),
     ({ runId }) => runId,
@@ -58,11 +92,22 @@ function* oneOutcome({ tasks, listed, logs, entries, callbacks }: Evidence) {
   for (const runId of new Set(entries.map((entry) => entry.runId))) {
     if (runId && ends.get(runId)?.length !== 1) yield `The run ${runId} ended ${ends.get(runId)?.length ?? 0} times.`;
   }
+  for (const sessionKey of transcripts.keys()) {
+    for (const { runId, outcome, untilMs } of runsOf(evidence, sessionKey)) {
+      if (outcome === "killed" && !stopsOf(evidence, sessionKey).some((stop) => overlaps(stop, moment(untilMs))))
+        yield `The run ${runId} of ${sessionKey} was killed, and nobody stopped it.`;
+      // Only a run that is cut off again and again ends itself so.
+      if (outcome === "unknown" && !logs.some((line) => line.event === "run.tombstoned" && line.runId === runId))
+        yield `The run ${runId} of ${sessionKey} ended as unknown without cause.`;
+    }
+  }
   for (const { task, runId, outcome, value, args } of tasks) {
+    const lostMs = lostAtMs(evidence, runId);
+    if (lostMs && world.faults.isCalmAt(lostMs)) yield `${task} was given up for lost, and could be reached.`;
     const told = [
       listed.find((other) => other.runId === runId).outcome,
       // A child that could not be reached may have ended in any way, but nobody was told so.
-      ...(outcome === "unknown" ? [] : [ends.get(runId)?.[0].outcome]),
+      lostMs ? "unknown" : ends.get(runId)?.[0].outcome,
       ...callbacks.filter(({ data }) => data.runId === runId).map(({ data }) => data.outcome),
     ];
     if (!outcome || told.some((other) => other !== outcome)) yield `${task} has the outcomes ${[outcome, ...told]}.`;
@@ -76,25 +121,28 @@ function* oneOutcome({ tasks, listed, logs, entries, callbacks }: Evidence) {
 }
 
 function* resultsOnce(evidence: Evidence) {
-  const { tasks, entries, calls, callbacks, toolCalls, deeds } = evidence;
-  for (const { task, runId, delivery, outcome, result, requesterSessionKey, parentRunId, args } of tasks) {
-    const events = entries.filter(({ source }) => source?.runId === runId);
-    const hearers = events.map(({ sessionKey }) => sessionKey);
-    // A redelivery passes over a requester that has ended, though that one may have read the result.
-    const isRedelivered = deeds("redeliver").some((deed) => deed.runId === runId);
-    if (hearers.length > (isRedelivered ? new Set(hearers).size : 1))
-      yield `The result of ${task} was heard by ${hearers}.`;
+  const { tasks, entries, calls, callbacks, deeds } = evidence;
+  for (const it of tasks) {
+    const { task, runId, delivery, requesterSessionKey, args } = it;
+    const events = entries.filter(({ source }) => source?.runId === runId).sort((a, b) => a.atMs - b.atMs);
+    // A redelivery passes a result up from a requester that has read it, and has ended without an answer.
+    const isPassedUp = (from, to) =>
+      tasks.some(({ sessionKey, endedAt }) => sessionKey === from.sessionKey && endedAt <= to.atMs) &&
+      from.sessionKey.split(":subagent:").length > to.sessionKey.split(":subagent:").length &&
+      deeds("redeliver").some(
+        (deed) => deed.runId === runId && overlaps(spanOf(evidence, deed), { fromMs: from.atMs, untilMs: to.atMs }),
+      );
+    if (events.slice(1).some((event, index) => !isPassedUp(events[index], event)))
+      yield `The result of ${task} was heard by ${events.map(({ sessionKey }) => sessionKey)}.`;
     if (!["answered", "undelivered", "dropped"].includes(delivery)) yield `The result of ${task} is still ${delivery}.`;
     if (args.callbackUrl) {
       const ids = new Set(callbacks.filter(({ data }) => data.runId === runId).map(({ id }) => id));
       if (ids.size !== 1) yield `The callback of ${task} came under ${ids.size} ids.`;
     }
-    if (/^cron:|:task:/.test(requesterSessionKey)) continue;
-    const parent = tasks.find((other) => other.runId === parentRunId);
-    const wasKilled = toolCalls.some((call) => call.args.action === "kill" && call.sessionKey === requesterSessionKey);
-    const isWanted = parent ? parent.outcome === "success" : !mayBeStopped(evidence, requesterSessionKey);
-    if (events.length === 0 && isWanted && !wasKilled && outcome !== "killed" && result)
-      yield `The result of ${task} never reached ${requesterSessionKey}.`;
+    // The requester of a task from the API or a schedule has no model that could read the result.
+    if (events.length > 0 || /^cron:|:task:/.test(requesterSessionKey)) continue;
+    if (!whyUnwanted(evidence, it)) yield `The result of ${task} never reached ${requesterSessionKey}.`;
+    if (delivery !== "dropped") yield `Nobody read the result of ${task}, and it counts as ${delivery}.`;
   }
   for (const { id, request } of calls) {
     const runIds = request.messages.flatMap(({ source }) => (source?.kind === "announce" ? source.runId : []));
@@ -118,6 +166,7 @@ function* repliesDelivered({ entries, chat, deeds, tasks, toolCalls, calls }: Ev
     const versions = chat.filter((event) => event.id === id || event.messageId === id);
     // A receiver drops an id that it has seen, such as that of a late request from before a crash.
     const { text } = versions.findLast((event) => event === versions.find((it) => it.id === event.id));
+    // A message that the chat has refused is not edited again.
     if (!versions.some(({ isRefused }) => isRefused) && !text.startsWith("**Finished"))
       yield `A progress message stays at: ${text}`;
   }
@@ -125,8 +174,9 @@ function* repliesDelivered({ entries, chat, deeds, tasks, toolCalls, calls }: Ev
   const placeOf = (runId) => {
     const first = entries.find((entry) => entry.runId === runId);
     const task = tasks.find((it) => it.runId === first?.source?.runId);
-    if (task) return task.args.thread || !task.parentRunId ? undefined : placeOf(task.parentRunId);
-    return deeds("message").find(({ token, sessionKey }) => sessionKey && token === first?.text)?.place;
+    if (!task) return deeds("message").find(({ token }) => token === first?.text)?.place;
+    const byHand = deeds("spawn").find(({ token }) => token === task.task);
+    return byHand ? byHand.place : task.parentRunId && placeOf(task.parentRunId);
   };
   for (const { role, text, runId } of entries) {
     const [token] = (role === "assistant" && text.match(TOKEN)) || [];
@@ -136,7 +186,8 @@ function* repliesDelivered({ entries, chat, deeds, tasks, toolCalls, calls }: Ev
   }
 }
 
-function* stepsOnce({ world, calls, entries, toolCalls }: Evidence) {
+function* stepsOnce(evidence: Evidence) {
+  const { world, calls, entries, toolCalls } = evidence;
   const idOf = ({ parts }) => parts.find(({ id }) => id)?.id.split("/")[0] ?? textOf({ parts }).match(TOKEN)?.[0];
   const stored = new Map(entries.filter(({ role }) => role === "assistant").map((entry) => [idOf(entry), entry]));
   const latest = new Map();
@@ -155,19 +206,26 @@ function* stepsOnce({ world, calls, entries, toolCalls }: Evidence) {
     }
     if (awaited.size > 0) yield `The prompt of ${id} ends on an open call.`;
   }
-  for (const { id, name, args, result } of toolCalls) {
+  for (const { id, name, args, result, sessionKey, runId } of toolCalls) {
     const results = entries.filter(({ callId }) => callId === id).length;
     if (results !== 1) yield `The call ${id} has ${results} results.`;
+    const isCertain = !UNCERTAIN.test(result?.text);
+    // An effect is unknown only if the tool was cut off: by a fault, or by the end of its run.
+    const isCutOff = () =>
+      !world.faults.isCalmAt(result.atMs) ||
+      world.servers.unanswered.has(args.command) ||
+      runsOf(evidence, sessionKey).some((run) => run.runId === runId && run.untilMs === result.atMs);
+    if (!isCertain && !isCutOff()) yield `Nothing cut off the call ${id}, and the model was told: ${result.text}`;
     if (name !== "exec") continue;
     const times = world.servers.effects.filter(({ token }) => token === args.command).length;
-    const isCertain = !UNCERTAIN.test(result?.text);
     if (times > 1) yield `${args.command} ran ${times} times.`;
     else if (isCertain && times !== Number(result?.text === "Done."))
       yield `${args.command} ran ${times} times, and the model was told: ${result?.text}`;
   }
 }
 
-function* stopsReach({ world, tasks, deeds, toolCalls, calls, logs }: Evidence) {
+function* stopsReach(evidence: Evidence) {
+  const { world, tasks, deeds, calls, logs } = evidence;
   const childrenOf = (runId) => tasks.filter(({ parentRunId }) => parentRunId === runId);
   const below = (key) =>
     tasks.filter((it) => it.requesterSessionKey === key).flatMap((it) => [it, ...below(it.sessionKey)]);
@@ -196,60 +254,113 @@ function* stopsReach({ world, tasks, deeds, toolCalls, calls, logs }: Evidence) 
   }
   for (const task of tasks) {
     const { runId, outcome } = task;
-    const byHand = deeds("kill").find(({ answer }) => answer?.reply?.includes(task.task));
-    if (byHand) yield* mustEnd(task, byHand.answeredAtMs, "a person killed it");
+    for (const { atMs } of repliesLike(evidence, "kill", new RegExp(`^Stopped .*${task.task}`)))
+      yield* mustEnd(task, atMs, "a person killed it");
     const cancel = deeds("cancel").find((deed) => deed.runId === runId && deed.answeredAtMs);
-    const kill = toolCalls.find(({ details }) => details.killed?.includes(runId));
+    const killedAtMs = killedByRequesterAtMs(evidence, runId);
     if (cancel) yield* mustEnd(task, cancel.answeredAtMs, "it was cancelled");
-    if (kill) yield* mustEnd(task, kill.result.atMs, "it was killed");
+    if (killedAtMs) yield* mustEnd(task, killedAtMs, "it was killed");
     yield* mustEnd(task, endedAtMs(runId), `its tree ended as ${outcome}`);
   }
 }
 
-function* steersOnce({ deeds, toolCalls, heard, tasks, logs, entries }: Evidence) {
-  for (const { token, answer, sessionKey } of deeds("steer")) {
+/** How many steers a child's requester was told came too late. Nothing, if its result was not wanted or is lost. */
+function reportedLate(evidence: Evidence, runId: string): number | undefined {
+  const event = evidence.entries.find(({ source }) => source?.runId === runId);
+  if (!event || lostAtMs(evidence, runId)) return undefined;
+  return Number(/Too late: it ended before it read (\d+)/.exec(event.text)?.[1] ?? 0);
+}
+
+function* steersByPeople(evidence: Evidence) {
+  const { deeds, heard, tasks, entries, chat } = evidence;
+  /** A run cannot succeed with a steer unread. If it ends in another way, that must be said. */
+  function isLate(deed): boolean {
+    const { sessionKey, isForChild, answer } = deed;
+    const isOpen = (run) => run.outcome !== "success" && overlaps(run, spanOf(evidence, deed));
+    if (isForChild) {
+      // In a chat, nothing ties the reply that names the child to its command.
+      const children = tasks.filter(
+        (it) => it.requesterSessionKey === sessionKey && (answer.reply ?? it.task).includes(it.task),
+      );
+      return children.some(
+        ({ runId, sessionKey: key }) =>
+          runsOf(evidence, key).some((run) => run.runId === runId && isOpen(run)) &&
+          reportedLate(evidence, runId) !== 0,
+      );
+    }
+    return runsOf(evidence, sessionKey)
+      .filter(isOpen)
+      .some(({ runId, outcome, untilMs }) => {
+        const first = entries.find((entry) => entry.runId === runId);
+        // A stop empties the inbox. Outside a chat the notice goes to the session's stream, which nobody here reads.
+        if (outcome === "killed" || !deeds("message").some(({ token, place }) => place && token === first.text))
+          return true;
+        return chat.some(({ text, atMs }) => atMs >= untilMs && text?.includes("Too late"));
+      });
+  }
+  const steers = deeds("steer").filter(({ answeredAtMs }) => answeredAtMs);
+  for (const deed of steers) {
+    const { token, answer, sessionKey } = deed;
     if (heard(token).length > 1) yield `${token} was applied twice.`;
-    const isAccepted = /at its next step/.test(answer?.reply);
-    const mayBeLate = logs.some(({ event, outcome }) => event === "run.ended" && outcome !== "success");
-    if (isAccepted && !mayBeLate && heard(token).length === 0)
+    if (STEER_ACCEPTED.test(answer.reply) && heard(token).length === 0 && !isLate(deed))
       yield `${token} was accepted by ${sessionKey}, and lost.`;
   }
-  for (const { source, text } of entries) {
-    const isSteered = toolCalls.some(({ args }) => args.action === "steer") || deeds("steer").length > 0;
-    if (source?.kind === "announce" && text.includes("Too late") && !isSteered)
-      yield "A steer that nobody sent came too late.";
+  const accepted = repliesLike(evidence, "steer", STEER_ACCEPTED).filter(({ type }) => type === "message").length;
+  const kept = steers.filter((deed) => deed.place && (heard(deed.token).length > 0 || isLate(deed))).length;
+  if (accepted > kept) yield `The chat had ${accepted} steers accepted, and ${kept} applied or too late.`;
+}
+
+function* steersOnce(evidence: Evidence) {
+  const { deeds, toolCalls, heard, tasks } = evidence;
+  yield* steersByPeople(evidence);
+  const steers = toolCalls.filter((call) => call.args.action === "steer");
+  for (const { task, runId, requesterSessionKey, outcome } of tasks) {
+    const unread = steers.filter(({ args }) => args.target === task && heard(args.message).length === 0);
+    const byPeople = deeds("steer").filter(
+      ({ isForChild, sessionKey, token }) =>
+        isForChild && sessionKey === requesterSessionKey && heard(token).length === 0,
+    );
+    const accepted = unread.filter(({ details }) => details.status === "accepted").length;
+    const reported = outcome === "success" ? (reportedLate(evidence, runId) ?? 0) : reportedLate(evidence, runId);
+    if (reported < accepted) yield `${task} left ${accepted} accepted steers unread, and ${reported} were reported.`;
+    if (reported > unread.length + byPeople.length) yield `A steer that nobody sent to ${task} came too late.`;
   }
   const lastSeqs = new Map();
-  for (const { args, details } of toolCalls.filter((call) => call.args.action === "steer")) {
+  for (const { args, details } of steers) {
     const [entry, again] = heard(args.message);
     if (again) yield `${args.message} was applied twice.`;
     if (entry && details.error) yield `${args.message} was refused, and applied.`;
     if (entry && entry.seq < lastSeqs.get(entry.sessionKey)) yield `${args.message} overtook an earlier steer.`;
     if (entry) lastSeqs.set(entry.sessionKey, entry.seq);
-    if (entry || details.status !== "accepted") continue;
-    const { outcome } = tasks.find(({ runId }) => runId === details.runId);
-    const event = entries.find(({ source }) => source?.runId === details.runId);
-    if (outcome === "success" || (event && outcome !== "unknown" && !event.text.includes("Too late")))
-      yield `${args.message} was accepted, and neither applied nor reported as too late.`;
   }
 }
 
 /** The provider checks `maxConcurrent` itself, at each call. */
-function* limitsHold({ client, tasks, calls }: Evidence) {
-  const maxSpawnDepth = client.most("maxSpawnDepth", 1);
-  const maxChildrenPerAgent = client.most("maxChildrenPerAgent", 5);
+function* limitsHold(evidence: Evidence) {
+  const { client, tasks, calls, toolCalls, deeds } = evidence;
   const spent = (key, unit) =>
     calls.reduce((sum, call) => sum + (call.sessionKey === key ? call[unit] : 0), 0) +
     tasks.reduce((sum, task) => sum + (task.requesterSessionKey === key ? spent(task.sessionKey, unit) : 0), 0);
   for (const { task, sessionKey, requesterSessionKey, createdAt, args } of tasks) {
+    // A step works under the config that it began with.
+    const spawn = toolCalls.find((call) => call.args.task === task);
+    const step = calls.find(({ id }) => spawn?.id.startsWith(`${id}/`));
+    const askedAtMs = step?.startedAtMs ?? deeds("spawn").find(({ token }) => token === task)?.sentAtMs ?? createdAt;
+    const maxSpawnDepth = client.most("maxSpawnDepth", 1, askedAtMs, createdAt);
+    const maxChildrenPerAgent = client.most("maxChildrenPerAgent", 5, askedAtMs, createdAt);
     if (sessionKey.split(":subagent:").length - 1 > maxSpawnDepth) yield `${task} is deeper than ${maxSpawnDepth}.`;
-    // A child that has been told to stop no longer counts, and its result is dropped.
+    // A child that its requester has told to stop no longer counts.
+    const isStopping = (it) =>
+      killedByRequesterAtMs(evidence, it.runId) <= createdAt ||
+      stopsBelow(evidence, requesterSessionKey).some((stop) =>
+        overlaps(stop, { fromMs: it.createdAt, untilMs: createdAt }),
+      );
     const active = tasks.filter(
       (it) =>
         it.requesterSessionKey === requesterSessionKey &&
-        it.delivery !== "dropped" &&
         it.createdAt <= createdAt &&
-        it.endedAt > createdAt,
+        it.endedAt > createdAt &&
+        !isStopping(it),
     );
     if (active.length > maxChildrenPerAgent) yield `${requesterSessionKey} had ${active.length} active children.`;
     for (const [unit, limit] of Object.entries(args.budget ?? {})) {

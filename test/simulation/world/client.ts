@@ -6,6 +6,7 @@ import { admit } from "../../../src/extensions/channels/admit.ts";
 import { readMessage } from "../../../src/extensions/channels/webhook/events.ts";
 import { exportTenant } from "../../../src/http/transfer/export.ts";
 import { importTenant } from "../../../src/http/transfer/import.ts";
+import { limits } from "../../../src/limits/index.ts";
 import { describeSession, readRange } from "../../../src/objects/session/reads.ts";
 import { invokeTool } from "../../../src/objects/session/requests/invoke.ts";
 import { say } from "../../../src/objects/session/requests/say.ts";
@@ -45,6 +46,8 @@ export class Client {
   /** The sub-agent settings of each config that it has sent. */
   readonly editions = [];
   readonly settings: Settings;
+  /** When each of those was sent, and when it was known to be stored. */
+  #editionTimes: { sentAtMs: number; storedAtMs?: number }[] = [{ sentAtMs: 0 }];
   #world: World;
   #worker;
   #snapshot;
@@ -84,13 +87,27 @@ export class Client {
     this.#snapshot = (await ask(this.#worker, to, readAccess, { requests: 0 })).access.snapshot;
   }
 
-  configure(subagents: object) {
-    return this.ask(TENANT, putConfig, { text: this.#nextConfig(subagents) });
+  async configure(subagents: object) {
+    const { clock } = this.#world;
+    const times = { sentAtMs: clock.nowMs };
+    this.#editionTimes.push(times);
+    const answer = await this.ask(TENANT, putConfig, { text: this.#nextConfig(subagents) });
+    times.storedAtMs = clock.nowMs;
+    return answer;
   }
 
-  /** Work that has begun goes on when a limit is lowered, so only the highest so far is sure to hold. */
-  most(limit: string, byDefault: number): number {
-    return Math.max(...this.editions.map((edition) => edition[limit] ?? byDefault));
+  /** The editions that an object may have worked under in that time. One that cannot reach its tenant keeps an old one. */
+  inForce(fromMs: number, untilMs = this.#world.clock.nowMs) {
+    const isCalm = this.#world.faults.isCalmBetween(fromMs, untilMs);
+    return this.editions.filter((_, index) => {
+      const [own, next] = this.#editionTimes.slice(index);
+      const isReplaced = isCalm && next?.storedAtMs + limits.tenantCacheMs + SECOND < fromMs;
+      return own.sentAtMs <= untilMs && !isReplaced;
+    });
+  }
+
+  most(limit: string, byDefault: number, fromMs: number, untilMs?: number): number {
+    return Math.max(...this.inForce(fromMs, untilMs).map((edition) => edition[limit] ?? byDefault));
   }
 
   writeFile(path: string, text: string) {

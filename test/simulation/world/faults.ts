@@ -32,7 +32,11 @@ export class Faults {
   }
 
   isCalmAt(atMs: number): boolean {
-    return this.#troubles.every(({ fromMs, untilMs }) => atMs < fromMs || untilMs < atMs);
+    return this.isCalmBetween(atMs, atMs);
+  }
+
+  isCalmBetween(startMs: number, endMs: number): boolean {
+    return this.#troubles.every(({ fromMs, untilMs }) => endMs < fromMs || untilMs < startMs);
   }
 
   /** When news that set out at `atMs` must have reached every object. */

@@ -94,7 +94,14 @@ export class Provider {
       this.#world.violate("promise 4", `${sessionKey} has two model calls open.`);
     const working = open.filter((call) => call.sessionKey.includes(":subagent:"));
     const client = this.#world.tenants.get(tenant);
-    const maxConcurrent = Math.min(client.most("maxConcurrent", 8), client.settings.quotas?.maxConcurrent ?? Infinity);
+    // Work goes on when the limit is lowered, so it is the last of these runs to begin that had to fit.
+    const keys = working.map((call) => call.sessionKey);
+    const isLast = (line) => line.event === "run.began" && line.tenant === tenant && keys.includes(line.sessionKey);
+    const sinceMs = this.#world.logs.findLast(isLast)?.atMs ?? 0;
+    const maxConcurrent = Math.min(
+      client.most("maxConcurrent", 8, sinceMs),
+      client.settings.quotas?.maxConcurrent ?? Infinity,
+    );
     if (working.length > maxConcurrent)
       this.#world.violate("promise 7", `${working.length} sub-agents work under maxConcurrent ${maxConcurrent}.`);
   }

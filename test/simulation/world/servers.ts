@@ -13,6 +13,8 @@ export class Servers {
   readonly callbacks = [];
   /** Each time that a tool has had its effect. */
   readonly effects: { token: string; atMs: number }[] = [];
+  /** The commands whose result was lost on its way back. */
+  readonly unanswered = new Set<string>();
   /** People see what the chat is sent. */
   onChat?: (event) => void;
   #world: World;
@@ -50,7 +52,10 @@ export class Servers {
     if (name !== "shell.run") return { ok: true };
     this.#takeEffect(script);
     await this.#world.clock.sleep(this.#toolMs());
-    if (this.#world.faults.strikes("outside reply lost", "shell")) throw LOST;
+    if (this.#world.faults.strikes("outside reply lost", "shell")) {
+      this.unanswered.add(script);
+      throw LOST;
+    }
     return { ok: true, value: { stdout: "Done.", stderr: "", exitCode: 0 } };
   }
 
