@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { DatabaseSync } from "node:sqlite";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { Actor } from "../../src/actor/actor.ts";
 import { defineCell } from "../../src/actor/db.ts";
 import { combine, defineMessage } from "../../src/actor/handlers.ts";
@@ -47,6 +48,24 @@ test("a message whose handler keeps failing is set aside, and the one behind it 
   }
   expect(behind).toHaveBeenCalledOnce();
   expect(listSetAside(actor)).toMatchObject([{ slot: "message/failing" }]);
+});
+
+test("a message that nothing handles waits for a deploy, and is then set aside", async () => {
+  let nowMs = 1;
+  const behind = vi.fn();
+  const actor = await openObject([defineMessage("behind").handle(behind)], { now: () => nowMs });
+  const envelope = (type, seq) => ({ v: ENVELOPE_VERSION, type, incarnation: 1, seq, body: "null" });
+  const resendFor = (ms) => {
+    nowMs += ms;
+    for (let attempt = 0; attempt < limits.handlerFailures; attempt++)
+      applyEnvelopes(actor, { tenant: "t.1", address: "session:other" }, [envelope("new", 1), envelope("behind", 2)]);
+  };
+  resendFor(0);
+  resendFor(limits.deployMs - 1);
+  expect([behind.mock.calls, listSetAside(actor)]).toEqual([[], []]);
+  resendFor(1);
+  expect(behind).toHaveBeenCalledOnce();
+  expect(listSetAside(actor)).toMatchObject([{ slot: "message/new" }]);
 });
 
 test("a reader that falls too far behind is disconnected", () => {
@@ -130,13 +149,18 @@ test("a refused body without an end is read only so far", async () => {
   expect(bytes).toBe(limits.refusedBodyBytes + piece.length);
 });
 
+// A program gets a thousandth of the time that is asked for.
+vi.mock("node:child_process", async (load) => {
+  const real = await load();
+  const hurried = (command, args, { timeout }) => real.execFileSync(command, args, { timeout: timeout / 1000 });
+  return { ...real, execFileSync: vi.fn(hurried) };
+});
+
 test("a program that gives no secret in its time is stopped", () => {
-  const before = limits.secretProgramTimeoutMs;
-  onTestFinished(() => void Object.assign(limits, { secretProgramTimeoutMs: before }));
-  Object.assign(limits, { secretProgramTimeoutMs: 50 });
   const provider = { command: process.execPath, args: ["-e", "setTimeout(() => {}, 30_000)"] };
   const context = { document: { secrets: { providers: { default: provider } } }, variables: {}, runExec: true };
   expect(() => resolveSecretRef({ source: "exec", id: "key" }, context)).toThrow("ETIMEDOUT");
+  expect(execFileSync.mock.lastCall[2].timeout).toBe(limits.secretProgramTimeoutMs);
 });
 
 test("a harness's progress is reported ever more rarely, and a long report keeps its end", () => {
