@@ -255,10 +255,12 @@ test("a fork that is stopped before its copy is made reports no late steer, and 
     child: () => ({ text: "Found.", takesMs: MINUTE }),
   });
   const { runId, sessionKey } = await task(1);
-  await world.finish(client.say(MAIN, `/subagents kill ${runId}`));
+  const kill = { kind: "kill", tenant: client.name, sessionKey: MAIN, sentAtMs: world.clock.nowMs };
+  const answer = await world.finish(client.say(MAIN, `/subagents kill ${runId}`));
+  const deeds = [{ ...kill, answer, answeredAtMs: world.clock.nowMs }];
   await world.pass(SECOND);
   await world.finish(client.say(sessionKey, "Are you there?"));
-  await audit(world);
+  await audit(world, deeds);
   expect(heard(world.provider.calls.findLast(isParent)).join()).not.toContain("Too late");
   expect(world.provider.calls.find((call) => call.sessionKey === sessionKey).request.messages.map(textOf)).toEqual([
     "Are you there?",
