@@ -18,7 +18,9 @@ beforeEach(() => {
 });
 
 test("a child calls server-everything under the sub-agents' policy, and its connection closes with its run", async () => {
-  const tenant = await covey.tenant(config({ every }, { tools: { subagents: { tools: { deny: ["every__echo"] } } } }));
+  // So few tools are all declared.
+  const servers = { every: { ...every, toolFilter: { include: ["echo", "get-sum"] } } };
+  const tenant = await covey.tenant(config(servers, { tools: { subagents: { tools: { deny: ["every__echo"] } } } }));
   model.script = (call) => {
     if (call.who === "parent") return delegate(call, [spawn("WHO_child")], ["is 5"]);
     const calls = use(["every__echo", { message: "x" }], ["every__get-sum", { a: 2, b: 3, extra: null }]);
