@@ -73,12 +73,15 @@ export class Actor {
     this.sender.enqueue(to, type.name, body, timeoutMs);
   }
 
-  /** The same for an outside service. Messages with the same `queue` keep their order. */
+  /** Like `send`, but to an outside service. Messages with the same `queue` keep their order. */
   post<Body>(queue: string, courier: Courier<Body>, body: Body): void {
     this.sender.enqueue(OUTSIDE + queue, courier.name, body, limits.deliveryTimeoutMs);
   }
 
-  /** A call may wait for the alarm first. One that changes something takes the `signal` of its run, which may stop meanwhile. */
+  /**
+   * Calls another object. After a long chain of calls it first waits for the alarm (see `chain.ts`), and the run may be
+   * stopped meanwhile. So a call that changes something passes the run's `signal`.
+   */
   async ask<Args, Result>(
     address: Address,
     call: Call<Args, Result>,
@@ -185,7 +188,7 @@ export class Actor {
     this.#awake = true;
   }
 
-  /** An object of a deleted tenant may learn it first from the answer to its own message. */
+  /** A receiver answered that it is gone. This may be how the object first learns that its tenant was deleted. */
   async bounced(address: Address): Promise<void> {
     if (address === TENANT) await this.erase();
   }

@@ -9,7 +9,7 @@ import { defineCall } from "./handlers.ts";
 import type { Network } from "./host.ts";
 import { defineCache } from "./shared-cache.ts";
 
-/** The `Tenant` object answers with its snapshot, or only with what changes by use if `revision` is still current. */
+/** Reads the tenant's snapshot. If `revision` is still current, the answer has only the parts that follow usage. */
 export const readTenant = defineCall<{ revision: number }, TenantSnapshot | Pick<TenantSnapshot, "capped" | "full">>(
   "tenant.read",
 );
@@ -28,7 +28,7 @@ export function rememberTenant(network: Network, snapshot: TenantSnapshot, readA
   cache.set(snapshot.uid, { snapshot, readAtMs }, snapshot.chars);
 }
 
-/** The tenant as this isolate knew it at most `tenantCacheMs` ago, and at least at `revision`. */
+/** The tenant's snapshot. The cached one is used if it is under `tenantCacheMs` old and not older than `revision`. */
 export async function loadTenant(network: Network, uid: string, revision = 0, hops = 0): Promise<TenantSnapshot> {
   const nowMs = network.now();
   const { snapshot: known, readAtMs = 0 } = cacheOf(network).get(uid) ?? {};

@@ -22,10 +22,13 @@ export interface Checkup {
 export const checkup = defineCall<{ fix: boolean }, Checkup>("checkup");
 export const checking = defineHook<{ fix: boolean; busy: string[]; findings: Finding[] }>("checking");
 export const eraseObject = defineCall<void, void>("erase");
-/** Erases it without a tombstone, which would tell whoever asks it next that the whole tenant is gone. */
+/** Erases the object but leaves no tombstone. A tombstone would tell the next caller that the whole tenant is gone. */
 export const emptyObject = defineCall<void, void>("empty");
 
-/** The deletion of a tenant erases every object that has sent it a message. An object with nothing to report sends this. */
+/**
+ * Deleting a tenant erases every object that has sent it a message. An object that has nothing else to send sends this
+ * one, so that it is erased too. The name "enrolled" is stored, so it stays.
+ */
 export const registered = defineMessage<void>("enrolled");
 const isRegistered = defineCell<true>("enrolled");
 

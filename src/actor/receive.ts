@@ -40,7 +40,8 @@ export function applyEnvelopes(actor: Actor, from: Target, envelopes: Envelope[]
     // During a deploy the sender may be newer than this object, which is soon replaced.
     if (v !== ENVELOPE_VERSION) return;
     if (!actor.handles(slot)) {
-      // After that time the message is one of an extension that has been left out, and must not hold up the others.
+      // A message that still has no handler after this long belongs to an extension that was left out. It must not
+      // block the messages behind it.
       const { unknownSinceMs = actor.host.now() } = peer;
       if (peer.unknownSinceMs === undefined) actor.db.set(cell, { ...peer, unknownSinceMs });
       if (actor.host.now() - unknownSinceMs < limits.deployMs) return;

@@ -18,7 +18,7 @@ export class Sender {
   readonly outbox: Outbox;
   readonly #actor: Actor;
   readonly #sending = new Map<string, Promise<void>>();
-  /** Acknowledged rows go with the next write, since forgetting an acknowledgement costs only a duplicate. */
+  /** Acknowledged rows are deleted with the next write. If a crash comes first, the receiver only drops a duplicate. */
   readonly #acked = new Map<string, number>();
   #answering: Address | undefined;
 
@@ -37,7 +37,7 @@ export class Sender {
     });
   }
 
-  /** Applies a batch. What that sends back to its sender travels in the acknowledgement. */
+  /** Applies a batch. Messages that its handlers send back to the sender travel in the acknowledgement. */
   answer(batch: Batch): Ack {
     this.#acknowledge(batch.from.address, batch.seen);
     this.#apply(batch.from, batch.envelopes);
@@ -55,7 +55,7 @@ export class Sender {
     const nowMs = this.#actor.host.now();
     for (const dest of this.outbox.destinations(nowMs)) {
       const heldUntilMs = this.#heldUntilMs(dest);
-      // It starts first: once postponed, a message that has failed before looks as if it were held.
+      // Start before postponing. Afterwards, a message that has failed before would look as if it had to wait.
       this.#start(dest);
       this.outbox.postpone(dest, heldUntilMs ?? nowMs + limits.resendMs);
     }
@@ -87,7 +87,10 @@ export class Sender {
     return this.outbox.next(dest, this.#acked.get(dest) ?? 0);
   }
 
-  /** An outside service's pause holds for later messages too. An object is tried again with each new one. */
+  /**
+   * When an outside service has failed, later messages wait for the retry too. For an object, each new message triggers
+   * a retry at once.
+   */
   #heldUntilMs(dest: string): number | undefined {
     const [head] = dest.startsWith(OUTSIDE) ? this.outbox.next(dest, 0, 1) : [];
     return head && head.failures > 0 && head.due_at_ms > this.#actor.host.now() ? head.due_at_ms : undefined;

@@ -8,7 +8,7 @@ export interface LiveStream {
 }
 
 const encoder = new TextEncoder();
-/** A large event counts as several, so that one count holds a backlog to both limits. */
+/** A large event counts as several, so that one high-water mark limits both the number of events and their bytes. */
 const BY_SIZE: QueuingStrategy<Uint8Array> = {
   highWaterMark: 1,
   size: ({ length }) => Math.max(1, (length * limits.streamBacklogEvents) / limits.streamBacklogBytes),

@@ -13,9 +13,9 @@ export interface Adapter {
   send(place: Place, message: Outgoing): Promise<string>;
   edit(place: Place, messageId: string, message: Outgoing): Promise<void>;
   showTyping(place: Place): Promise<void>;
-  /** For a service whose sign would outlast the work. */
+  /** For a service whose typing indicator would otherwise stay after the work is done. */
   hideTyping?(place: Place): Promise<void>;
-  /** How soon the typing sign must be shown again. */
+  /** How soon the typing indicator must be shown again. */
   typingEveryMs: number;
   /** Gives the id of a new thread in the place's conversation. */
   createThread(place: Place, thread: { name: string; key: string }): Promise<string>;

@@ -43,7 +43,7 @@ function listTree(client: Client, rootSessionKey: string): Promise<Task[]> {
   return client.list<Task>("/v1/tasks", { rootSessionKey });
 }
 
-/** The list lags, and reading a task that has ended brings it up to date on all below that one. */
+/** The list can be out of date. Reading an ended task first updates the list for that task and its descendants. */
 async function listExactly(client: Client, sessionKey: string): Promise<Task[]> {
   const top = (await listTree(client, sessionKey)).filter((task) => task.requesterSessionKey === sessionKey);
   await Promise.allSettled(top.map(({ runId }) => client.get(`/v1/tasks/${runId}`)));

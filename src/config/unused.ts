@@ -4,7 +4,7 @@ import type { Remark } from "./document.ts";
 import type { Fitted, UnusedKey } from "./fit.ts";
 import { lostRestrictions } from "./restrictions.ts";
 
-/** OpenClaw's keys that are one letter from one of Covey's, and no mistake. */
+/** Real OpenClaw keys that are one letter away from a key of Covey's, and must not be reported as typos. */
 const NOT_TYPOS = ["models", "node"];
 
 /** Such a section is unused only where its extension is left out, and then there is nothing for it to restrict. */
@@ -41,7 +41,7 @@ function nearestKey({ path, known }: UnusedKey): string | undefined {
   const letters = (word: string) => [...word].sort().join("");
   const tolerance = written.length > 7 ? 2 : 1;
   const scored = known.map((key) => ({ key, edits: distance(written, key.toLowerCase()) }));
-  // Two letters the wrong way round count as two edits, and are one slip.
+  // Two swapped letters count as two edits, but are one typo.
   const near = scored.filter(
     ({ key, edits }) => edits <= tolerance || (edits === 2 && letters(key.toLowerCase()) === letters(written)),
   );

@@ -116,7 +116,7 @@ test("a tenant's requests stay counted when a large one pushes it out of the cac
   const quotas = { requestsPerMinute: 1 };
   const call = async ({ tenant }) => {
     const snapshot = { uid: `${tenant}.1`, id: tenant, revision: 1, chars: limits.cacheChars, quotas };
-    return { ok: true, value: { access: { keys: [], snapshot }, standing: {}, recentRequests: 0 } };
+    return { ok: true, value: { access: { keys: [], snapshot }, quotaStatus: {}, recentRequests: 0 } };
   };
   const network = { shared: new Map(), now: () => 1, call };
   const request = async (name) =>

@@ -177,8 +177,8 @@ timed("sessions_send and a chat command wait only so long for a reply", SEES_ALL
   it.play(() => ({ text: "OK", takesMs: 20 * MINUTE }));
   const { childSessionKey } = await it.spawn();
   const waited = async (request) => -it.now() + (await request().then(it.now));
-  const letter = { sessionKey: childSessionKey, message: "well?", timeoutSeconds: 9999 };
-  expect((await waited(() => it.user.invoke(MAIN, "sessions_send", letter))) / limits.sendWaitMs).toBeCloseTo(1);
+  const args = { sessionKey: childSessionKey, message: "well?", timeoutSeconds: 9999 };
+  expect((await waited(() => it.user.invoke(MAIN, "sessions_send", args))) / limits.sendWaitMs).toBeCloseTo(1);
   expect((await waited(() => it.user.say(MAIN, "/subagents send 1 well?"))) / limits.commandWaitMs).toBeCloseTo(1);
 });
 

@@ -15,7 +15,7 @@ const FEATURES = [
   "timeouts",
   "steers",
   "stops",
-  "letters",
+  "peerMessages",
   "silence",
   "tasks",
   "cron",

@@ -82,7 +82,7 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       read: weight("files", 0.5),
       post: weight("chat", 0.3),
       schedule: ROOTS.includes(sessionKey) ? weight("cron", 3) : 0,
-      send: ROOTS.includes(sessionKey) ? weight("letters", 4) : 0,
+      send: ROOTS.includes(sessionKey) ? weight("peerMessages", 4) : 0,
     });
     return calls[chosen]();
   }

@@ -4,7 +4,7 @@ import { defineCommand } from "../command.ts";
 
 const END = '{"type":"end"}\n';
 
-/** The status line was sent long before a fault, so only the last line proves that nothing is missing. */
+/** The HTTP status is sent before any failure can show, so only the last line proves that the export is complete. */
 async function* complete(pieces: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let tail = Buffer.alloc(0);
   for await (const piece of pieces) {

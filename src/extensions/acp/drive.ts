@@ -94,7 +94,7 @@ function retryOrEnd(session: Session, failure: Unreachable): void {
 
 /** Works on the run in the model loop's place. */
 export async function driveHarness(session: Session, turn: Turn): Promise<void> {
-  // A suspension is never taken from the cache, or the run could pause after it was lifted.
+  // If the cached tenant is suspended, read it afresh. Otherwise the run could pause after the suspension was lifted.
   await session.prepare(session.tenant.suspended ? session.revision + 1 : 0);
   if (!commit(session, turn, () => mayWork(session))) return;
   if (isBeyondResuming(session)) {

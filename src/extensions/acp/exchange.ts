@@ -18,7 +18,7 @@ import { Recorder } from "./recorder.ts";
 import { harnessState, updateHarness } from "./state.ts";
 
 const SHOWN_BY_DEFAULT = ["agent_message_chunk", "tool_call"];
-/** The updates that only a prompt causes. */
+/** These updates show that the harness has received the prompt. */
 const REACTIONS = ["agent_message_chunk", "agent_thought_chunk", "tool_call", "tool_call_update", "plan"];
 
 /** Follows a harness from one prompt to its answer. */

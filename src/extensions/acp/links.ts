@@ -55,7 +55,7 @@ async function connect(session: Session, turn: Turn, backend: string, earlierId:
   return link;
 }
 
-/** A new session may be opened on any backend. The whole attempt may be repeated if that can help on one of them. */
+/** Tries each backend in turn. If all fail and one was only unreachable, the error is `Unreachable`, and is retried. */
 async function connectAnywhere(session: Session, turn: Turn): Promise<Link> {
   const { order } = harnessState(session);
   const errors: unknown[] = [];

@@ -35,7 +35,7 @@ export interface HarnessState {
   sentSeq: number;
   /** The prompt that has no answer yet. It is `heard` once the harness has reacted to it. */
   unanswered?: { fromSeq: number; heard: boolean };
-  /** The rest concerns the latest run. These are its failed connections since its last progress. */
+  /** Failed connections since the run last made progress. This and the fields below belong to the latest run. */
   failures: number;
   denials: number;
   /** What the harness was in the middle of saying when the run ended. */

@@ -35,7 +35,7 @@ export async function launchInTurn(host: Host, binding: BrowserRun, signal: Abor
 /** Gives the session's id, or the answer that refuses one. */
 function launch(host: Host, binding: BrowserRun): Promise<string | Response> {
   return withTimeout(host, browserLimits.browserWaitMs, async (timedOut) => {
-    // Puppeteer's error leaves out the headers, so the answer is kept from it.
+    // Puppeteer's error leaves out the headers, so a failed response is thrown before Puppeteer sees it.
     const fetch: BrowserWorker["fetch"] = async (url, init) => {
       const response = await binding.fetch(url, init);
       if (!response.ok) throw response;

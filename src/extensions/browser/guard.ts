@@ -85,7 +85,7 @@ export class GuardedTransport implements ConnectionTransport {
     if (method === "Target.attachedToTarget") return this.#watch(params as CDPEvents["Target.attachedToTarget"]);
     if (method === "Target.detachedFromTarget")
       this.#watched.delete((params as CDPEvents["Target.detachedFromTarget"]).sessionId);
-    // This comes too late for the socket that it tells of, but not for the page's next try.
+    // The event comes too late to let this socket through, but the page's next attempt will succeed.
     if (method === "Network.webSocketCreated")
       this.#admit((params as CDPEvents["Network.webSocketCreated"]).url.replace(/^ws/, "http"));
     if (method !== "Fetch.requestPaused") return id >= FIRST_ID;

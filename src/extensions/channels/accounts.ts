@@ -44,7 +44,10 @@ const CHANNELS: Record<ChannelName, Service> = {
 const BUILT_IN = Object.keys(CHANNELS) as ChannelName[];
 export const CHANNEL_NAMES = [...BUILT_IN];
 
-/** Only a Worker whose config schema has the channel can name it, so the isolate can keep one list. */
+/**
+ * Registers an application's channel for the whole isolate. That is safe, because only a Worker whose config schema has
+ * the channel can name it.
+ */
 export function addChannel(channel: Channel): void {
   const name = channel.name as ChannelName;
   if (BUILT_IN.includes(name)) throw new Error(`There is already a channel named "${name}".`);

@@ -76,7 +76,7 @@ function routeOf(session: Session, hook: Hook): Route | undefined {
   const namesChat = (hook.channel && hook.channel !== "last") || hook.to || hook.threadId || hook.accountId;
   const route = namesChat ? resolveDestination(session.config, hook, lastRoute) : lastRoute;
   if (!route?.context) return route;
-  // The work is not that of whoever last wrote there, and must not have their tools.
+  // Drop the sender's id, or the hook's run would get the tools of whoever last wrote in that chat.
   const { senderId: _, ...context } = route.context;
   return { ...route, context };
 }
@@ -93,7 +93,7 @@ function begin(session: Session, hook: Hook): string {
     thinking: hook.thinking ?? undefined,
     extras: { hookTimeoutSeconds: Math.max(0, hook.timeoutSeconds ?? 0) },
   });
-  // The hook's chat holds for its own work. The session's people are still where they last wrote.
+  // The hook's chat applies only to this run, so restore the route of the people who last wrote.
   if (lastRoute) session.update({ lastRoute });
   return runId;
 }

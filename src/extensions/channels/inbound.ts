@@ -37,7 +37,10 @@ const INTAKE_QUEUE = "chat.intake";
 
 /** After so many attempts that ran out of time, a message goes on without its files. */
 const DOWNLOAD_ATTEMPTS = 2;
-/** These are about the thread itself, or about the children of whoever bound it. Others act on the bound session. */
+/**
+ * In a bound thread, the first commands run in the thread's own session and the second in the bound session's
+ * requester. All others run in the bound session.
+ */
 const THREAD_COMMANDS = ["focus", "unfocus", "session"];
 const OWNER_COMMANDS = ["agents", "subagents"];
 
@@ -120,7 +123,7 @@ export const inbound: Handlers<Session> = [
       });
     };
     const files = await readAttachments({ download }, arrival.attachments);
-    // A stop or a reset since it came empties the inbox, where it would have been.
+    // A stop or a reset empties the inbox, so a message that arrived before one is dropped here too.
     return { retry: false, record: () => arrival.epoch === session.state.epoch && deliver(session, arrival, files) };
   }),
 

@@ -36,7 +36,7 @@ export function postToChat(actor: Actor, route: Route, post: ChatPost): void {
   actor.post(queueOf(route, post.aside), courier, { ...post, text, route, postedAtMs: actor.host.now() });
 }
 
-/** Whether an aside to this place has yet to go out. */
+/** Whether a post with `aside`, such as a progress edit, still waits to go to this place. */
 export function hasAsideWaiting(actor: Actor, route: Route): boolean {
   return actor.sender.outbox.next(OUTSIDE + queueOf(route, true), 0, 1).length > 0;
 }
@@ -83,7 +83,7 @@ async function sendInParts(actor: Actor, adapter: Adapter, queued: QueuedPost, a
     attempt.signal.throwIfAborted();
     const message = {
       key: `${attempt.id}/${index}`,
-      // No service takes an empty message in place of one that a shorter text leaves over.
+      // If an edit needs fewer messages than before, the spare ones get "…", since no service takes an empty message.
       text: texts[index] ?? "…",
       buttons: index === texts.length - 1 ? buttons : undefined,
     };

@@ -6,13 +6,13 @@ import type { Session } from "../../objects/session/session.ts";
 import { openChannel } from "./open.ts";
 import { threadOf } from "./threads/bound.ts";
 
-/** A sign that raced a quick answer would stay after it. */
+/** Without a delay, the typing indicator could arrive after a quick answer and stay on screen. */
 const FIRST_DELAY_MS = 300;
 
-/** In memory only: a resumed run starts its sign again. */
-const signs = new WeakMap<Session, { route: Route; stop(): void }>();
+/** Kept in memory only: a resumed run starts its typing indicator again. */
+const indicators = new WeakMap<Session, { route: Route; stop(): void }>();
 
-function startSign(session: Session, route: Route): () => void {
+function startIndicator(session: Session, route: Route): () => void {
   const stopped = Promise.withResolvers<false>();
   const pause = (delayMs: number): Promise<boolean> => {
     const over = Promise.withResolvers<true>();
@@ -27,18 +27,18 @@ function startSign(session: Session, route: Route): () => void {
       while (await pause(adapter.typingEveryMs));
       await adapter.hideTyping?.(route);
     } catch {
-      // The sign is a courtesy, and a service that refuses it or asks for a pause is left alone.
+      // The indicator is optional, so it is not retried if the service refuses it or asks for a pause.
     }
   });
   return () => stopped.resolve(false);
 }
 
 function show(session: Session, route: Route | undefined): void {
-  const sign = signs.get(session);
-  if (sameRoute(sign?.route, route)) return;
-  sign?.stop();
-  if (route) signs.set(session, { route, stop: startSign(session, route) });
-  else signs.delete(session);
+  const indicator = indicators.get(session);
+  if (sameRoute(indicator?.route, route)) return;
+  indicator?.stop();
+  if (route) indicators.set(session, { route, stop: startIndicator(session, route) });
+  else indicators.delete(session);
 }
 
 export function reviewTyping(session: Session): void {

@@ -41,7 +41,7 @@ function startDue(actor: Actor): void {
   for (const stored of dueJobs(actor)) {
     const { schedule, state } = stored.job;
     if (state.running) start(actor, stored, state.running.dueAtMs, state.nextRunAtMs);
-    // The next time counts from now, so all that were missed are this one run.
+    // The next time counts from now, so any number of missed times leads to just one run.
     else start(actor, stored, state.nextRunAtMs as number, nextTime(schedule, actor.host.now()));
   }
   armTimer(actor);
@@ -101,7 +101,7 @@ export const clock: Handlers = [
     if (!stored) return;
     const nowMs = actor.host.now();
     const { waitingSinceMs = nowMs } = stored;
-    // The children that fill the session may wait for a person for days.
+    // The session may stay full for days while its children wait for a person, so the pause grows with the wait.
     const pauseMs = Math.max(Math.round((nowMs - waitingSinceMs) / 4), cronLimits.cronRetryMs);
     saveJob(actor, {
       ...stored,

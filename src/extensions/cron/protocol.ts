@@ -25,7 +25,7 @@ export const creatorSchema = z.object({
     })
     .optional(),
   tools: z.object({ allow: names, deny: names }),
-  /** Without a route, the lists of the chat that bound the session all the same. */
+  /** The chat's tool policy that applied to the session, for a job that has no route to look it up by. */
   chat: z.array(z.object({ allow: names.optional(), deny: names.optional() })).optional(),
 });
 export type Creator = z.infer<typeof creatorSchema>;
@@ -97,5 +97,8 @@ export const jobRunPostponed = defineMessage<{ jobId: string; runId: string }>("
 // A session runs them.
 
 export const jobFired = defineMessage<Firing>("cron.fired");
-/** Refuses what the firing would be refused for, and starts nothing. */
+/**
+ * Throws what a real run would throw, and starts nothing. Its name is that of the last release, which may still call
+ * it.
+ */
 export const dryRun = defineCall<Firing, void>("cron.rehearse");

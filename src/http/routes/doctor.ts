@@ -55,7 +55,7 @@ async function examine(c: AppContext, fix: boolean, after: string | undefined): 
 async function reconcile(c: AppContext, listed: Task, apply: boolean): Promise<Finding[]> {
   const { runId, sessionKey } = listed;
   const requester = sessionAddress(listed.requesterSessionKey);
-  // Reading it also sends the directory what it merely lagged on.
+  // Reading the task also sends the directory any update that was only delayed.
   const task = await askObject(c, requester, readTask, { runId });
   const copy = (await askObject(c, TENANT, findTask, { runId })) ?? listed;
   if (task.outcome === copy.outcome && task.delivery === copy.delivery) return [];

@@ -65,7 +65,7 @@ function enqueue(lane: ConfiguredActor, holder: Address, { runId, attempt }: Cla
   db.run(queue, insert, holder, runId, attempt, root, round);
 }
 
-/** A holder that cannot be reached has stopped by itself, a lease after the last one that it was granted. */
+/** A holder that cannot be reached stops work when its lease expires, so its slot is safe to take one lease later. */
 async function reclaim(lane: ConfiguredActor, { holder, runId, attempt, untilMs }: Lease): Promise<void> {
   const holds = await withTimeout(lane.host, limits.heartbeatMs, () =>
     lane.ask(holder, stillHolding, { runId, attempt }),

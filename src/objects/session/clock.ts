@@ -1,7 +1,7 @@
 import type { Session } from "./session.ts";
 import type { Run } from "./state.ts";
 
-/** Waits that are the run's own doing. Time in the lane's queue, or waiting for a person, is not. */
+/** The waits that count towards a run's timeout. Time in the lane's queue, or waiting for a person, does not. */
 const COUNTED_WAITS = ["children", "retry", "reply"];
 
 function isCounted({ phase }: Run): boolean {

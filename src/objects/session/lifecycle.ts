@@ -52,7 +52,7 @@ function enterPhase(session: Session, phase: Phase, isNew = false): void {
     phase,
     phaseSinceMs: nowMs,
     clock: phase.state === "waiting" && phase.on === "children" ? { ...clock, turnMs: 0 } : clock,
-    // A grant starts the attempt that asked for it.
+    // Going from queued to running is the same attempt: the lane has granted what that attempt asked for.
     attempt: before.attempt + (before.phase.state === "queued" && phase.state === "running" ? 0 : 1),
     startedAtMs: before.startedAtMs ?? (phase.state === "running" ? nowMs : undefined),
   });
@@ -131,7 +131,7 @@ export function endRun(session: Session, ending: Ending): void {
     instructions: undefined,
     clock,
     endedAtMs: nowMs,
-    // A fork's task waits among the steers.
+    // A fork's task is queued in the inbox as a steer, but must not be counted as one.
     unreadSteers: unread.filter(({ message }) => message.source.kind === "steer").length,
   };
   const { outcome, error } = ending;

@@ -14,7 +14,7 @@ import type { EndedRun, Run } from "./state.ts";
 import { reportProgress } from "./subagents/child/start.ts";
 import { reportChildren } from "./subagents/parent/handover.ts";
 
-/** It exists while the directory is behind, and holds the usage that has not been reported. */
+/** Set while the directory is out of date. It holds the usage that has not been reported yet. */
 const unpublished = defineCell<UsageLine[]>("unpublished");
 export const publishTimer = defineTimer("publish");
 

@@ -93,7 +93,7 @@ export class Session extends ConfiguredActor {
     await loadPriceList(this.tenant);
   }
 
-  /** A run that is stored as running has lost its turn, which its timer will find. */
+  /** After a restart, a run that is stored as running has no turn in memory. The run's timer notices and resumes it. */
   protected override loaded(): void {
     if (this.run?.phase.state === "running") this.timers.setBy(runTimer, this.host.now());
   }

@@ -9,7 +9,9 @@ import { Refusal } from "../../refusal.ts";
 // The session that waits decides an approval. The `Tenant` object lists them, and finds that session by the id.
 
 export const approvalChanged = defineMessage<Approval>("approval.changed");
-/** A request goes to the chat only now, when its id resolves. */
+/**
+ * Tells the session that the approval is listed. Only then is it posted to the chat, so that its id can be looked up.
+ */
 export const approvalListed = defineMessage<{ id: string }>("approval.listed");
 export const listApprovals = defineCall<Paging & { state?: Approval["state"] }, Page<Approval>>("approval.list");
 export const findApproval = defineCall<{ id: string }, Approval>("approval.find");

@@ -8,7 +8,7 @@ import type { TaskFilter } from "../../api/tasks.ts";
 export interface TaskUpdate {
   spawn: TaskSpawn;
   progress: TaskProgress;
-  /** Of two accounts of progress, an ended one stands; else the one with the higher revision. */
+  /** Between two reports of progress, one that says "ended" wins, and otherwise the one with the higher revision. */
   revision: number;
   /** Only from the requester. Until it comes, the delivery is `pending`. */
   handover?: TaskHandover;

@@ -34,7 +34,7 @@ export function report(actor: Actor, { deleted = false } = {}): void {
   });
 }
 
-/** The registry serves every tenant, so what changes by use is gathered into one message. */
+/** One registry serves every tenant, so changes in usage are batched into one delayed message. */
 export function reportSoon(actor: Actor): void {
   actor.timers.setBy(reportDue, actor.host.now() + limits.usageReportMs);
 }

@@ -109,7 +109,7 @@ export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
   const where = new Conditions().past(filter.after, ["created_at_ms", "id"], "<");
   Object.entries(bySelectivity)
     .filter(([, value]) => value !== undefined)
-    // The plus keeps SQLite, which has no statistics here, from choosing the index of a wider filter.
+    // A unary `+` on a column keeps SQLite, which has no statistics here, from choosing the index of a wider filter.
     .forEach(([column, value], index) => void where.add(`${index > 0 ? "+" : ""}${column} = ?`, value));
   const query = `SELECT id, created_at_ms, record FROM tasks WHERE ${where.sql} ORDER BY created_at_ms DESC, id DESC LIMIT ?`;
   const rows = actor.db.all<Row>(tables, query, ...where.params, filter.limit + 1);

@@ -14,7 +14,9 @@ export class Tenant extends Actor {
     this.configParts = configParts;
   }
 
-  /** It travels with each message, so that a session which is told to resume knows that it may. */
+  /**
+   * The revision travels with each message, so a session that is told to resume first sees that the suspension is over.
+   */
   override get revision(): number {
     return this.db.get(tenantRecord)?.revision ?? 0;
   }

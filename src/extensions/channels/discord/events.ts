@@ -107,7 +107,7 @@ export function readInteraction(event: unknown): Received {
       addressed: true,
       attachments: Object.values(data.resolved?.attachments ?? {}).map(attachmentOf),
     },
-    // Showing what was asked settles the interaction, so its short-lived token is never needed or stored.
+    // Echoing the request completes the interaction, so its short-lived token is never needed or stored.
     acknowledge(admitted) {
       if (!admitted) return refuse();
       if (type === INTERACTION.press) return respond({ type: RESPONSE.nothing });

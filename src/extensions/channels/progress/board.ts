@@ -25,7 +25,7 @@ interface Board {
   /** In a sub-agent: its own run, under which its requester lists these children. */
   under?: string;
   runIds: string[];
-  /** The rows that active children have told of, by their run ids. */
+  /** The rows that active children have reported for their own children, by their run ids. */
   below: Record<string, string[]>;
   /** Children that have ended, and made room for later ones. */
   earlier: number;
@@ -112,7 +112,7 @@ export const liveProgress: Handlers<Session> = [
       findBoard(session, ({ runIds }) => runIds.includes(spawn.runId)) ??
       (status === "active" ? addToBoard(session, child, route) : undefined);
     if (!board || board.isOver) return;
-    // The end waits for no throttle, unless the last edit was an end too.
+    // The final state is shown at once, without throttling, unless the last edit was a final one too.
     if (hasEnded(child) && !board.shown?.isFinal && childrenOf(session, board).every(hasEnded)) show(session, board);
     else refreshSoon(session, board);
   }),

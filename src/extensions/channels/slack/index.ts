@@ -29,7 +29,7 @@ export function openAdapter(settings: SlackSettings, transport: Transport): Adap
     return channel === where.channel ? ts : `${ts}@${channel}`;
   }
 
-  /** Slack has no typing sign for apps, but a thread can show a status. */
+  /** Slack has no typing indicator for apps, but a thread can show a status. */
   async function setStatus({ to, threadId }: Place, status: string): Promise<void> {
     if (threadId) await call("assistant.threads.setStatus", { channel_id: to, thread_ts: threadId, status });
   }

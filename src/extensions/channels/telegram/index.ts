@@ -62,7 +62,7 @@ export function openAdapter(settings: TelegramSettings, transport: Transport): A
       }
     },
     async showTyping(place) {
-      // Unlike a message, the sign shows in the General topic only if it names that.
+      // Unlike a message, the typing indicator must name the General topic to show there.
       const topic = place.threadId ?? (place.context?.hasTopics && GENERAL_TOPIC);
       const options = topic ? { message_thread_id: Number(topic) } : {};
       await call((api) => api.sendChatAction(chatOf(place), "typing", options));

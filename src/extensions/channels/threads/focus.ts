@@ -14,7 +14,7 @@ import { focusOn, readBindable, readChildren } from "./protocol.ts";
 import { whyNoBinding } from "./settings.ts";
 import { boundNotice } from "./spawning.ts";
 
-/** Sessions with one label that are asked whether they belong to this chat. */
+/** The most sessions with the same label that are asked whether they belong to this chat. */
 const NAMESAKES = 20;
 
 /** The directory only suggests: each session says itself whether it may be bound. */

@@ -54,7 +54,10 @@ function addressed(session: Session, rest: string, action: string): [Child, stri
   return [findTarget(session, target), message];
 }
 
-/** Starts what ends in `finishToolCall`, once for a key. Gives that result's details, or nothing if they come too late. */
+/**
+ * Starts work that ends in `finishToolCall`, at most once for a key. Gives the details of its result, or nothing if
+ * they do not come in time.
+ */
 async function awaitDetails(
   session: Session,
   key: string | undefined,

@@ -19,7 +19,7 @@ export async function useHeld<R extends Closable, T>(
   { name, idleMs, signal, open }: { name: string; idleMs: number; signal: AbortSignal; open: () => Promise<R> },
   work: (resource: R) => Promise<T>,
 ): Promise<T> {
-  // What a stopped run opened now, nothing would close.
+  // The run may have been stopped, and then nothing would close a connection that is opened now.
   signal.throwIfAborted();
   const held = holdings.get(session) ?? new Map<string, Holding>();
   const holding = held.get(name) ?? { resource: open(), users: 0 };

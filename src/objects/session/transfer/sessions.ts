@@ -116,7 +116,8 @@ export const transferSessionHandlers: Handlers<Session> = [
       db.set(importedAs, { sessionId, lastSeq });
       session.update(isNew ? (state as StoredSession) : { updatedAtMs: session.state.updatedAtMs });
       if (isNew && thread && isSpawnKey(state.key)) session.chat?.threads.bind(session, thread, false);
-      // No requester here will confirm that it has the result, which is what a child's archiving waits for.
+      // A child is archived once its requester confirms the result. After an import no requester will, so release it
+      // now.
       if (isSpawnKey(state.key)) releaseForArchive(session);
       const texts = contents.filter((content) => content.type !== "task");
       for (const text of texts) restore(session, text, lastSeq);

@@ -22,7 +22,7 @@ function launch(session: Session): void {
       signal: controller.signal,
       abort: () => controller.abort(),
     };
-    // The rest of the transaction may have taken the run away again.
+    // A later part of the same transaction may have paused or ended the run.
     if (!isCurrent(session, turn)) return;
     session.turn = turn;
     void session.background(async () => {

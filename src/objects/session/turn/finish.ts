@@ -29,7 +29,7 @@ export function finishTurn(session: Session, text: string, yielded: boolean): vo
   if (repair) return appendRuntimeNote(session, repair);
   if (!run.task) return endRun(session, { outcome: "success" });
   if (shouldSleep(session)) return pauseRun(session, "children");
-  // All that it yielded for has been stopped, so it has yet to give its result.
+  // The children that it yielded for were all stopped, so the run goes on: it has not given its result yet.
   if (yielded) return;
   const objection = checkTypedResult(session, text) ?? askForAnswer(session);
   if (!objection) endRun(session, { outcome: "success" });

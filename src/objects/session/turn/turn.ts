@@ -39,7 +39,7 @@ function readNews(session: Session): void {
 
 async function loop(session: Session, turn: Turn): Promise<void> {
   while (isCurrent(session, turn)) {
-    // A suspension is never taken from the cache, or the run could pause after it was lifted.
+    // If the cached tenant is suspended, read it afresh. Otherwise the run could pause after the suspension was lifted.
     await session.prepare(session.tenant.suspended ? session.revision + 1 : 0);
     const tools = await untilAborted(turn.signal, knownTools(session, turn.signal));
     if (!commit(session, turn, () => mayStep(session))) return;

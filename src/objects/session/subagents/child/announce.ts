@@ -22,7 +22,9 @@ function account({ toolCounts = {} }: EndedRun): string {
     : "It had written no answer yet.";
 }
 
-/** The mark of a cut names an output of this session, which the requester's `read_more` would not find. */
+/**
+ * Restores a text that was cut. Its `read_more` note names an output of this session, which the requester cannot read.
+ */
 function uncut(session: Session, text: string): string {
   const id = /call read_more with \{"id":(\d+),"offset":\d+\}\.\]$/.exec(text)?.[1];
   return (id && readOutput(session, Number(id))) || text;
@@ -33,7 +35,7 @@ export function resultOf(session: Session, run: EndedRun): { result: string; sil
   const textAt = (seq: number | undefined): string => textOf(readEntry(session, seq) ?? { parts: [] });
   const said = textAt(run.lastTextSeq);
   const visible = visibleText(said);
-  // Text that shows nothing is all control tokens.
+  // A reply with no visible text consists only of control tokens, such as NO_REPLY.
   if (run.outcome === "success" && said && !visible) return { result: "", silent: true };
   let result = run.error ?? "";
   if (run.outcome === "success")

@@ -20,7 +20,7 @@ function archiveAtMs(session: Session): number | undefined {
   return archiveAfterMinutes > 0 ? endedAtMs + archiveAfterMinutes * 60_000 : undefined;
 }
 
-/** Call it when something that held the session has let go. The timer looks again once that transaction is whole. */
+/** Call it when a reason to keep the session has gone. The timer decides after the open transaction has committed. */
 export function considerArchive(session: Session): void {
   if (session.db.get(isHandedOver) && !session.state.archivedAtMs) session.timers.set(archiveTimer, session.host.now());
 }
@@ -37,7 +37,7 @@ function archiveWhenDue(session: Session): void {
   if (atMs > session.host.now()) return session.timers.set(archiveTimer, atMs);
   session.update({ archivedAtMs: session.host.now() });
   session.runtime?.release(session);
-  // Nothing will follow that could share the report, and waiting would cost an alarm.
+  // Publish at once. No later change could share the update, and a delay would cost an alarm.
   publish(session);
 }
 

@@ -43,7 +43,7 @@ export function isForking(session: Session): boolean {
   return session.db.get(forkCell) !== undefined;
 }
 
-/** The rest of a copy would bury the message of a later run. */
+/** Stops an unfinished copy. Entries copied later would land after the next run's message, and hide it. */
 export function abandonFork(session: Session): void {
   session.db.set(forkCell, undefined);
 }

@@ -48,6 +48,6 @@ export const leaseHandlers: Handlers<Session> = [
     if (run.phase.state === "queued") admitRun(session);
   }),
 
-  // Whatever claim the lane knows of, a session that works or queues has its newest one on the way.
+  // The claim needs no check: if the session is running or queued, it has already sent the lane its newest one.
   stillHolding.handle(({ run }: Session) => run !== undefined && run.phase.state !== "waiting"),
 ];

@@ -60,7 +60,7 @@ function retryDue(session: Session): void {
     if (child.retryAtMs > session.host.now()) session.timers.setBy(retryTimer, child.retryAtMs);
     else due.push(changeChild(session, child.spawn.runId, { type: "retrying" }) as Child);
   }
-  // A turn under way for the same chat answers them, or fails and counts against them.
+  // If a turn for the same chat is under way, it will answer these results. If it fails, that counts as their failure.
   const asked = session.run ? [session.run.route] : [];
   for (const child of due) {
     if (asked.some((route) => sameRoute(route, child.route))) continue;

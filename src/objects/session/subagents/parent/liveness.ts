@@ -14,7 +14,7 @@ const livenessTimer = defineTimer("children.liveness");
 /** A child that cannot be reached, or has ended and not said so, is asked this often before it counts as dead. */
 const ASKS = 3;
 
-/** A child that waits has stored what for, and nothing of it can be lost; so it costs no question. */
+/** The children to check on. A waiting child has stored what it waits for and cannot lose it, so it is not asked. */
 function watched(session: Session): Child[] {
   return [
     ...childrenIn(session, "active").filter((child) => child.progress.state !== "waiting"),

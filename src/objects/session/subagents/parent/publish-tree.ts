@@ -8,7 +8,7 @@ import { listedChildren } from "./records.ts";
 
 const publishBelow = defineCall<void, void>("directory.publishTree");
 
-/** Brings the directory up to date on the session and on those below it that may have changed within its lag. */
+/** Updates the directory for this session, and for the descendants whose latest changes may not have reached it. */
 export async function publishTree(session: Session, children: Child[] = listedChildren(session)): Promise<void> {
   const sinceMs = session.host.now() - 2 * limits.directoryLagMs;
   const below = children

@@ -79,7 +79,10 @@ function forkRange({ state, run }: Session): StartRequest["fork"] {
   return { fromSeq: state.firstSeq, ...state.compacted, toSeq: (run?.open?.seq ?? state.lastSeq + 1) - 1 };
 }
 
-/** A child finds its chat's lists by its origin. One that has none is given those that bind its requester. */
+/**
+ * A child looks up its chat's tool policy by its origin route. A child without one inherits its requester's chat
+ * policy.
+ */
 function planTools(
   session: Session,
   args: SpawnArgs,

@@ -46,7 +46,7 @@ export function wakeFromWait(session: Session): void {
 export function areResultsDue(session: Session): boolean {
   const results = waitingItems(session).filter((item) => item.kind === "result");
   const { until = "any" } = session.db.get(waitCell) ?? {};
-  // An item without a child behind it is the runtime's own call to wake.
+  // An inbox item that belongs to no child is a wake-up from the runtime itself.
   if (until === "any" || results.length > countIn(session, "stored") || countIn(session, "active") === 0)
     return results.length > 0;
   return until !== "all" && results.length >= until;

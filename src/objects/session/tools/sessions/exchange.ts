@@ -89,7 +89,7 @@ function receive(session: Session, { text, ...message }: PeerMessage, from: Addr
   }
 }
 
-/** A reply that no call waits for is the next message of the exchange, until that has had its turns. */
+/** If no tool call waits for the reply, it becomes the next message of the exchange, up to `maxPingPongTurns`. */
 function takeReply(
   session: Session,
   { runId, hop, epoch, callId, text, error, fromEpoch }: Reply,
@@ -146,7 +146,10 @@ function deferredReplies(session: Session): PendingReply[] {
   );
 }
 
-/** Call it when a result is settled. One that is silent, stopped or passed on starts no run whose end would reply. */
+/**
+ * Call it when a result is settled. A silent, stopped or forwarded result starts no run, so the end of a run would
+ * never send the reply.
+ */
 export function reviewPendingReplies(session: Session): void {
   if (deferredReplies(session).length > 0) session.timers.set(reviewTimer, session.host.now());
 }
