@@ -8,6 +8,10 @@ export const flag = (description: string) => z.boolean().optional().describe(des
 
 export const list = (description: string) => z.array(z.string()).optional().describe(description);
 
+/** A number that is not negative, such as a time. */
+export const amount = (fallback: number, description: string) =>
+  z.number().min(0).default(fallback).describe(description);
+
 export function oneOf<const Values extends readonly string[]>(values: Values, description: string) {
   return z.enum(values).optional().describe(description);
 }

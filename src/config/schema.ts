@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { flag, group, list, mapOf, oneOf, section, text } from "./keys.ts";
+import { amount, flag, group, list, mapOf, oneOf, section, text } from "./keys.ts";
 import { approvalsSchema } from "./sections/approvals.ts";
 import { execAccessSchema, execSchema } from "./sections/exec.ts";
 import { authSchema, modelsSchema } from "./sections/models.ts";
@@ -93,7 +93,7 @@ const agentDefaults = z.object({
   models: z.record(z.string(), z.object({ alias: text("A short name for this `provider/model`.") })).optional(),
   workspace: text("A local folder of the default agent's files."),
   thinkingDefault: thinkingSchema.optional().describe("How much the model thinks before it answers."),
-  timeoutSeconds: z.number().min(0).default(3600).describe("The time for one turn."),
+  timeoutSeconds: amount(3600, "The time for one turn."),
   sandbox: sandbox.optional(),
   subagents: agentSubagents
     .extend({
@@ -105,16 +105,8 @@ const agentDefaults = z.object({
         .describe("A session may spawn while its depth is below this. Main is depth 0."),
       maxChildrenPerAgent: z.int().min(1).max(20).default(5).describe("Active children of one session."),
       maxConcurrent: z.int().min(1).default(8).describe("Sub-agent runs that work at once. The rest queue."),
-      runTimeoutSeconds: z
-        .number()
-        .min(0)
-        .default(0)
-        .describe("A child's working time when the spawn names none. 0 is no limit."),
-      archiveAfterMinutes: z
-        .number()
-        .min(0)
-        .default(60)
-        .describe("When a child that has ended is archived. 0 is never."),
+      runTimeoutSeconds: amount(0, "A child's working time when the spawn names none. 0 is no limit."),
+      archiveAfterMinutes: amount(60, "When a child that has ended is archived. 0 is never."),
       announceTimeoutMs: z
         .number()
         .min(1)
@@ -157,7 +149,7 @@ export const coreSchema = z.object({
     })
     .prefault({}),
   session: section({
-    archiveRetentionDays: z.number().min(0).default(0).describe("Days an archived transcript is kept. 0 is for ever."),
+    archiveRetentionDays: amount(0, "Days an archived transcript is kept. 0 is for ever."),
     agentToAgent: section({
       maxPingPongTurns: z
         .int()

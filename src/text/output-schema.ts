@@ -103,12 +103,8 @@ export function parseResult(schema: object, text: string): { value: unknown } | 
   try {
     const { valid, errors } = new Validator(structuredClone(schema) as Schema, "2020-12", false).validate(value);
     if (valid) return { value };
-    return {
-      problem: errors
-        .slice(0, SHOWN_ERRORS)
-        .map(({ instanceLocation, error }) => `${instanceLocation}: ${error.slice(0, 300)}`)
-        .join(" "),
-    };
+    const shown = errors.slice(0, SHOWN_ERRORS).map((it) => `${it.instanceLocation}: ${it.error.slice(0, 300)}`);
+    return { problem: shown.join(" ") };
   } catch (error) {
     return { problem: `it could not be checked (${messageOf(error).slice(0, 300)})` };
   }

@@ -18,6 +18,7 @@ export const SESSION_TOOLS = [
 ];
 
 const WEB_TOOLS = ["web_search", "web_fetch"];
+const OTHER_TOOLS = ["browser", "cron", "gateway", "message", "agents_list", "memory_search", "memory_get"];
 
 /** OpenClaw's groups. One whose tools Covey lacks is empty. */
 const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -32,14 +33,7 @@ const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
   ["group:memory", ["memory_search", "memory_get"]],
   ["group:nodes", []],
   ["group:media", []],
-  [
-    "group:openclaw",
-    [
-      ...SESSION_TOOLS,
-      ...WEB_TOOLS,
-      ...["browser", "cron", "gateway", "message", "agents_list", "memory_search", "memory_get"],
-    ],
-  ],
+  ["group:openclaw", [...SESSION_TOOLS, ...WEB_TOOLS, ...OTHER_TOOLS]],
   ["group:plugins", MCP_TOOLS],
   ["bundle-mcp", MCP_TOOLS],
 ]);

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseBlocks, plainText } from "../../src/extensions/channels/markdown/blocks.ts";
-import { commonStyle } from "../../src/extensions/channels/markdown/common-style.ts";
 import { renderMessages } from "../../src/extensions/channels/markdown/split.ts";
+import { commonStyle } from "../../src/extensions/channels/markdown/style.ts";
 import { slackStyle } from "../../src/extensions/channels/slack/style.ts";
 import { telegramStyle } from "../../src/extensions/channels/telegram/style.ts";
 import { telegramText } from "./servers/telegram.ts";

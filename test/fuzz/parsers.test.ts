@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { commonStyle } from "../../src/extensions/channels/markdown/common-style.ts";
 import { renderMessages } from "../../src/extensions/channels/markdown/split.ts";
+import { commonStyle } from "../../src/extensions/channels/markdown/style.ts";
 import { slackStyle } from "../../src/extensions/channels/slack/style.ts";
 import { telegramStyle } from "../../src/extensions/channels/telegram/style.ts";
 import { parseCommand } from "../../src/objects/session/commands/parse.ts";

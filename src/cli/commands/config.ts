@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import type { ConfigVersion, Saved, StoredConfig } from "../../api/config.ts";
 import type { ConfigWarning } from "../../config/load.ts";
-import { type Action, runAction } from "../actions.ts";
-import { defineCommand, required, wholeNumber } from "../command.ts";
+import { type Action, defineCommand, required, runAction, wholeNumber } from "../command.ts";
 import { configJsonSchema, loadConfig } from "../config.ts";
 import { table, warningText } from "../format.ts";
 import { DEFAULT_CONFIG_PATH } from "../local/settings.ts";

@@ -1,6 +1,5 @@
 import type { IssuedKey, Key } from "../../api/credentials.ts";
-import { runAction } from "../actions.ts";
-import { defineCommand, required } from "../command.ts";
+import { defineCommand, required, runAction } from "../command.ts";
 import { table } from "../format.ts";
 
 const options = {

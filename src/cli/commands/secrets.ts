@@ -2,8 +2,7 @@ import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { SecretInfo } from "../../api/credentials.ts";
-import { runAction } from "../actions.ts";
-import { defineCommand, required, UsageError } from "../command.ts";
+import { defineCommand, required, runAction, UsageError } from "../command.ts";
 import { table } from "../format.ts";
 
 const options = {

@@ -1,8 +1,7 @@
 import type { DoctorReport } from "../../api/doctor.ts";
 import type { Task } from "../../api/records.ts";
 import type { TaskAccount } from "../../api/tasks.ts";
-import { runAction } from "../actions.ts";
-import { type Context, defineCommand, required, wholeNumber } from "../command.ts";
+import { type Context, defineCommand, required, runAction, wholeNumber } from "../command.ts";
 import { describeFindings, unfixed } from "../findings.ts";
 import { table } from "../format.ts";
 import { nameOf, runtimeOf, statusOf, tokensOf } from "../task-text.ts";

@@ -1,8 +1,7 @@
 import type { Resealed } from "../../api/credentials.ts";
 import type { TenantTask } from "../../api/tasks.ts";
 import type { Deletion, MadeTenant, TenantSummary } from "../../api/tenants.ts";
-import { runAction } from "../actions.ts";
-import { type Context, defineCommand, required, UsageError } from "../command.ts";
+import { type Context, defineCommand, required, runAction, UsageError } from "../command.ts";
 import { table } from "../format.ts";
 
 const options = {

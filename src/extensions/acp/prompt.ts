@@ -1,5 +1,5 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { type Entry, textOf } from "../../api/entries.ts";
+import { type Entry, type ImagePart, textOf } from "../../api/entries.ts";
 import { readInbox } from "../../objects/session/inbox.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { readEntries } from "../../objects/session/transcript.ts";
@@ -12,6 +12,7 @@ const RESUMED =
 const IN_DOUBT =
   "The connection to you was lost as the message below was sent. If you have it already, this is the same one: do not repeat what you have done for it.";
 
+const NO_IMAGES = "\n[An image was attached, which you cannot receive.]";
 const END_ON_JSON = "End on a message of JSON alone, which fits this JSON Schema:";
 
 function messagesBetween(session: Session, fromSeq: number, toSeq: number): Entry[] {
@@ -41,13 +42,7 @@ export function takePrompt(session: Session, link: Link): ContentBlock[] {
   const messages = messagesBetween(session, sentSeq + 1, lastSeq);
   updateHarness(session, { remote: link.remote, sentSeq: lastSeq, unanswered: { fromSeq: sentSeq + 1, heard: false } });
   const images = messages.flatMap(({ parts }) => parts.flatMap((part) => (part.type === "image" ? [part] : [])));
-  return [
-    { type: "text", text: joined(messages) },
-    ...images.map(
-      ({ mediaType: mimeType, base64: data }): ContentBlock =>
-        link.takesImages
-          ? { type: "image", mimeType, data }
-          : { type: "text", text: "\n[An image was attached, which you cannot receive.]" },
-    ),
-  ];
+  const show = ({ mediaType: mimeType, base64: data }: ImagePart): ContentBlock =>
+    link.takesImages ? { type: "image", mimeType, data } : { type: "text", text: NO_IMAGES };
+  return [{ type: "text", text: joined(messages) }, ...images.map(show)];
 }

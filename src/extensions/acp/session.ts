@@ -19,13 +19,10 @@ function harnessResult(session: Session, run: EndedRun, announce: Announce): str
   const { result } = cutOffSeq ? resultOf(session, { ...run, lastTextSeq: cutOffSeq }) : announce;
   // A typed result stays JSON.
   if (announce.silent || "value" in announce.extras) return result;
-  const notes = [
-    ...(denials > 0 ? [`Permission requests denied by acp.permissionMode: ${denials}.`] : []),
-    ...unmet.map((what) => `The harness offers no ${what}, and used its own.`),
-    ...(remote?.isResumable
-      ? [`To go on from here, spawn with resumeSessionId ${JSON.stringify(remote.sessionId)}.`]
-      : []),
-  ];
+  const notes = denials > 0 ? [`Permission requests denied by acp.permissionMode: ${denials}.`] : [];
+  notes.push(...unmet.map((what) => `The harness offers no ${what}, and used its own.`));
+  if (remote?.isResumable)
+    notes.push(`To go on from here, spawn with resumeSessionId ${JSON.stringify(remote.sessionId)}.`);
   return notes.length > 0 ? `${result}\n\n[ACP] ${notes.join(" ")}` : result;
 }
 
@@ -39,10 +36,8 @@ function hangUpSoon(session: Session): void {
 
 /** The harness stays for a further message: one that waits already, or the next in its thread. */
 function keepsHarness(session: Session, { outcome }: EndedRun): boolean {
-  return (
-    outcome === "success" &&
-    (session.chat?.threads.of(session)?.forOneRun === false || waitingItems(session).length > 0)
-  );
+  if (outcome !== "success") return false;
+  return session.chat?.threads.of(session)?.forOneRun === false || waitingItems(session).length > 0;
 }
 
 export const harnessRuntime: Runtime = {

@@ -101,11 +101,8 @@ function show(
     (url || kept) && markUntrusted([url && `URL: ${url}`, ...notes, kept].filter(Boolean).join("\n"), nonce),
   ];
   const { parts } = textResult(lines.filter(Boolean).join("\n"));
-  return {
-    parts: image ? [...parts, image] : parts,
-    isError: false,
-    details: { targetId: tab?.id, url, text: kept, notes },
-  };
+  const details = { targetId: tab?.id, url, text: kept, notes };
+  return { parts: image ? [...parts, image] : parts, isError: false, details };
 }
 
 async function listTabs(tabs: Tabs): Promise<Outcome> {

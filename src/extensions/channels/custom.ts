@@ -3,8 +3,8 @@ import type { Adapter, Transport } from "../../api/adapter.ts";
 import type { Channel } from "../../library/channel.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { quietly } from "./events.ts";
-import { commonStyle } from "./markdown/common-style.ts";
 import { renderMessages } from "./markdown/split.ts";
+import { commonStyle } from "./markdown/style.ts";
 import { ChatFailure } from "./service.ts";
 
 const DEFAULT_LENGTH = 4000;

@@ -77,10 +77,7 @@ function startTask(session: Session, { job, maker, runId }: Firing, postTo: Rout
   // Another agent has its own tools, as in any spawn.
   if (maker && !isOtherAgent(session, job)) narrowed.push(maker.tools);
   const detached = !maker || postTo !== undefined || job.delivery?.mode === "none";
-  const extras = {
-    callbackUrl: callbackOf(job),
-    cron: { jobId: job.id, runId, postTo },
-  };
+  const extras = { callbackUrl: callbackOf(job), cron: { jobId: job.id, runId, postTo } };
   const scheduled = { runId, route: maker?.route ?? postTo, narrowed };
   return spawn(session, args, { source: "cron", detached, scheduled, extras }).warning;
 }

@@ -28,10 +28,8 @@ export async function toolsOf(session: Session, server: Server, signal: AbortSig
     listing = { tools: await listTools(session, server, signal), expiresAtMs: host.now() + mcpLimits.mcpListMs };
   } catch (error) {
     if (signal.aborted) return [];
-    session.log("warn", "mcp.unreachable", {
-      server: server.name,
-      error: hideSecrets(messageOf(error), tenant).slice(0, 300),
-    });
+    const cause = hideSecrets(messageOf(error), tenant).slice(0, 300);
+    session.log("warn", "mcp.unreachable", { server: server.name, error: cause });
     // A server that refuses at once is cheap to ask again. One that hangs may hold up a tenth of the time at most.
     const pauseMs = Math.max(mcpLimits.mcpRetryMs, 10 * (host.now() - startedAtMs));
     listing = { tools: [], expiresAtMs: host.now() + Math.min(pauseMs, mcpLimits.mcpListMs) };

@@ -75,10 +75,8 @@ async function connect({ host, tenant }: Session, server: Server): Promise<Conne
   const transport = isSse
     ? new SSEClientTransport(new URL(url), options)
     : new HttpTransport(new URL(url), { ...options, fetch: withoutListening(options.fetch) });
-  const client = new Client(
-    { name: "covey", version: VERSION },
-    { versionNegotiation: { mode: isSse ? "legacy" : "auto" } },
-  );
+  const versionNegotiation = { mode: isSse ? "legacy" : "auto" } as const;
+  const client = new Client({ name: "covey", version: VERSION }, { versionNegotiation });
   if (isSse) {
     // A stream that has been opened again belongs to a new session of the server, which was never initialised.
     client.onerror = (error) => {

@@ -11,11 +11,8 @@ export function toToolResult({ content, structuredContent, isError = false }: Ca
   const texts = parts.flatMap((part) => (part.type === "text" ? part.text : []));
   if (structuredContent !== undefined && !repeats(texts, structuredContent))
     parts.push(...textParts(JSON.stringify(structuredContent)));
-  return {
-    parts: parts.length > 0 ? parts : textParts("(no output)"),
-    isError,
-    details: structuredContent ?? { content },
-  };
+  if (parts.length === 0) parts.push(...textParts("(no output)"));
+  return { parts, isError, details: structuredContent ?? { content } };
 }
 
 /** Whether the texts hold the data already. The protocol asks a server to repeat it there, but many only sum it up. */

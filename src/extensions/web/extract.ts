@@ -24,12 +24,10 @@ export async function extractText(
   const head = String.fromCharCode(...bytes.subarray(0, 1024));
   const isHtml = type ? /^(text\/html|application\/xhtml\+xml)$/.test(type) : /^\s*<(!doctype html|html)/i.test(head);
   // Servers give many text files a type such as application/octet-stream.
-  if (!TEXT_TYPE.test(type) && (type === "application/pdf" || asText(bytes) === undefined))
-    throw new Refusal(
-      415,
-      "not_text",
-      `The address serves ${type.slice(0, 100)}, and web_fetch reads only text and HTML.`,
-    );
+  if (!TEXT_TYPE.test(type) && (type === "application/pdf" || asText(bytes) === undefined)) {
+    const message = `The address serves ${type.slice(0, 100)}, and web_fetch reads only text and HTML.`;
+    throw new Refusal(415, "not_text", message);
+  }
   const { decodeBuffer } = await import("encoding-sniffer");
   const text = decodeBuffer(Buffer.from(bytes), {
     transportLayerEncodingLabel: CHARSET.exec(contentType)?.[1],

@@ -2,7 +2,7 @@ import type { APIInteractionResponse } from "discord-api-types/v10";
 import { z } from "zod";
 import type { Attachment, Incoming, Received } from "../../../api/adapter.ts";
 import { parseEvent, serviceId } from "../events.ts";
-import { commonStyle } from "../markdown/common-style.ts";
+import { commonStyle } from "../markdown/style.ts";
 
 /** The slash command that carries an ordinary message. */
 export const ASK_COMMAND = "ask";
@@ -155,13 +155,12 @@ export async function readGatewayMessage(
 /** What a message shows beside its text and files. An alert of another bot is often nothing but an embed. */
 function notesOn({ embeds, sticker_items, poll }: Omit<z.infer<typeof content>, "content">): string[] {
   const note = (kind: string, value: unknown): string => `[${kind}: ${JSON.stringify(value)}]`;
+  const answers = poll?.answers.map((it) => it.poll_media.text);
   return [
     // The other types are previews of links.
     ...embeds.flatMap(({ type, ...shown }) => (type === "rich" ? note("embed", shown) : [])),
     ...sticker_items.map(({ name }) => note("sticker", name)),
-    ...(poll
-      ? [note("poll", { question: poll.question.text, answers: poll.answers.map((it) => it.poll_media.text) })]
-      : []),
+    ...(poll ? [note("poll", { question: poll.question.text, answers })] : []),
   ];
 }
 

@@ -6,7 +6,7 @@ import { hasEnded } from "../../../objects/session/subagents/parent/transition.t
 import type { Child } from "../../../objects/session/subagents/protocol.ts";
 import { visibleText } from "../../../text/tokens.ts";
 import { channelsLimits } from "../limits.ts";
-import { commonStyle } from "../markdown/common-style.ts";
+import { commonStyle } from "../markdown/style.ts";
 
 const NAME_CHARS = 40;
 

@@ -20,6 +20,8 @@ import { Refusal } from "../../../refusal.ts";
 import { hookCalled, hookSchema, hookSessionKey } from "../agent-hook.ts";
 import { sameSecret, sha256 } from "../digest.ts";
 
+const acceptedSchema = z.object({ ok: z.literal(true), runId: z.string(), sessionKey: z.string() });
+
 export const hookRoutes = createRouter();
 
 /** `hooks.token` names no tenant, so it can only stand for the local one. */
@@ -32,7 +34,7 @@ async function enterByConfigToken(c: AppContext): Promise<boolean> {
   return true;
 }
 
-async function admitHook(c: AppContext): Promise<void> {
+async function admitHook(c: AppContext, next: () => Promise<void>): Promise<void> {
   const token = c.req.header("x-openclaw-token");
   if (token && !c.req.header("authorization")) {
     c.req.raw = new Request(c.req.raw);
@@ -44,6 +46,7 @@ async function admitHook(c: AppContext): Promise<void> {
   if (!c.var.tenant.config.hooks.enabled)
     throw new Refusal(404, "not_found", "Hooks are off. Set hooks.enabled to true.");
   admitWork(c);
+  await next();
 }
 
 hookRoutes.openapi(
@@ -52,17 +55,9 @@ hookRoutes.openapi(
     path: "/hooks/agent",
     summary: "Start a run, and deliver its answer to a chat",
     security: scoped("hook").security,
-    middleware: async (c: AppContext, next: () => Promise<void>) => {
-      await admitHook(c);
-      await next();
-    },
+    middleware: admitHook,
     request: { headers: idempotencyHeaders, body: jsonBody(hookSchema) },
-    responses: {
-      200: jsonResponse(
-        z.object({ ok: z.literal(true), runId: z.string(), sessionKey: z.string() }),
-        "The run is stored",
-      ),
-    },
+    responses: { 200: jsonResponse(acceptedSchema, "The run is stored") },
   }),
   async (c) => {
     const body = c.req.valid("json");

@@ -97,10 +97,8 @@ export async function readEvent(body: string, settings: SlackSettings, lookUp: L
   const place = placeOf(message.channel, team_id, message.thread_ts);
   const shared = message.attachments.filter((it) => it.is_msg_unfurl);
   const quoted = paragraphs(shared.flatMap((it) => [plain(it.text ?? ""), ...tablesIn(it.blocks)]));
-  const tables = tablesIn([
-    ...message.blocks,
-    ...message.attachments.flatMap((it) => (it.is_msg_unfurl ? [] : it.blocks)),
-  ]);
+  const pasted = message.attachments.flatMap((it) => (it.is_msg_unfurl ? [] : it.blocks));
+  const tables = tablesIn([...message.blocks, ...pasted]);
   const text = paragraphs([plain(unmentioned.trim() || (tables.length ? "" : message.text)), ...tables]);
   const files = [...message.files, ...shared.flatMap((it) => it.files)];
   if (!text && !quoted && files.length === 0) return quietly();
@@ -169,16 +167,15 @@ export function readForm(form: URLSearchParams): Received {
 
 function readPress(payload: unknown): Incoming | undefined {
   const press = blockActions.safeParse(payload).data;
-  return (
-    press && {
-      id: press.trigger_id,
-      place: placeOf(press.channel.id, press.team?.id, press.message?.thread_ts),
-      sender: { id: press.user.id, name: press.user.username },
-      text: press.actions[0].value,
-      addressed: true,
-      attachments: [],
-    }
-  );
+  if (!press) return undefined;
+  return {
+    id: press.trigger_id,
+    place: placeOf(press.channel.id, press.team?.id, press.message?.thread_ts),
+    sender: { id: press.user.id, name: press.user.username },
+    text: press.actions[0].value,
+    addressed: true,
+    attachments: [],
+  };
 }
 
 /** The id decides the kind, because `app_mention`, commands and presses do not say it, and all must agree. */

@@ -42,12 +42,8 @@ function setThread(session: Session, next: Thread | undefined): void {
 export function takeThread(session: Session, route: Route, forOneRun: boolean): void {
   const key = threadKey(route.context?.conversationKey ?? "", route.channel, route.threadId);
   const before = threadOf(session);
-  const request = {
-    route,
-    targetKey: session.key,
-    ownerKey: session.state.ancestors.at(-1) ?? "",
-    name: nameOfBound(session),
-  };
+  const ownerKey = session.state.ancestors.at(-1) ?? "";
+  const request = { route, targetKey: session.key, ownerKey, name: nameOfBound(session) };
   session.db.transact(() => {
     if (before && before.key !== key)
       session.send(sessionAddress(before.key), left, { notice: "It has moved to another thread." });

@@ -41,9 +41,8 @@ function listAgents(session: Session): string {
     return `#${index + 1} ${JSON.stringify(nameOf(child))}, ${child.progress.state}, ${threadId ? `thread:${threadId}` : "unbound"}`;
   });
   const older = Object.entries(threads).filter(([key]) => !listed.some(({ spawn }) => spawn.sessionKey === key));
-  return (
-    [...lines, ...older.map(([key, id]) => `\`${key}\`, thread:${id}`)].join("\n") || "No sub-agent is active or bound."
-  );
+  lines.push(...older.map(([key, id]) => `\`${key}\`, thread:${id}`));
+  return lines.join("\n") || "No sub-agent is active or bound.";
 }
 
 /** A bare number is hours, as in the config. */

@@ -36,12 +36,10 @@ async function findTarget(session: Session, route: Route, typed: string): Promis
   });
   const [target, ...others] = (await Promise.all(asked)).flat();
   if (target && others.length === 0) return target;
-  const message = target
-    ? `Several sub-agents have that label. Use a key: ${[target, ...others].map(({ key }) => `\`${key}\``).join(", ")}.`
-    : "error" in own
-      ? own.error
-      : "That sub-agent has been archived, or has not started yet.";
-  throw new Refusal(404, "unknown_target", message);
+  const unknown = (message: string) => new Refusal(404, "unknown_target", message);
+  if (!target) throw unknown("error" in own ? own.error : "That sub-agent has been archived, or has not started yet.");
+  const choices = [target, ...others].map(({ key }) => `\`${key}\``).join(", ");
+  throw unknown(`Several sub-agents have that label. Use a key: ${choices}.`);
 }
 
 /** Binds the thread that the command was typed in, or else a new one. */

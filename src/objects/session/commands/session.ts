@@ -10,10 +10,8 @@ export const stopCommand: Command = {
   help: [["/stop", "Stop the turn and every sub-agent"]],
   run(session) {
     const children = countIn(session, "active");
-    const stopped = [
-      session.run && "this turn",
-      children > 0 && `${children} sub-agent${children > 1 ? "s" : ""}`,
-    ].filter(Boolean);
+    const stopped = session.run ? ["this turn"] : [];
+    if (children > 0) stopped.push(`${children} sub-agent${children > 1 ? "s" : ""}`);
     if (session.exists) stopSession(session, "A person stopped it.");
     return stopped.length > 0 ? `Stopped ${stopped.join(" and ")}.` : "Nothing was running.";
   },

@@ -166,12 +166,8 @@ const spawnByHand: Action = (session, rest, { route }) => {
     }),
   );
   if (!task) throw usage("spawn");
-  const parsed = spawnArgsSchema.safeParse({
-    agentId,
-    task,
-    model: options.model,
-    thinking: options.thinking?.toLowerCase(),
-  });
+  const { model, thinking } = options;
+  const parsed = spawnArgsSchema.safeParse({ agentId, task, model, thinking: thinking?.toLowerCase() });
   if (!parsed.success)
     return parsed.error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("\n");
   const { runId, warning } = spawn(session, parsed.data, { route });

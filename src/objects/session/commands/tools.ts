@@ -12,10 +12,8 @@ export const toolsCommand: Command = {
     const decided = tools
       .filter((tool) => !tool.essential)
       .map((tool) => ({ name: `\`${tool.name}\``, ...policy(tool) }));
-    const removed = Map.groupBy(
-      decided.flatMap((it) => (it.allowed ? [] : [it])),
-      ({ stage }) => stage,
-    );
+    const refused = decided.filter((it) => !it.allowed);
+    const removed = Map.groupBy(refused, ({ stage }) => stage);
     return [
       `Available: ${decided.flatMap(({ name, allowed }) => (allowed ? name : [])).join(", ") || "none"}`,
       ...[...removed].map(([stage, rows]) => `Removed by ${stage}: ${rows.map(({ name }) => name).join(", ")}`),

@@ -18,11 +18,9 @@ export default defineCommand({
     const interrupted = once(interruption(), "abort");
     const { url, close } = await startBridge(config, flags.host, port);
     const harnesses = [...config.harnesses.keys()];
-    print(
-      { url, harnesses },
-      `The bridge is ready at ${url}, with: ${harnesses.join(", ")}\n` +
-        `In Covey's config: acp: { backends: { bridge: { url: "${url}", token: "\${COVEY_BRIDGE_TOKEN}" } } }`,
-    );
+    const snippet = `acp: { backends: { bridge: { url: "${url}", token: "\${COVEY_BRIDGE_TOKEN}" } } }`;
+    const ready = `The bridge is ready at ${url}, with: ${harnesses.join(", ")}`;
+    print({ url, harnesses }, `${ready}\nIn Covey's config: ${snippet}`);
     await interrupted;
     await close();
   },

@@ -1,6 +1,5 @@
 import type { SetupReport } from "../../../../api/adapter.ts";
-import { runAction } from "../../../../cli/actions.ts";
-import { type Context, defineCommand, required } from "../../../../cli/command.ts";
+import { type Context, defineCommand, required, runAction } from "../../../../cli/command.ts";
 import { printable } from "../../../../cli/format.ts";
 
 const LABELS = { ok: "ok    ", todo: "to do ", failed: "FAILED" };

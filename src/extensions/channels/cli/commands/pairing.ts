@@ -1,5 +1,4 @@
-import { runAction } from "../../../../cli/actions.ts";
-import { defineCommand, required } from "../../../../cli/command.ts";
+import { defineCommand, required, runAction } from "../../../../cli/command.ts";
 import { oneLine, table } from "../../../../cli/format.ts";
 import type { Pairing } from "../../pairing-schema.ts";
 
