@@ -1,10 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import type { StoredConfig } from "../../api/config.ts";
 import type { FileInfo } from "../../api/files.ts";
-import { defaultAgentId } from "../../config/agents.ts";
+import { agentIdOf } from "../agent-id.ts";
 import { type Context, defineCommand, required, runAction } from "../command.ts";
-import { loadConfig } from "../config.ts";
 import { fileRoute, isFileRefused, putFile } from "../files.ts";
 import { table } from "../format.ts";
 
@@ -20,10 +18,8 @@ interface Outcome {
   failed: { path: string; reason: string }[];
 }
 
-async function agentOf({ client, flags }: FilesContext): Promise<string> {
-  if (flags.agent !== undefined) return flags.agent;
-  const { config } = await client().get<StoredConfig>("/v1/config");
-  return defaultAgentId(loadConfig(JSON.stringify(config)).config);
+function agentOf({ client, flags }: FilesContext): Promise<string> {
+  return agentIdOf(client(), flags.agent);
 }
 
 /** Hidden files, which often hold credentials, and links, which may lead anywhere, are sent only when named. */

@@ -1,16 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { text as readAll } from "node:stream/consumers";
 import { askPerson, decide } from "../approvals.ts";
-import { Client } from "../client.ts";
-import { type Context, defineCommand, required, UsageError } from "../command.ts";
+import type { Client } from "../client.ts";
+import { type Context, defineCommand, required } from "../command.ts";
 import { remoteUrlOf } from "../connect.ts";
 import { AGENT_OPTION, Conversation } from "../conversation.ts";
 import { INTERRUPTED, interruption } from "../interrupt.ts";
 import { showTree } from "../live-tree.ts";
 import { LOCAL_OPTIONS } from "../local/options.ts";
+import { withService } from "../local/temporary.ts";
 
 const options = { agent: AGENT_OPTION, ...LOCAL_OPTIONS } as const;
 type RunContext = Context<typeof options>;
@@ -20,28 +18,11 @@ export default defineCommand({
   usage: 'covey run "<task>" [--agent <id>] [--config covey.json5] [--model <provider/model>]\ncovey run - < task.md',
   options,
   async run(context) {
-    const { args, flags } = context;
+    const { args } = context;
     const task = required((args.join() === "-" ? await readAll(process.stdin) : args.join(" ")).trim(), "the task");
-    if (!remoteUrlOf(flags)) return runLocally(task, context);
-    if (flags.config || flags.model) throw new UsageError("--config and --model do not apply to a running service.");
-    return runOn(context.client(), task, context);
+    return withService(context, (client) => runOn(client, task, context));
   },
 });
-
-async function runLocally(task: string, context: RunContext): Promise<number> {
-  const { startService } = await import("../local/service.ts");
-  const stateFolder = mkdtempSync(join(tmpdir(), "covey-run-"));
-  process.once("exit", () => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
-  // A runtime for one task must not answer the config's chats, or take their messages from the one that does.
-  const source = { path: context.flags.config, model: context.flags.model, without: ["channels", "bindings"] };
-  const service = await startService({ stateFolder, port: 0, source });
-  try {
-    console.error(`Model: ${service.loaded.model}`);
-    return await runOn(new Client(service.url, service.loaded.key), task, context);
-  } finally {
-    await service.close();
-  }
-}
 
 async function runOn(client: Client, task: string, { flags, print }: RunContext): Promise<number> {
   const interrupted = interruption();

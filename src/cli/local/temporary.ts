@@ -1,0 +1,30 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Client } from "../client.ts";
+import { type Context, UsageError } from "../command.ts";
+import { remoteUrlOf } from "../connect.ts";
+import type { LOCAL_OPTIONS } from "./options.ts";
+
+/** Does `work` on the service that the command line names, else on a runtime that is deleted afterwards. */
+export async function withService<T>(
+  { flags, client }: Context<typeof LOCAL_OPTIONS>,
+  work: (client: Client) => Promise<T>,
+): Promise<T> {
+  if (remoteUrlOf(flags)) {
+    if (flags.config || flags.model) throw new UsageError("--config and --model do not apply to a running service.");
+    return work(client());
+  }
+  const { startService } = await import("./service.ts");
+  const stateFolder = mkdtempSync(join(tmpdir(), "covey-run-"));
+  process.once("exit", () => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
+  // A runtime for one command must not answer the config's chats, or take their messages from the one that does.
+  const source = { path: flags.config, model: flags.model, without: ["channels", "bindings"] };
+  const service = await startService({ stateFolder, port: 0, source });
+  try {
+    console.error(`Model: ${service.loaded.model}`);
+    return await work(new Client(service.url, service.loaded.key));
+  } finally {
+    await service.close();
+  }
+}
