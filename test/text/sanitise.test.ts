@@ -62,6 +62,7 @@ test.each([
   ["NO_REPLY\n", true],
   [" no_reply", true],
   ["ANNOUNCE_SKIP", true],
+  ['{"action":"NO_REPLY"}', true],
   ["REPLY_SKIP", false],
   ["NO_REPLY, but", false],
   ["", false],
@@ -83,6 +84,20 @@ test.each([
     "Mail no_reply@example.com, set NO_REPLY_TO or MY_NO_REPLY.",
   ],
   ["NO", "NO"],
+  ['{"action":"NO_REPLY"}', ""],
+  ['<think>x</think>\n{ "reply": "ANNOUNCE_SKIP" }\n', ""],
+  ['```json\n{\n  "action": "NO_REPLY",\n  "reason": "Not for me."\n}\n```', ""],
+  ["Done 👍 NO_REPLY", "Done 👍"],
+  ...[
+    "Reply with NO_REPLY to stay silent.",
+    "To stay silent, say **NO_REPLY**.",
+    "The word is: NO_REPLY",
+    "`NO_REPLY` keeps it silent. ANNOUNCE_SKIP does too.",
+    "Tokens:\n- NO_REPLY\n- REPLY_SKIP",
+    '{"action":"NO_REPLY","count":2}',
+    '{"action":"NO_REPLY"} is what it sent.',
+    '["NO_REPLY", "REPLY_SKIP"]',
+  ].map((text) => [text, text]),
   ["no_reply\nDone. no_reply", "Done."],
   ['The `no_reply` column is {"no_reply": true}.', 'The `no_reply` column is {"no_reply": true}.'],
   [
@@ -131,6 +146,8 @@ test("where a stream is cut makes no difference to what is shown", async () => {
     "REPLY",
     "NO_REPLY",
     "no_reply",
+    '{"action":"NO_REPLY"}',
+    " is",
     "\n```\n",
     "The",
     "x".repeat(1010),
@@ -142,14 +159,14 @@ test("where a stream is cut makes no difference to what is shown", async () => {
   await fc.assert(property, seeded);
 });
 
-test("any mix of words, markup and tokens shows all the words and nothing else", async () => {
+test("any mix of words, markup and lines with a token shows all the words and nothing else", async () => {
   const words = ["Not", "ANNOUNCED", "é😀", "a<b", "`<think>`"];
   const property = fc.property(
-    textOf(...HIDDEN, ...words, ...words, "NO_REPLY", "ANNOUNCE_SKIP"),
+    textOf(...HIDDEN, ...words, ...words, "\nNO_REPLY\n", "\nANNOUNCE_SKIP\n"),
     sizes,
     (parts, lengths) => {
       const shown = streamed(cut(parts.join(" "), lengths)).join("");
-      expect(shown.split(/ +/).filter(Boolean)).toEqual(parts.filter((part) => words.includes(part)));
+      expect(shown.split(/\s+/).filter(Boolean)).toEqual(parts.filter((part) => words.includes(part)));
     },
   );
   await fc.assert(property, seeded);

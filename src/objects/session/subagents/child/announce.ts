@@ -56,7 +56,8 @@ export function announce(session: Session, run: EndedRun): void {
     epoch: session.db.get(originCell)?.epoch ?? 0,
     progress: taskProgress(run),
     result: typed ? JSON.stringify(typed.value) : result,
-    silent,
+    // A value such as `{"action":"NO_REPLY"}` is data.
+    silent: silent && !typed,
     unreadSteers: run.unreadSteers,
     route: thread?.route,
     extras: { ...typed, spent: closeBudget(session), postedInThread: thread && run.outcome === "success" },
