@@ -18,6 +18,8 @@ export interface Env {
   COVEY_PROVIDERS?: string;
   /** "true" under `covey dev`. */
   COVEY_DEV?: string;
+  /** Under `covey dev`, the machine's time zone. */
+  COVEY_TIMEZONE?: string;
   /** Under `covey dev`, where to find the local Chromium. */
   COVEY_BROWSER_URL?: string;
   /** `debug`, `info` (the default), `warn` or `error`. */

@@ -21,6 +21,7 @@ import { findRepeatedKeys } from "./repeats.ts";
 import { execProblems } from "./restrictions.ts";
 import { mergeRoster } from "./roster.ts";
 import type { Config } from "./schema.ts";
+import { dropBadTimeZone } from "./time-zone.ts";
 import { judgeUnused } from "./unused.ts";
 
 export interface ConfigWarning {
@@ -61,7 +62,7 @@ function readSettings(document: Table, parts: readonly ConfigPart[]): { config: 
   const refWarnings: Remark[] = [];
   const { input, asWritten } = mergeRoster(inlineSecretRefs(document, refWarnings) as Table);
   const rewrite = (remarks: Remark[]) => remarks.map((it) => ({ ...it, path: asWritten(it.path) }));
-  const translated = parts.flatMap((part) => part.translate?.(input) ?? []);
+  const translated = [...dropBadTimeZone(input), ...parts.flatMap((part) => part.translate?.(input) ?? [])];
   const configSchema = schemaWith(parts);
   const fitted = fitToSchema(configSchema, input);
   const { warnings, problems } = judgeUnused(fitted);

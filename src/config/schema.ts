@@ -94,6 +94,9 @@ const agentDefaults = z.object({
   workspace: text("A local folder of the default agent's files."),
   thinkingDefault: thinkingSchema.optional().describe("How much the model thinks before it answers."),
   timeoutSeconds: amount(3600, "The time for one turn."),
+  userTimezone: text(
+    "The zone in which models are told the time, such as `Europe/Berlin`. The default is UTC, or the machine's under `covey dev`.",
+  ),
   sandbox: sandbox.optional(),
   subagents: agentSubagents
     .extend({

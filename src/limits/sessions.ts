@@ -15,4 +15,10 @@ export const sessionsLimits = {
   sendWaitMs: 600_000,
   /** How long a chat command waits for a child. */
   commandWaitMs: 30_000,
+  /** Replies without text in one run, where an answer is owed, before the model counts as failed. */
+  emptyReplies: 3,
+  /** Replies that reach the output limit inside a tool call before the model counts as failed. */
+  cutOffCalls: 3,
+  /** How old the time in a prompt may be before it is given again, after a step's tool results. */
+  promptTimeAgeMs: 300_000,
 } as const;

@@ -73,7 +73,9 @@ timed(
   { subagents: { maxSpawnDepth: 2 } },
   async (it) => {
     const tools = Array(2).fill(["sessions_spawn", { task: "dig", budget: { tokens: 10 ** 9 } }]);
-    it.play((call) => (isChild(call) && call.request.messages.length === 1 ? { tools } : { text: "OK" }));
+    it.play((call) =>
+      isChild(call) && !call.request.messages.some(({ role }) => role === "tool") ? { tools } : { text: "OK" },
+    );
     const { childSessionKey } = await it.spawn({ budget: { tokens: 100_000 } });
     await it.world.rest();
     // Both are refused. The second no longer has to leave room for the result of the first.

@@ -19,6 +19,7 @@ const heard = ({ request }) => request.messages.filter(({ source }) => source?.k
 const isParent = ({ sessionKey }) => sessionKey === MAIN;
 const logged = (world, event) => world.logs.filter((line) => line.event === event);
 const chatTexts = (world) => world.servers.chat.filter(({ type }) => type === "message").map(({ text }) => text);
+const textsOf = ({ messages }) => messages.map(textOf).filter((text) => !text.startsWith("[Time: "));
 const stepOf = ({ request }) => request.messages.filter(({ role }) => role === "assistant").length;
 
 /** Ann asks in a chat. The parent spawns and yields, and answers "Done." unless `woken` says otherwise. */
@@ -86,7 +87,7 @@ test("a child with a timeout of 2 s waits 5 s in the queue, works for 1 s, and s
     spawns: [{}, { task: "Part 1", runTimeoutSeconds: 2 }],
     child: ({ request }) => ({
       text: "Found.",
-      takesMs: textOf(request.messages[0]) === "Part 0" ? 5 * SECOND : SECOND,
+      takesMs: textsOf(request)[0] === "Part 0" ? 5 * SECOND : SECOND,
     }),
   });
   await audit(world);
@@ -213,9 +214,7 @@ test("an approval waits for days at no cost, and is then either given or counts 
     spawns: [{}, {}],
     child: (call) => ({
       takesMs: 1,
-      ...(stepOf(call) === 0
-        ? { tools: [["exec", { command: call.id }]] }
-        : { text: textOf(call.request.messages.at(-1)) }),
+      ...(stepOf(call) === 0 ? { tools: [["exec", { command: call.id }]] } : { text: textsOf(call.request).at(-1) }),
     }),
   });
   await world.pass(HOUR);
@@ -262,7 +261,7 @@ test("a fork that is stopped before its copy is made reports no late steer, and 
   await world.finish(client.say(sessionKey, "Are you there?"));
   await audit(world, deeds);
   expect(heard(world.provider.calls.findLast(isParent)).join()).not.toContain("Too late");
-  expect(world.provider.calls.find((call) => call.sessionKey === sessionKey).request.messages.map(textOf)).toEqual([
+  expect(textsOf(world.provider.calls.find((call) => call.sessionKey === sessionKey).request)).toEqual([
     "Are you there?",
   ]);
 });

@@ -33,6 +33,12 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
     "signal: new AbortController().signal",
   ],
   "a steer missed at the end": ["objects/session/turn/finish.ts", "if (hasNews(session)) return;", ""],
+  "an empty reply taken for an answer": ["objects/session/turn/silence.ts", "!owesAnswer(session)", "true"],
+  "a cut-off call made": [
+    "objects/session/turn/reply.ts",
+    "refuseCutOffCall(session, step, limit);",
+    "store(session, step, reply.parts);",
+  ],
   "a slot too many": ["objects/lane/index.ts", "- heldSlots(lane)", "$& + 1"],
   "a child too many": ["objects/session/subagents/parent/spawn.ts", ">= maxChildrenPerAgent", "> maxChildrenPerAgent"],
   "a child's budget not reserved": [

@@ -93,7 +93,8 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
   }
 
   function answer({ id, request }: ModelCall): string {
-    if (features.has("silence") && random.chance(0.3)) return random.pick(["NO_REPLY", "ANNOUNCE_SKIP", ""]);
+    if (features.has("silence") && random.chance(0.3))
+      return random.pick(["NO_REPLY", '{"action":"NO_REPLY"}', "ANNOUNCE_SKIP", "", ""]);
     if (request.system.includes("JSON Schema") && random.chance(0.6)) return JSON.stringify({ answer: id });
     return features.has("long texts") && random.chance(0.4) ? `${id} ${"word ".repeat(random.spread(400, 6000))}` : id;
   }
@@ -103,6 +104,8 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
     const { request, sessionKey } = call;
     const isSlow = features.has("slow calls") && random.chance(0.25);
     const takesMs = isSlow ? random.spread(3 * SECOND, 3 * MINUTE) : undefined;
+    if (features.has("silence") && random.chance(0.08))
+      return { tools: [["exec", { command: world.token(call.tenant, "command") }]], cutOff: true, takesMs };
     const isFirst = !spawned.has(call.tenant + sessionKey);
     const canSpawn = request.tools.some(({ name }) => name === "sessions_spawn");
     const hasWork = canSpawn || ["tools", "approvals", "files"].some((name) => features.has(name));

@@ -16,6 +16,7 @@ export interface RequestBody {
 
 /** One request to the scripted model, digested. */
 export interface Call {
+  /** As it was sent. The other fields leave out the lines that give the time, which differ from run to run. */
   body: RequestBody;
   bytes: number;
   headers: IncomingHttpHeaders;
@@ -42,7 +43,8 @@ export interface Call {
 
 export function digest(raw: Buffer, headers: IncomingHttpHeaders): Call {
   const body: RequestBody = JSON.parse(raw.toString());
-  const textsOf = (role: RegExp): string[] => body.messages.filter((each) => role.test(each.role)).map(plainText);
+  const messages = body.messages.flatMap(withoutTimes);
+  const textsOf = (role: RegExp): string[] => messages.filter((each) => role.test(each.role)).map(plainText);
   const heard = textsOf(/user/).join("\n");
   return {
     body,
@@ -50,7 +52,7 @@ export function digest(raw: Buffer, headers: IncomingHttpHeaders): Call {
     headers,
     who: heard.match(/(?<=WHO_)\w+/)?.[0] ?? "",
     system: textsOf(/system|developer/).join("\n"),
-    turns: body.messages.filter(({ role }) => !/system|developer/.test(role)),
+    turns: messages.filter(({ role }) => !/system|developer/.test(role)),
     heard,
     last: textsOf(/./).at(-1) ?? "",
     used: body.messages.flatMap((each) => each.tool_calls?.map((tool) => tool.function.name) ?? []),
@@ -71,6 +73,15 @@ export function pairingFault(messages: Message[]): string | undefined {
     else unanswered = new Set(calls.map((call) => call.id));
   }
   return unanswered.size > 0 ? `These tool calls have no result: ${[...unanswered].join(", ")}.` : undefined;
+}
+
+function withoutTimes(message: Message): Message[] {
+  const { role, content } = message;
+  if (role !== "user" || !content) return [message];
+  const without = (text = ""): string => text.replace(/^\[Time: .*\](\n\n|$)/gm, "");
+  const rest =
+    typeof content === "string" ? without(content) : content.filter(({ text }) => !text || without(text) !== "");
+  return rest.length > 0 ? [{ ...message, content: rest }] : [];
 }
 
 function plainText({ content }: Message): string {

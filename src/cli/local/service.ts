@@ -75,6 +75,8 @@ function startCompanions(stateFolder: string): Promise<Companion[]> {
 function variablesFor(companions: Companion[]): Record<string, string> {
   return Object.assign(
     { COVEY_LOG: "warn", COVEY_HOLD_UNTIL_MS: String(Date.now() + LONGEST_HOLD_MS) },
+    // The Worker cannot see the machine's zone by itself.
+    { COVEY_TIMEZONE: new Intl.DateTimeFormat().resolvedOptions().timeZone },
     ...companions.map((companion) => companion.variables),
     pickFromEnvironment(OPERATOR_VARIABLES),
   );

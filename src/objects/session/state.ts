@@ -114,6 +114,12 @@ export interface Run {
   lastError?: string;
   lastTextSeq?: number;
   lastToolSeq?: number;
+  /** The latest reply with text beside its tool calls, which is the turn's answer if no other follows. */
+  unsentSeq?: number;
+  /** Replies without text, where an answer was owed. */
+  emptyReplies?: number;
+  /** Replies that reached the output limit in a tool call, and the latest such call's tool. */
+  cutOffs?: { tool: string; count: number };
   toolCounts?: Record<string, number>;
   /** Digests of the latest steps, and how many steps in a row repeated one. */
   repeats?: { digests: number[]; count: number };

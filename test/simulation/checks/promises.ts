@@ -186,6 +186,25 @@ function* repliesDelivered({ entries, chat, deeds, tasks, toolCalls, calls }: Ev
   }
 }
 
+/** A message gets words, a deliberate silence or an error, unless its work went to children. */
+function* neverSilent({ entries, deeds, logs }: Evidence) {
+  for (const { event, outcome, runId } of logs) {
+    if (event !== "run.ended" || outcome !== "success") continue;
+    const own = entries.filter((entry) => entry.runId === runId);
+    if (!deeds("message").some(({ token }) => token === own[0]?.text)) continue;
+    const isAnswered = own.some(({ role, text }) => role === "assistant" && text);
+    const hasDelegated = own.some(({ name }) => name === "sessions_spawn" || name === "sessions_yield");
+    if (!isAnswered && !hasDelegated) yield `${own[0].text} was met with silence.`;
+  }
+}
+
+function* cutCallsUnmade({ world, calls }: Evidence) {
+  for (const { id, reply } of calls) {
+    const command = reply?.cutOff && reply.tools.at(-1)[1].command;
+    if (command && world.servers.effects.some(({ token }) => token === command)) yield `${id} was cut off, and ran.`;
+  }
+}
+
 function* stepsOnce(evidence: Evidence) {
   const { world, calls, entries, toolCalls } = evidence;
   const idOf = ({ parts }) => parts.find(({ id }) => id)?.id.split("/")[0] ?? textOf({ parts }).match(TOKEN)?.[0];
@@ -408,6 +427,8 @@ const CHECKS = {
   config: configsApply,
   files: filesHold,
   quotas: quotasHold,
+  silence: neverSilent,
+  "cut-off calls": cutCallsUnmade,
 };
 
 export function checkPromises(evidence: Evidence): void {

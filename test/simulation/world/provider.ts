@@ -1,3 +1,5 @@
+// Virtual time cannot wait for Vite to serve an import, so what the objects load on demand is loaded first.
+import "@pydantic/genai-prices";
 import { keyOf } from "../../../src/actor/address.ts";
 import { textOf } from "../../../src/api/entries.ts";
 import type { ModelReply, ModelRequest } from "../../../src/models/types.ts";
@@ -29,6 +31,8 @@ export interface ModelCall {
 export interface Scripted {
   text?: string;
   tools?: [name: string, args: object][];
+  /** The reply reached the output limit in its last tool call. */
+  cutOff?: boolean;
   fails?: "retryable" | "context" | "final";
   /** The failure came in the stream, and is charged for. */
   billed?: boolean;
@@ -79,7 +83,7 @@ export class Provider {
         if (reply.fails) return end({ ok: false, kind: reply.fails, message: "No.", unbilled: !reply.billed });
         call.reply = reply;
         if (reply.text) request.onText?.(reply.text);
-        end({ ok: true, parts: partsOf(call.id, reply), usage, cutOff: false });
+        end({ ok: true, parts: partsOf(call.id, reply), usage, cutOff: reply.cutOff ?? false });
       });
       life.mourners.add(end);
       const abort = () => end({ ok: false, kind: "aborted", message: "Aborted.", unbilled: false });

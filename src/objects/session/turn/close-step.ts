@@ -1,10 +1,10 @@
-import { type Entry, textOf } from "../../../api/entries.ts";
+import type { AssistantMessage, Entry } from "../../../api/entries.ts";
 import { limits } from "../../../limits/index.ts";
 import { endRun } from "../lifecycle.ts";
 import type { Session } from "../session.ts";
 import type { Run } from "../state.ts";
 import { readEntries } from "../transcript.ts";
-import { finishTurn } from "./finish.ts";
+import { takeYield } from "./silence.ts";
 
 /** A loop that alternates between this many steps is still noticed. */
 const REMEMBERED_STEPS = 4;
@@ -37,6 +37,6 @@ export function closeStep(session: Session): void {
       error: `No progress: ${count} steps in a row repeated earlier tool calls and got the same results.`,
     });
   } else if (yielding) {
-    finishTurn(session, textOf(entries[0] as Entry).trim(), true);
+    takeYield(session, entries[0] as AssistantMessage);
   }
 }

@@ -3,7 +3,6 @@ import { visibleText } from "../../../text/tokens.ts";
 import { endRun, hasNews, pauseRun, shouldSleep } from "../lifecycle.ts";
 import { reviewCompletion } from "../requests/completion.ts";
 import type { Session } from "../session.ts";
-import type { Run } from "../state.ts";
 import { askForAnswer, markAnswered } from "../subagents/parent/answering.ts";
 import { checkTypedResult } from "../subagents/typed-results.ts";
 import { append } from "../transcript.ts";
@@ -20,7 +19,7 @@ export type Objection = { retry: string } | { fail: string };
  * sleeps or succeeds. Only a task waits for its children: any other session must stay free for the next message.
  */
 export function finishTurn(session: Session, text: string, yielded: boolean): void {
-  const run = session.run as Run;
+  const run = session.updateRun({ unsentSeq: undefined });
   const visible = visibleText(text);
   if (visible) session.chat?.reply(session, visible, run.route, run);
   if (text || yielded) markAnswered(session, run);

@@ -19,6 +19,7 @@ import { handleFailure } from "./failure.ts";
 import { commit, isCurrent, TurnOver } from "./guard.ts";
 import { reminder, systemPrompt } from "./prompt.ts";
 import { takeReply } from "./reply.ts";
+import { withTimes } from "./time.ts";
 
 type Prompt = Pick<ModelRequest, "system" | "messages" | "reminder" | "tools" | "thinking" | "sampling" | "onText">;
 
@@ -145,8 +146,10 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   const budget = Math.max(windowTokens - overheadTokens(frame), 500);
 
   const context = loadContext(session);
+  const timed = withTimes(session, context);
+  const timeTokens = tokensOf(timed) - tokensOf(context);
   const wasRefused = (trying?.contextErrors ?? 0) > 0;
-  const count = entriesToSummarise(context, wasRefused ? 0 : budget, wasRefused);
+  const count = entriesToSummarise(context, wasRefused ? 0 : budget - timeTokens, wasRefused);
   if (count > 0) return summarise(session, turn, model, context, count, budget);
 
   const visible = new VisibleStream();
@@ -155,7 +158,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   };
   const prompt: Prompt = {
     ...frame,
-    messages: trimToFit(context, budget),
+    messages: trimToFit(timed, budget),
     thinking: sessionThinking(session),
     sampling,
     onText: (delta) => show(visible.push(delta)),
