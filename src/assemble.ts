@@ -39,6 +39,7 @@ export function assemble(extensions: readonly Extension[]): Assembly {
     commands: [...coreCommands, ...all("commands").flat(), helpCommand],
     runtimes: all("runtime"),
     chat: all("chat")[0],
+    dialProgram: all("dialProgram")[0],
   };
   assertUnique(
     "extension",
@@ -57,7 +58,7 @@ export function assemble(extensions: readonly Extension[]): Assembly {
   const tenant = combine(maintenance, repeats, tenantHandlers, ...all("tenant"));
   const lane = combine(maintenance, laneHandlers);
   const registry = combine(maintenance, registryHandlers);
-  const workspace = combine(maintenance, workspaceHandlers);
+  const workspace = combine(maintenance, workspaceHandlers, ...all("workspace"));
   const gateway = combine(maintenance, ...all("gateway"));
   return {
     actors: {

@@ -7,7 +7,8 @@ const ELSEWHERE: Record<string, string> = {
   "agents.entries": "The agents by id, in place of `list`.",
   "agents.list[].auth": "See [Models](models.md#credentials-by-agent).",
   "agents.list[].subagents": "The keys of `agents.defaults.subagents` from `model` to `budget`, over those.",
-  "agents.list[].tools": "The keys of `tools` from `allow` to `sandbox`, and `exec.mode`, `.security` and `.ask`.",
+  "agents.list[].tools":
+    "The keys of `tools` from `allow` to `sandbox`, and `exec.mode`, `.security`, `.ask` and `.runner`.",
   "tools.web": "See [Work tools](work-tools.md#the-web).",
   browser: "See [Work tools](work-tools.md#the-browser).",
   mcp: "See [Work tools](work-tools.md#mcp-servers).",

@@ -38,7 +38,10 @@ const taskProgressSchema = z.object({
   outcome: outcomeSchema.optional(),
   usage: usageSchema,
   steps: z.number(),
-  waitingOn: z.string().optional().describe("`lane`, `children`, `retry`, `approval`, `reply` or `suspension`"),
+  waitingOn: z
+    .string()
+    .optional()
+    .describe("`lane`, `children`, `retry`, `approval`, `reply`, `command`, `runner` or `suspension`"),
   activity: z.string().optional().describe("`model`, or the name of the tool that is running"),
   startedAt: time.optional(),
   endedAt: time.optional(),

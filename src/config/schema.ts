@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { amount, flag, group, list, mapOf, oneOf, section, text } from "./keys.ts";
 import { approvalsSchema } from "./sections/approvals.ts";
-import { execAccessSchema, execSchema } from "./sections/exec.ts";
+import { agentExecSchema, execSchema } from "./sections/exec.ts";
 import { authSchema, modelsSchema } from "./sections/models.ts";
 
 export const thinkingSchema = z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "adaptive", "max"]);
@@ -73,7 +73,7 @@ const agent = z.object({
   auth: authSchema.optional().describe("Its own credentials for providers."),
   subagents: agentSubagents.optional().describe("Settings for its children, over `agents.defaults.subagents`."),
   tools: agentTools
-    .extend({ exec: execAccessSchema.optional() })
+    .extend({ exec: agentExecSchema.optional() })
     .optional()
     .describe("Its tool policy, on top of `tools`."),
   sandbox: sandbox.optional(),

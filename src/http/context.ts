@@ -26,7 +26,7 @@ export interface AppEnv {
     /** Set by `scoped` and by `enterTenant`. */
     tenant: TenantSnapshot;
     /** The key that the request came with. The operator's has the id `operator`. */
-    key: { id: string; scope: Scope };
+    key: { id: string; scope: Scope; name?: string };
     /** What the answer will say was ignored. `warn` adds to it. */
     warnings: Warning[];
   };

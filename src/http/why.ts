@@ -16,6 +16,8 @@ const WAITS: Record<string, string> = {
   retry: "Its last model call failed, and it waits to try again.",
   approval: "It waits for a person to approve a tool call.",
   reply: "It waits for another session's reply.",
+  command: "It waits for a command on a runner.",
+  runner: "It waits for its runner, which is not connected. Start it with covey runner.",
   suspension: "It is paused while the tenant is suspended.",
 };
 

@@ -111,7 +111,7 @@ function providerPolicy(
 }
 
 function byExecAccess({ config, subject, tool }: Question): string | undefined {
-  const access = tool === "exec" ? execAccess(config, subject.agentId) : "full";
+  const access = tool === "exec" || tool === "process" ? execAccess(config, subject.agentId) : "full";
   return access === "full" || access === "ask" ? undefined : `tools.exec is set to ${access}`;
 }
 

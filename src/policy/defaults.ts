@@ -17,4 +17,4 @@ export const ROLE_DENY = {
   leaf: [...SYSTEM_TOOLS, ...SESSION_TOOLS],
 } as const;
 
-export const HTTP_DENY = ["exec", "apply_patch", "cron", "gateway"];
+export const HTTP_DENY = ["exec", "process", "apply_patch", "cron", "gateway"];

@@ -3,8 +3,8 @@ import { defineCommand, required, runAction } from "../command.ts";
 import { table } from "../format.ts";
 
 const options = {
-  scope: { type: "string", default: "write", description: "read, write, admin or hook" },
-  name: { type: "string", description: "What the key is for" },
+  scope: { type: "string", default: "write", description: "read, write, admin, hook or runner" },
+  name: { type: "string", description: "What the key is for; with the scope runner, that runner's name" },
 } as const;
 
 export default defineCommand({

@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { flag, oneOf, section } from "../keys.ts";
 
+export const RUNNER_NAME_RULE = "must be 1 to 64 of a-z, 0-9, _ and -";
+export const runnerName = z.string().regex(/^[a-z0-9_-]{1,64}$/, `it ${RUNNER_NAME_RULE}`);
+
 /** Who may run commands, in both of OpenClaw's spellings. An agent may have its own. */
 export const execAccessSchema = z.object({
   mode: oneOf(
@@ -12,7 +15,13 @@ export const execAccessSchema = z.object({
 });
 export type ExecAccess = z.infer<typeof execAccessSchema>;
 
-export const execSchema = execAccessSchema.extend({
+export const agentExecSchema = execAccessSchema.extend({
+  runner: runnerName.optional().describe("The [runner](runners.md) that runs commands. Unset, the simulated shell."),
+});
+
+export const execSchema = agentExecSchema.extend({
+  backgroundMs: z.number().min(0).optional().describe("On a runner, a command goes to the background after this."),
+  notifyOnExit: z.boolean().optional().describe("`false` starts no turn when a background command ends."),
   timeoutSeconds: z.number().min(0).optional().describe("A command's time when the call names none. 0 is the most."),
   timeoutSec: z.number().min(0).optional().describe("The older name of `timeoutSeconds`."),
   applyPatch: section({

@@ -17,6 +17,8 @@ const WAITS = {
   approval: { text: "Needs approval", tone: "warn", icon: "alert" },
   retry: { text: "Will retry", tone: "warn", icon: "clock" },
   suspension: { text: "Suspended", tone: "warn", icon: "clock" },
+  runner: { text: "Needs its runner", tone: "warn", icon: "alert" },
+  command: { text: "Running a command", tone: "idle", icon: "dots" },
   children: { text: "Waiting", tone: "idle", icon: "dots" },
 };
 

@@ -2,7 +2,9 @@ import { TENANT, tenantName } from "../../actor/address.ts";
 import type { IssuedKey, KeyRequest } from "../../api/credentials.ts";
 import { issuedKeySchema, keyRequestSchema, keySchema } from "../../api/credentials.ts";
 import { pageOf } from "../../api/pages.ts";
+import { RUNNER_NAME_RULE, runnerName } from "../../config/sections/exec.ts";
 import { addKey, listKeys, mintKey, revokeKey } from "../../objects/tenant/keys.ts";
+import { Refusal } from "../../refusal.ts";
 import { changeTenant } from "../access.ts";
 import { type AppContext, askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
@@ -13,6 +15,10 @@ export async function issueKey(
   tenant: string,
   { scope = "write", name = "" }: KeyRequest,
 ): Promise<IssuedKey> {
+  if (scope === "runner" && !runnerName.safeParse(name).success) {
+    const message = `A key of the scope runner needs its runner's name, which ${RUNNER_NAME_RULE}.`;
+    throw new Refusal(400, "invalid_request", message);
+  }
   const { key, stored } = mintKey(tenantName(tenant), scope, name);
   return { ...(await changeTenant(c, addKey, stored, tenant)), key };
 }

@@ -10,6 +10,8 @@ export const runBegan = defineHook<Run>("run.began");
 /** The run is now queued, running or waiting. `from` is absent for a new run. */
 export const phaseChanged = defineHook<{ run: Run; from?: Run["phase"] }>("run.phase");
 export const runEnded = defineHook<EndedRun>("run.ended");
+/** All that the session has started is being stopped: by a stop, a reset, or the failure of its task. */
+export const workStopped = defineHook<void>("session.workStopped");
 /** An item of the inbox was thrown away: by a stop, or because its run had ended. */
 export const itemDropped = defineHook<InboxItem>("inbox.dropped");
 

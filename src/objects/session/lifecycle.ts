@@ -4,7 +4,7 @@ import { limits } from "../../limits/index.ts";
 import { clockAt, deadlineOf } from "./clock.ts";
 import { closeRun } from "./closing.ts";
 import { notify } from "./control.ts";
-import { phaseChanged, runBegan, runEnded } from "./hooks.ts";
+import { phaseChanged, runBegan, runEnded, workStopped } from "./hooks.ts";
 import { dropItems, enterTranscript, type InboxItem, readableItems, takeItem, waitingItems } from "./inbox.ts";
 import { abandonOpenCalls } from "./open-calls.ts";
 import { addRunToCompletions, resumeCompletion, stopCompletions } from "./requests/completion.ts";
@@ -176,6 +176,7 @@ export function raiseEpoch(session: Session, reason: string): void {
   stopChildren(session, reason);
   failPendingReplies(session, reason);
   session.runtime?.release(session);
+  session.emit(workStopped, undefined);
 }
 
 /** Does what the inbox and the children now call for. Call it after a change to either. */

@@ -15,6 +15,7 @@ import type { Chat } from "./chat.ts";
 import type { Command } from "./commands/command.ts";
 import { agentIdIn, isSandboxed } from "./keys.ts";
 import { runTimer } from "./lifecycle.ts";
+import type { DialProgram } from "./programs.ts";
 import { publishSoon } from "./publish.ts";
 import type { Runtime } from "./runtime.ts";
 import type { EndedRun, Run, SessionState, StoredSession } from "./state.ts";
@@ -41,6 +42,7 @@ export interface SessionParts {
   commands: readonly Command[];
   runtimes: readonly Runtime[];
   chat?: Chat;
+  dialProgram?: DialProgram;
   callModel: CallModel;
 }
 

@@ -5,6 +5,7 @@ import type { Config } from "../../config/schema.ts";
 
 /** The config, a secret or the suspension has changed. `config` is there if it is new. */
 export const settingsChanged = defineHook<{ config?: Config }>("tenant.settingsChanged");
+export const keyRevoked = defineHook<{ id: string; scope: string; name: string }>("tenant.keyRevoked");
 
 /** An extension gives the records of its own that belong in an export. They hold no secret. */
 export const exporting = defineHook<void, { name: string; records: unknown[] }>("tenant.exporting");

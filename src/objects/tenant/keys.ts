@@ -5,6 +5,7 @@ import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Key, Scope } from "../../api/credentials.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
+import { keyRevoked } from "./hooks.ts";
 import { revise } from "./record.ts";
 
 /** The key itself never reaches an object. */
@@ -12,6 +13,7 @@ export type NewKey = Omit<Key, "createdAt"> & { hash: string };
 
 const COVERED: Record<Scope, Scope[]> = {
   hook: ["hook"],
+  runner: ["runner"],
   read: ["read"],
   write: ["hook", "read", "write"],
   admin: ["hook", "read", "write", "admin"],
@@ -45,8 +47,8 @@ function storedKeys(actor: Actor): (Key & NewKey)[] {
   return actor.db.all(tables, "SELECT id, hash, scope, name, created_at_ms AS createdAt FROM keys ORDER BY 5, id");
 }
 
-export function keysByHash(actor: Actor): Record<string, Pick<Key, "id" | "scope">> {
-  return Object.fromEntries(storedKeys(actor).map(({ hash, id, scope }) => [hash, { id, scope }]));
+export function keysByHash(actor: Actor): Record<string, Omit<Key, "createdAt">> {
+  return Object.fromEntries(storedKeys(actor).map(({ hash, id, scope, name }) => [hash, { id, scope, name }]));
 }
 
 /** Replaces the key that has the same id. */
@@ -71,9 +73,11 @@ export const keysHandlers: Handlers = [
   listKeys.handle((actor) => storedKeys(actor).map(({ hash: _, ...key }) => key)),
   revokeKey.handle((actor, id) =>
     actor.db.transact(() => {
-      const revoked = actor.db.run(tables, "DELETE FROM keys WHERE id = ? RETURNING id", id);
-      if (revoked.length === 0) throw new Refusal(404, "not_found", "There is no key with this id.");
+      const remove = "DELETE FROM keys WHERE id = ? RETURNING id, scope, name";
+      const [revoked] = actor.db.run<Omit<Key, "createdAt">>(tables, remove, id);
+      if (!revoked) throw new Refusal(404, "not_found", "There is no key with this id.");
       revise(actor);
+      actor.emit(keyRevoked, revoked);
       actor.log("info", "key.revoked", { keyId: id });
     }),
   ),

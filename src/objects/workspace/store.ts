@@ -9,6 +9,7 @@ const tables = defineTables("files", [
   `CREATE TABLE entries (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, isFolder INTEGER NOT NULL,
     sizeBytes INTEGER NOT NULL, mode INTEGER NOT NULL, modifiedAtMs INTEGER NOT NULL, writtenBy TEXT)`,
   "CREATE TABLE parts (entry INTEGER, start INTEGER, base64 TEXT NOT NULL, PRIMARY KEY (entry, start))",
+  "ALTER TABLE entries ADD COLUMN version INTEGER NOT NULL DEFAULT 0",
 ]);
 const totals = defineCell<{ entries: number; bytes: number }>("files.totals");
 
@@ -22,9 +23,20 @@ export interface Entry {
   mode: number;
   modifiedAtMs: number;
   writtenBy: string | null;
+  /** A random number, drawn again whenever the content is written. */
+  version: number;
 }
 
-const ROOT: Entry = { id: 0, path: "", isFolder: 1, sizeBytes: 0, mode: 0o755, modifiedAtMs: 0, writtenBy: null };
+const ROOT: Entry = {
+  id: 0,
+  path: "",
+  isFolder: 1,
+  sizeBytes: 0,
+  mode: 0o755,
+  modifiedAtMs: 0,
+  writtenBy: null,
+  version: 0,
+};
 
 /** A workspace's files, as one writer changes them. Every path is in the form that `resolvePath` gives. */
 export class Store {
@@ -94,7 +106,8 @@ export class Store {
         const base64 = bytes.subarray(offset, offset + PART_BYTES).toBase64();
         db.run(tables, "INSERT INTO parts VALUES (?, ?, ?)", id, start + offset, base64);
       }
-      const update = "UPDATE entries SET sizeBytes = ?, modifiedAtMs = ?, writtenBy = ? WHERE id = ?";
+      const update = `UPDATE entries SET sizeBytes = ?, modifiedAtMs = ?, writtenBy = ?,
+        version = random() & 0xffffffffffff WHERE id = ?`;
       db.run(tables, update, sizeBytes, host.now(), this.#writer, id);
       this.#changed(path);
     });
@@ -144,7 +157,7 @@ export class Store {
     this.makeFolder(parentOf(path));
     this.#count(1, 0);
     this.#changed(path);
-    const insert = "INSERT INTO entries VALUES (NULL, ?, ?, 0, ?, ?, ?) RETURNING *";
+    const insert = "INSERT INTO entries VALUES (NULL, ?, ?, 0, ?, ?, ?, 0) RETURNING *";
     return db.run(tables, insert, path, isFolder, isFolder ? 0o755 : 0o644, host.now(), this.#writer)[0] as Entry;
   }
 

@@ -21,6 +21,8 @@ const ENDINGS: Record<Outcome, [icon: string, words: string]> = {
 const WAITS: Record<string, string> = {
   approval: "waiting for approval",
   children: "waiting for its own sub-agents",
+  command: "running a command",
+  runner: "waiting for its runner",
   reply: "waiting for a reply",
   retry: "waiting to try again",
 };

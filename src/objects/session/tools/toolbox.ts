@@ -8,11 +8,12 @@ import { sessionModels } from "../models.ts";
 import type { Session } from "../session.ts";
 import type { Tool } from "./tool.ts";
 
-/** The tools that exist for the session, before the policy. */
+/** The tools that exist for the session, before the policy. A source's tool replaces a built-in one of its name. */
 export async function knownTools(session: Session, signal: AbortSignal): Promise<Tool[]> {
   const { tools, toolSources } = session.parts;
   const discovered = await Promise.all(toolSources.map((discover) => discover(session, signal)));
-  return [...tools, ...discovered.flatMap((found) => found ?? [])];
+  const all = [...tools, ...discovered.flatMap((found) => found ?? [])];
+  return [...new Map(all.map((tool) => [tool.name, tool])).values()];
 }
 
 /** Work that came from no chat, such as another session's reply, stays under the lists of the session's last one. */

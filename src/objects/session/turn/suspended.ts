@@ -1,4 +1,4 @@
-import { wakeRun } from "../lifecycle.ts";
+import { pauseRun, wakeRun } from "../lifecycle.ts";
 import { type OpenCall, openCalls, setCallState, stateOf, storeResult } from "../open-calls.ts";
 import type { Session } from "../session.ts";
 import type { ToolResult } from "../tools/tool.ts";
@@ -39,4 +39,14 @@ export function retryToolCall(session: Session, id: string): boolean {
   return change(session, id, (call) => {
     if (typeof stateOf(session, call) === "object") setCallState(session, call, "pending");
   });
+}
+
+/** Says that a suspended call now waits for something else. The run sleeps on. */
+export function renameWait(session: Session, id: string, waitingOn: string): void {
+  const call = openCalls(session).find((open) => open.id === id);
+  const state = call && stateOf(session, call);
+  if (!call || typeof state !== "object" || state.waitingOn === waitingOn) return;
+  setCallState(session, call, { waitingOn });
+  const phase = session.run?.phase;
+  if (phase?.state === "waiting" && phase.on === state.waitingOn) pauseRun(session, waitingOn);
 }
