@@ -3,6 +3,8 @@ import type { Evidence } from "./evidence.ts";
 
 // A promise has exceptions. Each needs a cause that is on record: in that very session, and at a time that fits.
 
+const SILENCES = ["NO_REPLY", '{"action":"NO_REPLY"}', "ANNOUNCE_SKIP"];
+
 export interface Span {
   fromMs: number;
   untilMs: number;
@@ -99,7 +101,7 @@ export function whyUnwanted(evidence: Evidence, task): string | undefined {
   const { world, entries, tasks } = evidence;
   const { runId, outcome, requesterSessionKey, createdAt } = task;
   const said = entries.findLast((entry) => entry.runId === runId && entry.role === "assistant" && entry.text)?.text;
-  if (outcome === "success" && /^(NO_REPLY|ANNOUNCE_SKIP)$/.test(said)) return "It was silent.";
+  if (outcome === "success" && SILENCES.includes(said)) return "It was silent.";
   if (outcome === "killed") return "It was stopped.";
   if (killedByRequesterAtMs(evidence, runId)) return "Its requester stopped it, though too late.";
   // A result waits while its requester answers in another chat, or has yielded until more of them are in.
