@@ -35,6 +35,7 @@ const workerd = {
       },
     }),
   ],
+  resolve: { tsconfigPaths: true },
   test: { ...patience, name: "workerd", include: ["test/**/*.workerd.test.ts"] },
 };
 

@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { launch } from "./launcher.js";
+import { isCheckout, launch } from "./launcher.js";
 
-await launch("src/cli/main.ts");
+await launch(isCheckout ? "src/cli/main.ts" : "dist/cli/main.js");

@@ -10,6 +10,9 @@ const PINNED_NODE = "24.16.0";
 const WINDOWS = process.platform === "win32";
 const root = dirname(dirname(fileURLToPath(import.meta.url)));
 
+/** A checkout runs its source. The package has only what was built from it. */
+export const isCheckout = existsSync(join(root, "src/cli/main.ts"));
+
 /** Runs `script`, a path inside the package, with this process's arguments, a Node that fits and the libraries. */
 export async function launch(script) {
   if (!isNewEnough(process.versions.node)) return relaunch(fetchNode());
@@ -17,7 +20,11 @@ export async function launch(script) {
     console.error("Installing Covey's libraries with npm ci.");
     if (!npm(["ci", "--include=dev", "--no-audit", "--no-fund"], root)) fail("npm ci failed.");
   }
-  await import("./strip-types.js");
+  (await import("node:module")).enableCompileCache();
+  // Node calls type stripping and its SQLite module experimental, which is nothing that a user can act on.
+  process.removeAllListeners("warning").on("warning", (warning) => {
+    if (warning.name !== "ExperimentalWarning") console.error(`${warning.name}: ${warning.message}`);
+  });
   await import(new URL(`../${script}`, import.meta.url).href);
 }
 

@@ -4,7 +4,7 @@ import type { Host } from "../src/actor/host.ts";
 import type { Env } from "../src/env.ts";
 import { ActorObject } from "./base.ts";
 
-type ObjectClass = new (ctx: DurableObjectState, env: Env) => ActorObject;
+type ObjectClass = new (ctx: DurableObjectState, env: Env) => DurableObject;
 
 /** The names are those of the migration `v1` in every project's `wrangler.toml`. */
 export type ObjectClasses = Record<
@@ -12,7 +12,7 @@ export type ObjectClasses = Record<
   ObjectClass
 >;
 
-/** One Durable Object class for each kind of actor. */
+/** @internal One Durable Object class for each kind of actor. */
 export function defineClasses(actors: Record<ObjectKind, (host: Host) => Actor>): ObjectClasses {
   const classOf = (kind: ObjectKind): ObjectClass =>
     class extends ActorObject {

@@ -4,9 +4,14 @@ import { assemble } from "./assemble.ts";
 import type { Env } from "./env.ts";
 import type { Extension } from "./extension.ts";
 import { createApp } from "./http/app.ts";
-import type { Router } from "./http/kit.ts";
 import { type Channel, defineChannel } from "./library/channel.ts";
 import { type Tool, toCoreTool } from "./library/tool.ts";
+
+export { type Channel, type ChannelAdapter, defineChannel } from "./library/channel.ts";
+export { defineTool, type Tool, type ToolContext } from "./library/tool.ts";
+
+/** As much of an `ExecutionContext` as Hono's has too, so that the Worker can be mounted in a Hono app. */
+type RequestContext = Pick<ExecutionContext, "waitUntil" | "passThroughOnException" | "props">;
 
 export interface CoveyOptions {
   /** The application's own tools, each from `defineTool`. */
@@ -20,7 +25,7 @@ export interface CoveyOptions {
 export interface Covey {
   /** The Worker exports each of these under its name. */
   objects: ObjectClasses;
-  worker: { fetch(request: Request, env: unknown, ctx?: Parameters<Router["fetch"]>[2]): Response | Promise<Response> };
+  worker: { fetch(request: Request, env: unknown, ctx?: RequestContext): Response | Promise<Response> };
 }
 
 /** Covey with no extensions but those that are given. */

@@ -1,4 +1,5 @@
-import { createCovey } from "./index.ts";
+// In a checkout, tsconfig.json leads this name to the source. In the package it leads to the build.
+import { createCovey } from "covey";
 
 const covey = createCovey();
 

@@ -1,12 +1,23 @@
 import { globSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ConfigPart } from "../config/part.ts";
 
 type Folder = "commands" | "companions";
 
-function find(...patterns: string[]): string[] {
+/** The modules that are found by their paths, under `src/` or `dist/`. The build makes a file of each. */
+export const FOUND_MODULES = {
+  commands: ["cli/commands/*", "extensions/*/cli/commands/*"],
+  companions: ["cli/companions/*", "extensions/*/cli/companions/*"],
+  configs: ["extensions/*/config"],
+};
+
+/** `.ts` in a checkout, and `.js` in the package. */
+const SUFFIX = extname(import.meta.filename);
+
+function find(kind: keyof typeof FOUND_MODULES): string[] {
   const cwd = join(import.meta.dirname, "..");
+  const patterns = FOUND_MODULES[kind].map((pattern) => pattern + SUFFIX);
   return globSync(patterns, { cwd }).map((file) => join(cwd, file));
 }
 
@@ -16,9 +27,7 @@ async function load<T>(path: string): Promise<T> {
 
 /** A command or a companion is added by adding its file, here or in an extension's `cli/`. */
 function filesIn(folder: Folder): Map<string, string> {
-  return new Map(
-    find(`cli/${folder}/*.ts`, `extensions/*/cli/${folder}/*.ts`).map((path) => [basename(path, ".ts"), path]),
-  );
+  return new Map(find(folder).map((path) => [basename(path, SUFFIX), path]));
 }
 
 export function moduleNames(folder: Folder): string[] {
@@ -32,7 +41,7 @@ export function loadModule<T>(folder: Folder, name: string): Promise<T> {
 /** The config keys of the built-in extensions, without the code that runs in the Worker. */
 export function loadConfigParts(): Promise<ConfigPart[]> {
   return Promise.all(
-    find("extensions/*/config.ts")
+    find("configs")
       .sort()
       .map(load<ConfigPart>),
   );

@@ -21,6 +21,8 @@ interface RuntimeOptions {
   onLog: (line: string) => void;
   /** A module that stands in for the Worker's own, and wraps it. */
   entry?: string;
+  /** An application's own Worker, in place of the built-in one. */
+  worker?: string;
 }
 
 export interface Runtime extends RunningWorker {
@@ -34,6 +36,7 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const chosen = { COVEY_DEV: "true", COVEY_ADMIN_KEY: adminKey, COVEY_MASTER_KEY: masterKey, ...variables };
   const worker = await startWorker({
     entry,
+    worker: options.worker,
     objects: OBJECTS,
     variables: Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined)),
     storageFolder: join(stateFolder, "objects"),

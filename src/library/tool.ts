@@ -63,6 +63,7 @@ export function defineTool<Args, Bindings = unknown>(tool: Tool<Args, Bindings>)
   return tool;
 }
 
+/** @internal */
 export function toCoreTool(tool: Tool): CoreTool {
   const { name, description, parameters, repeatable = false } = defineTool(tool);
   return {

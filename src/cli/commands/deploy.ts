@@ -1,24 +1,37 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { limits } from "../../limits/index.ts";
 import { defineCommand } from "../command.ts";
 import { randomKey } from "../local/state.ts";
+import { packageRoot } from "../paths.ts";
+import { ownWorker, WORKER_OPTION } from "../project.ts";
 import { wrangler } from "../wrangler.ts";
 
 /** Set once. Replacing the master key would make every stored secret unreadable. */
 const KEYS = ["COVEY_ADMIN_KEY", "COVEY_MASTER_KEY"];
 
+/** A project's own, in the order in which wrangler looks for them. */
+const CONFIG_FILES = ["wrangler.json", "wrangler.jsonc", "wrangler.toml"];
+const PRODUCTION = /^\s*\[+env\.production\b|"production"\s*:/m;
+
 export default defineCommand({
   summary: "Deploy Covey to your Cloudflare account",
-  usage: "covey deploy [--name covey] [--dry-run]",
+  usage: "covey deploy [--name covey] [--worker <file>] [--dry-run]",
   options: {
-    name: { type: "string", default: "covey", description: "The Worker's name" },
+    name: { type: "string", description: "The Worker's name (default: the one in wrangler.toml)" },
+    worker: WORKER_OPTION,
     "dry-run": { type: "boolean", description: "Build and check the Worker, and send nothing to Cloudflare" },
   },
   mostArgs: 0,
   async run({ flags }) {
     assertVariablesFit();
-    const deploy = ["deploy", "--name", flags.name, "--env", "production"];
-    // Given an environment, `wrangler secret` adds it to the name, which `wrangler deploy` does not.
-    const worker = ["--name", flags.name, "--env="];
+    const file = ownWorker(flags.worker);
+    const config = (file && CONFIG_FILES.find(existsSync)) ?? join(packageRoot, "wrangler.toml");
+    const environment = PRODUCTION.test(readFileSync(config, "utf8")) ? "--env=production" : "--env=";
+    const target = ["--config", config, ...(flags.name ? ["--name", flags.name] : [])];
+    const deploy = ["deploy", ...(file ? await sourceArguments(file) : []), ...target, environment];
+    // Given an environment, `wrangler secret` adds it to a `--name`, which `wrangler deploy` does not.
+    const worker = [...target, flags.name ? "--env=" : environment];
     if (flags["dry-run"]) {
       await wrangler([...deploy, "--dry-run"]);
       console.log(`A real run would then set ${KEYS.join(" and ")}, each only if the Worker lacks it.`);
@@ -35,6 +48,13 @@ export default defineCommand({
     console.log("Deployed. Set COVEY_URL to the address above and COVEY_ADMIN_KEY, then: covey tenants create <id>");
   },
 });
+
+async function sourceArguments(file: string): Promise<string[]> {
+  const { coreAliasFor } = await import("../local/core-alias.ts");
+  // Wrangler's config can make more imports resolve than are known here, and it reports those that do not.
+  const core = await coreAliasFor(file).catch(() => undefined);
+  return core ? [file, "--alias", `covey:${core}`] : [file];
+}
 
 function assertVariablesFit(): void {
   for (const name of [...KEYS, "COVEY_PROVIDERS"]) {

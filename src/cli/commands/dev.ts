@@ -4,7 +4,7 @@ import { LOCAL_OPTIONS } from "../local/options.ts";
 
 export default defineCommand({
   summary: "Run Covey on this machine",
-  usage: "covey dev [--port 8787] [--state .covey] [--config covey.json5] [--model <provider/model>]",
+  usage: "covey dev [--port 8787] [--state .covey] [--config covey.json5] [--model <provider/model>] [--worker <file>]",
   options: {
     port: { type: "string", default: "8787", description: "The port on loopback; 0 picks a free one" },
     ...LOCAL_OPTIONS,
@@ -13,6 +13,7 @@ export default defineCommand({
     if (args[0]) throw new UsageError(`Unexpected argument "${args[0]}". With npm, write: npm start -- --port 8787`);
     const port = wholeNumber(flags.port, "--port", 0, 65_535);
     const { serve } = await import("../local/serve.ts");
-    await serve({ stateFolder: stateFolderOf(flags), port, source: { path: flags.config, model: flags.model }, print });
+    const source = { path: flags.config, model: flags.model, worker: flags.worker };
+    await serve({ stateFolder: stateFolderOf(flags), port, source, print });
   },
 });

@@ -15,7 +15,8 @@ type RunContext = Context<typeof options>;
 
 export default defineCommand({
   summary: "Give an agent one task: show its sub-agents at work, then the answer",
-  usage: 'covey run "<task>" [--agent <id>] [--config covey.json5] [--model <provider/model>]\ncovey run - < task.md',
+  usage:
+    'covey run "<task>" [--agent <id>] [--config covey.json5] [--model <provider/model>] [--worker <file>]\ncovey run - < task.md',
   options,
   async run(context) {
     const { args } = context;

@@ -1,31 +1,36 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { isBuiltin } from "node:module";
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { deserialize, serialize } from "node:v8";
-import type { OutputFile, Plugin } from "esbuild";
-import { cacheFolder, packageRoot } from "../paths.ts";
+import type { Metafile, OutputFile, Plugin } from "esbuild";
+import { builtInWorker, cacheFolder, packageRoot } from "../paths.ts";
+import { FOR_WORKERD } from "./esbuild.ts";
 
 /** By name. The first to run is `MAIN_MODULE`. */
 type Modules = Record<string, { type: "esm"; contents: string } | { type: "wasm"; contents: Uint8Array<ArrayBuffer> }>;
 
 export const MAIN_MODULE = "worker.js";
+/** Nothing is written there. */
+const OUT = "bundle";
 
 interface Bundle {
-  /** Covey's own files that went into it. */
+  /** The files that went into it, and those that say how. */
   sources: string[];
   fingerprint: string;
   modules: Modules;
 }
 
-/** Bundles a Worker, or returns the last bundle if none of its sources has changed. */
-export async function bundleWorker(entry: string): Promise<Modules> {
-  const name = createHash("sha256").update(`${entry} ${process.version}`).digest("hex").slice(0, 16);
+/**
+ * Bundles a Worker, or returns the last bundle if none of its sources has changed. The entry can import `worker` under
+ * the name `covey:worker`, and must export the `classes`.
+ */
+export async function bundleWorker(entry: string, worker = builtInWorker, classes: string[] = []): Promise<Modules> {
+  const name = createHash("sha256").update(`${entry} ${worker} ${process.version}`).digest("hex").slice(0, 16);
   const cacheFile = join(cacheFolder, `worker-${name}`);
   const cached: Bundle | undefined = existsSync(cacheFile) ? deserialize(readFileSync(cacheFile)) : undefined;
   if (cached && cached.fingerprint === fingerprintOf(cached.sources)) return cached.modules;
 
-  const bundle = await build(entry);
+  const bundle = await build(entry, worker, classes);
   const draft = `${cacheFile}.${randomUUID()}`;
   mkdirSync(cacheFolder, { recursive: true });
   writeFileSync(draft, serialize(bundle));
@@ -33,40 +38,57 @@ export async function bundleWorker(entry: string): Promise<Modules> {
   return bundle.modules;
 }
 
-/** The manifests stand for the libraries, which are too large to read at each start. */
+/** A file's `ctime` changes with every write, and no installer or copy can set it back. */
 function fingerprintOf(sources: string[]): string {
   const hash = createHash("sha256");
-  for (const source of [...sources, "package.json", "package-lock.json", import.meta.filename]) {
-    const path = resolve(packageRoot, source);
-    hash.update(existsSync(path) ? readFileSync(path) : "missing").update("\0");
+  for (const source of sources) {
+    const stats = statSync(source, { throwIfNoEntry: false });
+    hash.update(`${stats?.size} ${stats?.ctimeMs}\0`);
   }
   return hash.digest("hex");
 }
 
-async function build(entry: string): Promise<Bundle> {
+async function build(entry: string, worker: string, classes: string[]): Promise<Bundle> {
   const esbuild = await import("esbuild");
-  const outdir = join(packageRoot, "dist");
-  const { outputFiles, metafile } = await esbuild.build({
-    absWorkingDir: packageRoot,
-    entryPoints: { worker: entry },
-    outdir,
-    write: false,
-    metafile: true,
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    target: "es2024",
-    conditions: ["workerd", "worker", "browser"],
-    external: ["cloudflare:*"],
-    loader: { ".html": "text", ".css": "text", ".svg": "text", ".txt": "text", ".wasm": "copy" },
-    plugins: [nodeBuiltins],
-    logLevel: "silent",
-  });
-  // Its helper process would keep its memory for as long as this one runs.
-  await esbuild.stop();
-  const sources = Object.keys(metafile.inputs).filter((path) => !/node_modules\/|^\.\.|:/.test(path));
-  const modules = Object.fromEntries(outputFiles.map((file) => [relative(outdir, file.path), moduleOf(file)]));
-  return { sources, fingerprint: fingerprintOf(sources), modules };
+  const isOwn = worker !== builtInWorker;
+  const cwd = isOwn ? process.cwd() : packageRoot;
+  const outdir = join(cwd, OUT);
+  try {
+    const core = isOwn ? await (await import("./core-alias.ts")).coreAliasFor(worker) : undefined;
+    const { outputFiles, metafile } = await esbuild.build({
+      ...FOR_WORKERD,
+      absWorkingDir: cwd,
+      entryPoints: { worker: entry },
+      outdir,
+      write: false,
+      plugins: [aliases({ "covey:worker": worker, covey: core }), ...FOR_WORKERD.plugins],
+    });
+    if (isOwn) assertExports(worker, classes, metafile);
+    const settings = ["package.json", "tsconfig.json", import.meta.filename, join(import.meta.dirname, "esbuild.ts")];
+    const inputs = Object.keys(metafile.inputs).map((input) => input.replace(/ with \{.*\}$/, ""));
+    const sources = [...inputs, ...settings].map((source) => resolve(cwd, source));
+    const modules = Object.fromEntries(outputFiles.map((file) => [relative(outdir, file.path), moduleOf(file)]));
+    return { sources, fingerprint: fingerprintOf(sources), modules };
+  } finally {
+    // Its helper process would keep its memory for as long as this one runs.
+    await esbuild.stop();
+  }
+}
+
+function assertExports(worker: string, classes: string[], { outputs }: Metafile): void {
+  const exported = outputs[`${OUT}/${MAIN_MODULE}`]?.exports ?? [];
+  const missing = classes.filter((name) => !exported.includes(name));
+  if (missing.length > 0) throw new Error(`${worker} must export ${missing.join(", ")}, from covey.objects.`);
+}
+
+/** esbuild's own `alias` would redirect `covey/extensions/<name>` along with `covey`. */
+function aliases(files: Record<string, string | undefined>): Plugin {
+  return {
+    name: "aliases",
+    setup(bundler) {
+      bundler.onResolve({ filter: /^covey(:worker)?$/ }, ({ path }) => ({ path: files[path] }));
+    },
+  };
 }
 
 function moduleOf({ path, contents, text }: OutputFile): Modules[string] {
@@ -74,18 +96,3 @@ function moduleOf({ path, contents, text }: OutputFile): Modules[string] {
     ? { type: "wasm", contents: new Uint8Array(contents) }
     : { type: "esm", contents: text };
 }
-
-/** workerd has Node's built-in modules, but an ES module there has no `require` to reach them with. */
-const nodeBuiltins: Plugin = {
-  name: "node-builtins",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^(node:)?[a-z_0-9/]+$/ }, ({ path, kind }) => {
-      if (!isBuiltin(path)) return undefined;
-      const name = path.replace(/^(node:)?/, "node:");
-      return kind === "require-call" ? { path: name, namespace: "required" } : { path: name, external: true };
-    });
-    bundler.onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)});`,
-    }));
-  },
-};

@@ -1,8 +1,8 @@
 // The Worker as it runs on this machine. Its port opens before the config is loaded, so until the command says that
 // it is ready, all requests but the operator's wait: a client that connects at once is not told that its key is wrong.
-import worker from "../../worker.ts";
+import worker from "covey:worker";
 
-export * from "../../worker.ts";
+export * from "covey:worker";
 
 const POLL_MS = 10;
 let isReady = false;

@@ -5,6 +5,7 @@ import { Client } from "../client.ts";
 import type { Companion, StartCompanion } from "../companion.ts";
 import { printable } from "../format.ts";
 import { loadModule, moduleNames } from "../modules.ts";
+import { ownVariables, ownWorker } from "../project.ts";
 import { type Runtime, startRuntime } from "../runtime.ts";
 import {
   DEFAULT_CONFIG_PATH,
@@ -43,6 +44,7 @@ export interface Service extends Runtime {
 export async function startService(options: Options): Promise<Service> {
   const { stateFolder, port, source } = options;
   const settings = readSettings(source);
+  const worker = ownWorker(source.worker);
   const companions = await startCompanions(stateFolder);
   let runtime: Runtime | undefined;
   const close = async (): Promise<void> => {
@@ -50,7 +52,8 @@ export async function startService(options: Options): Promise<Service> {
     await runtime?.close();
   };
   try {
-    const started = await startRuntime({ stateFolder, port, variables: variablesFor(companions), onLog: log });
+    const variables = { ...(worker && ownVariables()), ...variablesFor(companions) };
+    const started = await startRuntime({ stateFolder, port, worker, variables, onLog: log });
     runtime = started;
     const load = (next: Settings): Promise<Loaded> => loadTenant(started, companions, next, options);
     const loaded = await load(settings);

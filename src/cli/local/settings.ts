@@ -27,6 +27,8 @@ export interface SettingsSource {
   path: string | undefined;
   /** Takes the place of the config's default model. */
   model: string | undefined;
+  /** The value of `--worker`. */
+  worker?: string;
   /** The config's sections to leave out. */
   without?: string[];
 }

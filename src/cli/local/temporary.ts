@@ -13,13 +13,14 @@ export async function withService<T>(
 ): Promise<T> {
   if (remoteUrlOf(flags)) {
     if (flags.config || flags.model) throw new UsageError("--config and --model do not apply to a running service.");
+    if (flags.worker) throw new UsageError("--worker does not apply to a running service.");
     return work(client());
   }
   const { startService } = await import("./service.ts");
   const stateFolder = mkdtempSync(join(tmpdir(), "covey-run-"));
   process.once("exit", () => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
   // A runtime for one command must not answer the config's chats, or take their messages from the one that does.
-  const source = { path: flags.config, model: flags.model, without: ["channels", "bindings"] };
+  const source = { path: flags.config, model: flags.model, worker: flags.worker, without: ["channels", "bindings"] };
   const service = await startService({ stateFolder, port: 0, source });
   try {
     console.error(`Model: ${service.loaded.model}`);

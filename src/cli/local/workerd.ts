@@ -9,6 +9,8 @@ export const COMPATIBILITY = {
 
 interface WorkerOptions {
   entry: string;
+  /** What the entry imports as `covey:worker`. */
+  worker?: string;
   /** The class behind each Durable Object binding. */
   objects: Record<string, string>;
   variables: Record<string, string>;
@@ -27,7 +29,7 @@ const NAME = "covey";
 
 /** Runs one Worker in workerd, on loopback. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const modules = await bundleWorker(options.entry);
+  const modules = await bundleWorker(options.entry, options.worker, Object.values(options.objects));
   const miniflare = new Miniflare({
     host: "127.0.0.1",
     port: 0,

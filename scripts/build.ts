@@ -1,0 +1,11 @@
+// Builds dist/, which is what the package runs. It mirrors src/, and holds every library but the `dependencies`.
+import { rmSync } from "node:fs";
+import { packageRoot } from "../src/cli/paths.ts";
+import { buildCli, buildWorker } from "./build/code.ts";
+import { writeNotices } from "./build/notices.ts";
+import { buildTypes } from "./build/types.ts";
+
+process.chdir(packageRoot);
+rmSync("dist", { recursive: true, force: true });
+const [worker, cli] = await Promise.all([buildWorker(), buildCli(), buildTypes()]);
+writeNotices([...Object.keys(worker.inputs), ...Object.keys(cli.inputs)]);
