@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 
-/** Written by `npm run test:limits`, one line for each claim that it has seen to hold. */
+/** Written by `npm run test:limits`. A `?` marks a claim that has not been seen to hold. */
 const RECORD = "test/limits/shown.txt";
 
 /** That a test passes, and fails once the limit is lifted. */
@@ -11,21 +11,27 @@ export interface Claim {
   file: string;
   /** A part of the test's title that stands in the file. An empty one means any test there. */
   title: string;
+  isUnproven?: boolean;
 }
 
 export const read = (file: string) => readFileSync(file, "utf8");
 
 export function readClaims(): Claim[] {
-  return [...read(RECORD).matchAll(/^(\w+) \| (\w+) \| (\S+) \| (.+)$/gm)].map(([, name, way, file, title]) => ({
-    name,
-    way,
-    file,
-    title,
-  }));
+  return [...read(RECORD).matchAll(/^(\w+) \| (\w+)(\??) \| (\S+) \| (.+)$/gm)].map(
+    ([, name, way, mark, file, title]) => ({
+      name,
+      way,
+      file,
+      title,
+      isUnproven: mark === "?",
+    }),
+  );
 }
 
 export function writeClaims(claims: Claim[]): void {
-  const lines = claims.map(({ name, way, file, title }) => `${name} | ${way} | ${file} | ${title}\n`);
+  const lines = claims.map(
+    ({ name, way, file, title, isUnproven }) => `${name} | ${way}${isUnproven ? "?" : ""} | ${file} | ${title}\n`,
+  );
   writeFileSync(RECORD, lines.sort().join(""));
 }
 

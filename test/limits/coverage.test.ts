@@ -5,7 +5,7 @@ import { read, readClaims, testExists } from "./claims.ts";
 
 const names = allLimits.map(({ name }) => name);
 
-test("every limit has a test that was seen to fail once the limit was lifted", () => {
+test("every limit has its test on record", () => {
   const claims = readClaims().filter(testExists);
   const open = names.filter((name) => !claims.some((claim) => claim.name === name));
   expect(open, "Test what happens beyond each, and then run `npm run test:limits`").toEqual([]);

@@ -70,6 +70,10 @@ function proveAgain(copy: Copy): boolean {
   for (const round of rounds(chosen)) {
     const shown = copy.prove(round);
     count += shown.length;
+    if (!values.together) {
+      round[0].isUnproven = shown.length === 0;
+      writeClaims(claims);
+    }
     for (const { name, title } of round) {
       const failure = shown.find((claim) => claim.name === name)?.failure.slice(0, 120);
       console.log(`${name}: ${failure ?? `NOT SHOWN by "${title}".`}`);

@@ -158,7 +158,7 @@ test("bad input is told what is wrong", async () => {
   expect((await call("sessions_spawn")).error).toContain("task");
   const runIds = Array(mcpServerLimits.mcpWaitRuns + 1).fill("x");
   expect((await call("sessions_yield", { runIds })).error).toContain("runIds");
-  expect((await call("sessions_yield", { timeoutSeconds: mcpServerLimits.mcpWaitMs })).error).toContain(
+  expect((await call("sessions_yield", { timeoutSeconds: mcpServerLimits.mcpWaitMs / 1000 + 1 })).error).toContain(
     "timeoutSeconds",
   );
   expect(await call("sessions_yield")).toEqual({ status: "ok", runs: [] });
