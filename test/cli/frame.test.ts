@@ -14,6 +14,7 @@ import { moduleNames } from "../../src/cli/modules.ts";
 import { OBJECTS } from "../../src/cli/runtime.ts";
 import { treeLines } from "../../src/cli/task-text.ts";
 import { makeFolder, modelConfig, removeFolder, runCli, startModel } from "../support/index.ts";
+import { refused } from "../support/providers/refused.ts";
 
 const cwd = makeFolder();
 const requests = [];
@@ -143,16 +144,21 @@ test("the benchmark takes a system's own timer off only the rounds that include 
 
 test("the scripted model refuses a tool call without its result, as providers do", async () => {
   const model = await startModel();
-  const call = { role: "assistant", content: null, tool_calls: [{ id: "1", function: { name: "t" } }] };
+  const call = {
+    role: "assistant",
+    content: null,
+    tool_calls: [{ id: "1", type: "function", function: { name: "t", arguments: "{}" } }],
+  };
   const result = { role: "tool", tool_call_id: "1", content: "" };
   const user = { role: "user", content: "hi" };
   const statusOf = async (messages) => {
-    const body = JSON.stringify({ messages });
+    const body = JSON.stringify({ model: "m", messages: [user, ...messages] });
     return (
       await fetch(`${modelConfig(model).models.providers.mock.baseUrl}/chat/completions`, { method: "POST", body })
     ).status;
   };
   const conversations = [[call, result, user], [call], [call, user, result], [call, result, result]];
   expect(await Promise.all(conversations.map(statusOf))).toEqual([200, 400, 400, 400]);
+  expect(refused.splice(0)).toHaveLength(3);
   await model.close();
 });

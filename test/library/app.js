@@ -1,5 +1,6 @@
 // An application's Worker: its own tools and chat service, with Covey mounted in its own Hono app.
 import { Hono } from "hono";
+import { mount } from "hono/mount";
 import { z } from "zod";
 import { createCovey, defineChannel, defineTool } from "../../src/index.ts";
 
@@ -51,4 +52,4 @@ const pager = defineChannel({
 
 const covey = createCovey({ tools: [findOrder, probe], channels: [pager] });
 export const { Session, LaneCoordinator, Tenant, Registry, Workspace, DiscordGateway } = covey.objects;
-export default new Hono().get("/shop", (c) => c.text("Open")).mount("/", covey.worker.fetch);
+export default new Hono().get("/shop", (c) => c.text("Open")).all("/*", mount(covey.worker.fetch));
