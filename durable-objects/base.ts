@@ -59,8 +59,8 @@ export class ActorObject extends DurableObject<Env> {
     return this.#actor.call(to, name, args, revision, hops);
   }
 
-  override alarm(): void {
-    this.#actor.alarm();
+  override alarm(info?: AlarmInvocationInfo): Promise<void> {
+    return this.#actor.alarm(info?.isRetry);
   }
 
   override fetch(request: Request): Promise<Response> {

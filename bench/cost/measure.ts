@@ -14,8 +14,8 @@ const USD_PER_MILLION = { requests: 0.15, rows: 1, seconds: 12.5 * 0.128 };
 const CHILD_MS = 2000;
 /** Short, so that a child's archiving is counted, and long enough that it is an event of its own. */
 const ARCHIVE_MS = 10_000;
-/** Longer than any pause between two events of work that is not over. */
-const QUIET_MS = ARCHIVE_MS + limits.resendMs;
+/** Enough that every object has as many peers as it keeps in its head, so that each new one costs its row. */
+const WARM_UP_DELEGATIONS = 6;
 
 interface Counts {
   requests: number;
@@ -27,6 +27,7 @@ interface Counts {
 export interface Cost extends Counts {
   work: string;
   usdPerMillion: number;
+  /** By kind of object, and for rows also by table. */
   byObject: Record<string, Counts>;
 }
 
@@ -40,28 +41,40 @@ export async function measureCosts(model: Model): Promise<Cost[]> {
   const tenant = new Client(runtime.url, runtime.adminKey, "measured");
   const subagents = { maxChildrenPerAgent: 20, maxConcurrent: 20, archiveAfterMinutes: ARCHIVE_MS / 60_000 };
   const config = modelConfig(model, { agents: { defaults: { subagents } } });
+  let answered = Promise.withResolvers<void>();
   model.script = async (call) => {
     const children = Array.from({ length: Number(/^parent(\d+)/.exec(call.who)?.[1] ?? 0) }, (_, n) => `child${n}x`);
     if (call.who.startsWith("child")) return sleep(CHILD_MS, say(`RESULT_${call.who}`));
     const results = children.map((child) => `RESULT_${child}`);
     const spawns = children.map((child) => spawn(`WHO_${child}`));
-    return children.length > 0 ? delegate(call, spawns, results) : say("OK");
+    const reply = children.length > 0 ? delegate(call, spawns, results) : say("OK");
+    if (!reply.tools) answered.resolve();
+    return reply;
   };
-  const send = (who: string) => (): Promise<unknown> =>
-    tenant.post("/v1/sessions/main/messages", { text: `WHO_${who}` });
-  const reset = (): Promise<unknown> => tenant.post("/v1/sessions/main/messages", { text: "/new" });
+  const send = (text: string): Promise<unknown> => tenant.post("/v1/sessions/main/messages", { text });
+  const reset = (): Promise<unknown> => send("/new");
+  const work = async (who: string): Promise<void> => {
+    answered = Promise.withResolvers();
+    await send(`WHO_${who}`);
+    await answered.promise;
+    // In a busy tenant the directory is written long before a child is archived.
+    await sleep(2 * limits.directoryLagMs);
+    if (who !== "nobody") await readLists(tenant);
+  };
   try {
     await measure(operator, "", () => operator.post("/admin/tenants", { id: "first" }));
     const costs = [
       await measure(operator, "A new tenant", () => operator.post("/admin/tenants", { id: "measured", config })),
     ];
     // The first delegation creates tables, which no later one pays for.
-    await measure(operator, "", send("parent20"));
-    for (const [work, who] of WORK) {
-      await measure(operator, "", reset);
-      costs.push(await measure(operator, work, send(who)));
+    await measure(operator, "", async () => {
+      for (let n = 0; n < WARM_UP_DELEGATIONS; n++) await reset().then(() => work("parent20"));
+    });
+    for (const [name, who] of WORK) {
+      await measure(operator, "", reset, tenant);
+      costs.push(await measure(operator, name, () => work(who), tenant));
     }
-    return [...costs, await measure(operator, "An idle tenant, for a minute", () => sleep(60_000 - QUIET_MS))];
+    return [...costs, await measure(operator, "An idle tenant, for a minute", () => sleep(60_000))];
   } finally {
     await runtime.close();
     rmSync(stateFolder, { recursive: true, force: true, maxRetries: 5 });
@@ -74,16 +87,17 @@ const WORK = [
   ["A delegation to 20 children", "parent20"],
 ] as const;
 
-async function measure(operator: Client, work: string, start: () => Promise<unknown>): Promise<Cost> {
+/** A list makes the directory write the records that wait, which is part of what the work costs. */
+async function readLists(tenant: Client): Promise<void> {
+  await Promise.all(["/v1/tasks?limit=1", "/v1/sessions?limit=1"].map((path) => tenant.get(path)));
+}
+
+async function measure(operator: Client, work: string, start: () => Promise<unknown>, tenant?: Client): Promise<Cost> {
   if (work) console.error(work);
   await start();
-  const byObject: Record<string, Counts> = {};
-  for (let isQuiet = false; !isQuiet; ) {
-    await sleep(QUIET_MS);
-    const taken = Object.entries(await operator.get<Record<string, Counts>>("/counts"));
-    for (const [kind, counts] of taken) byObject[kind] = sum([counts, ...(byObject[kind] ? [byObject[kind]] : [])]);
-    isQuiet = taken.length === 0;
-  }
+  while (await operator.get<boolean>("/busy")) await sleep(200);
+  if (tenant) await readLists(tenant);
+  const byObject = await operator.get<Record<string, Counts>>("/counts");
   const total = sum(Object.values(byObject));
   const { requests, rows, seconds } = USD_PER_MILLION;
   const usdPerMillion = total.requests * requests + total.rows * rows + (total.activeMs / 1000) * seconds;

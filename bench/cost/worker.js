@@ -2,11 +2,15 @@
 import worker, * as covey from "../../src/worker.ts";
 
 let counts = {};
+const working = new Set();
+const withAlarm = new Set();
 
 function metered(Class, kind) {
-  const count = (name, amount) => {
-    counts[kind] ??= { requests: 0, rows: 0, activeMs: 0, bytes: 0 };
-    counts[kind][name] += amount;
+  const count = (name, amount, what = "") => {
+    if (amount === 0) return;
+    const key = `${kind}: ${what}`;
+    counts[key] ??= { requests: 0, rows: 0, activeMs: 0, bytes: 0 };
+    counts[key][name] += amount;
   };
 
   return class extends Class {
@@ -21,7 +25,11 @@ function metered(Class, kind) {
       wrap(storage.sql, "exec", (exec, ...args) => {
         const cursor = exec(...args);
         const rows = cursor.toArray();
-        count("rows", cursor.rowsWritten);
+        count(
+          "rows",
+          cursor.rowsWritten,
+          /^CREATE/.test(args[0]) ? "new tables" : /(?:INTO|UPDATE|FROM) (\w+)/.exec(args[0])?.[1],
+        );
         if (cursor.rowsWritten > 0) {
           count("bytes", storage.sql.databaseSize - bytes);
           bytes = storage.sql.databaseSize;
@@ -30,7 +38,8 @@ function metered(Class, kind) {
       });
       for (const name of ["setAlarm", "deleteAlarm"]) {
         wrap(storage, name, (change, ...args) => {
-          count("rows", 1);
+          count("rows", 1, "alarm");
+          withAlarm[name === "setAlarm" ? "add" : "delete"](String(ctx.id));
           return change(...args);
         });
       }
@@ -49,8 +58,9 @@ function metered(Class, kind) {
       return this.#request(() => super.fetch(request));
     }
 
-    alarm() {
-      return this.#request(() => super.alarm());
+    alarm(info) {
+      withAlarm.delete(String(this.ctx.id));
+      return this.#request(() => super.alarm(info));
     }
 
     #request(work) {
@@ -60,10 +70,14 @@ function metered(Class, kind) {
 
     async #during(work) {
       if (this.#working++ === 0) this.#sinceMs = performance.now();
+      working.add(this);
       try {
         return await work();
       } finally {
-        if (--this.#working === 0) count("activeMs", performance.now() - this.#sinceMs);
+        if (--this.#working === 0) {
+          count("activeMs", performance.now() - this.#sinceMs);
+          working.delete(this);
+        }
       }
     }
   };
@@ -82,6 +96,7 @@ export const { Workspace, DiscordGateway } = covey;
 
 export default {
   fetch(request, env, ctx) {
+    if (request.url.endsWith("/busy")) return Response.json(working.size + withAlarm.size > 0);
     if (!request.url.endsWith("/counts")) return worker.fetch(request, env, ctx);
     const taken = counts;
     counts = {};

@@ -2,11 +2,13 @@ import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
 import { GONE, isGone, messageOf, Refusal } from "../refusal.ts";
 import { type Address, REGISTRY, type Target, TENANT, tenantName } from "./address.ts";
+import { Alarm } from "./alarm.ts";
 import { ask } from "./ask.ts";
 import { Chain } from "./chain.ts";
-import { Db, defineCell } from "./db.ts";
+import { Db, defineCell, outcomeOf } from "./db.ts";
 import { type Call, type Courier, defineHook, type HandlerTable, type Hook, type MessageType } from "./handlers.ts";
 import type { Ack, Answer, Batch, Host } from "./host.ts";
+import { prepareEnvelopes } from "./receive.ts";
 import { OUTSIDE, Sender } from "./sender.ts";
 import { Timers } from "./timers.ts";
 
@@ -21,27 +23,29 @@ const identity = defineCell<Identity>("self");
 /** The object's data is about to be erased: drop connections and abort work. */
 export const erasing = defineHook<void>("erasing");
 
+/** The object has been loaded, and what it held in memory is gone. It runs in a transaction, before the first event. */
+export const loading = defineHook<void>("loading");
+
 /** What every object is: a store, a mailbox and timers, with the handlers that give it its behaviour. */
 export class Actor {
   readonly host: Host;
   readonly db: Db;
   readonly timers = new Timers(this);
   readonly sender = new Sender(this);
-  readonly chain = new Chain(() => this.#syncAlarm());
+  readonly chain = new Chain(() => this.#alarm.sync());
+  readonly #alarm = new Alarm(this);
   readonly #handlers: HandlerTable;
   #addressedAs: Target | undefined;
-  /** Unknown until this instance has set it. */
-  #alarmAtMs: number | undefined;
   #awake = false;
-  /** While the alarm works through what is due, it sets its successor once, at the end. */
-  #firing = false;
+  /** The work that waits for the next `gather`ed commit. */
+  #gathered: { works: (() => unknown)[]; committed: Promise<(() => unknown)[]> } | undefined;
   /** Refuses the writes of work that was under way when the object was erased. */
   #closed = false;
 
   constructor(host: Host, handlers: HandlerTable) {
     this.host = host;
     this.#handlers = handlers;
-    this.db = new Db(host.storage, { beforeCommit: () => this.#beforeCommit(), afterCommit: () => this.#syncAlarm() });
+    this.db = new Db(host.storage, { beforeCommit: () => this.#beforeCommit(), afterCommit: () => this.#alarm.sync() });
   }
 
   get self(): Target {
@@ -59,11 +63,12 @@ export class Actor {
     return 0;
   }
 
+  protected get takesMessages(): boolean {
+    return true;
+  }
+
   /** Fetches what the synchronous handlers need, before each event. */
   async prepare(_revision: number): Promise<void> {}
-
-  /** Runs before the first event since the object was loaded, when whatever it held in memory is gone. */
-  protected loaded(): void {}
 
   /** Runs in each transaction that stores a message's effect or a receipt. */
   ensureRegistered(): void {}
@@ -128,6 +133,14 @@ export class Actor {
     return done;
   }
 
+  /** Runs `work` once the events that have arrived have had their turn, so that all of them share one commit. */
+  async gather<T>(work: () => T): Promise<T> {
+    this.#gathered ??= { works: [], committed: this.#commitGathered() };
+    const { works, committed } = this.#gathered;
+    const index = works.push(work) - 1;
+    return (await committed)[index]?.() as T;
+  }
+
   log(level: LogLevel, event: string, fields: LogFields = {}): void {
     const { tenant, address } = this.self;
     this.host.log(level, event, { tenant: tenantName(tenant), object: address, ...fields });
@@ -136,12 +149,18 @@ export class Actor {
   async receive(to: Target, batch: Batch): Promise<Ack> {
     this.chain.hops = batch.hops;
     try {
+      if (!this.takesMessages) throw GONE;
       await this.enter(to, batch.revision);
+      await prepareEnvelopes(this, batch.from, batch.envelopes);
+      return await this.gather(() => {
+        this.#assertAlive(to);
+        if (!this.takesMessages) throw GONE;
+        return this.sender.answer(batch);
+      });
     } catch (error) {
       if (isGone(error)) return { gone: true };
       throw error;
     }
-    return this.sender.answer(batch);
   }
 
   async call(to: Target, name: string, args: unknown, revision: number, hops: number): Promise<Answer> {
@@ -156,25 +175,11 @@ export class Actor {
     }
   }
 
-  alarm(): void {
-    this.#alarmAtMs = undefined;
+  async alarm(isRetry = false): Promise<void> {
     this.chain.restart();
     const self = this.db.get(identity);
-    if (!self || self.erased) return;
-    // The next alarm comes first, so that nothing below can leave pending work without one.
-    this.#setAlarm(this.host.now() + limits.resendMs);
-    void this.background(async () => {
-      await this.enter(self, 0);
-      this.#firing = true;
-      try {
-        this.timers.fireDue();
-        this.sender.removeAcked();
-        this.sender.sendDue();
-      } finally {
-        this.#firing = false;
-      }
-      this.#setAlarm(this.#nextDueMs());
-    });
+    if (self && !self.erased) await this.#alarm.ring(() => this.enter(self, 0), isRetry);
+    else this.#alarm.forget();
   }
 
   /** Starts every event. It throws a `Refusal` if the object has been erased. */
@@ -184,7 +189,8 @@ export class Actor {
     await this.prepare(revision);
     this.#assertAlive(to);
     if (this.#awake) return;
-    this.db.transact(() => this.loaded());
+    this.#alarm.infer();
+    this.db.transact(() => this.emit(loading, undefined));
     this.#awake = true;
   }
 
@@ -204,7 +210,7 @@ export class Actor {
       this.#closed = false;
       this.db.forget();
     }
-    this.#alarmAtMs = undefined;
+    this.#alarm.forget();
     const next = { ...self, incarnation: Math.max(this.host.now(), incarnation + 1) };
     this.db.set(identity, successor ? { ...next, tenant: successor } : { ...next, erased: true });
     this.#closed = !successor;
@@ -222,21 +228,10 @@ export class Actor {
     this.sender.removeAcked();
   }
 
-  #nextDueMs(): number {
-    if (this.chain.isAwaited) return this.host.now();
-    return Math.min(this.timers.earliestMs(), this.sender.outbox.earliestMs());
-  }
-
-  /** An alarm that is too early is left alone: waking for nothing is cheaper than a write. */
-  #syncAlarm(): void {
-    if (this.#firing) return;
-    const dueMs = this.#nextDueMs();
-    if (this.#alarmAtMs === undefined || dueMs < this.#alarmAtMs || dueMs === Infinity) this.#setAlarm(dueMs);
-  }
-
-  #setAlarm(dueMs: number): void {
-    if (dueMs === Infinity && this.#alarmAtMs === Infinity) return;
-    this.#alarmAtMs = dueMs;
-    this.host.setAlarm(dueMs === Infinity ? null : Math.max(dueMs, this.host.now()));
+  async #commitGathered(): Promise<(() => unknown)[]> {
+    await new Promise<void>((resolve) => this.host.after(0, resolve));
+    const works = this.#gathered?.works ?? [];
+    this.#gathered = undefined;
+    return this.db.group(() => works.map(outcomeOf));
   }
 }

@@ -2,20 +2,23 @@ import type { Storage } from "./host.ts";
 import { splitForRows } from "./split.ts";
 
 /** A longer value has a row of its own, so that it is not written again with each of its neighbours. */
-const HEAD_VALUE_CHARS = 12_000;
-/** Cells whose keys have a slash are made at run time, in any number. Only this many go into the head. */
-const HEAD_KEYED_CELLS = 6;
+const HEAD_VALUE_CHARS = 64_000;
+/** Cells whose keys have a slash are made at run time, in any number. The head keeps those that were written last. */
+const HEAD_KEYED_CELLS = 100;
+const HEAD_KEYED_CHARS = 96_000;
+
+/** A cell of the head. With the third element, it hides an older value in a row of its own. */
+type HeadCell = [key: string, value: unknown, hidesRow?: 1];
 
 interface Stored {
-  /** Each cell of the head, as the JSON of its `[key, value]`. */
-  head: Map<string, string>;
-  values: Map<string, unknown>;
+  /** In the order in which they were written, each with its JSON. */
+  head: Map<string, { cell: HeadCell; json: string }>;
   tables: Set<string>;
 }
 
 /**
- * Stores an object's named JSON values. Rows written are most of what Durable Objects cost, and a transaction changes
- * several values, so the small ones share one row, the head. The others have rows of their own.
+ * Stores an object's named JSON values. Rows written are most of what Durable Objects cost, so values that are small
+ * and in use share one row, the head. One that is made, changed and deleted while it is there never costs a row.
  */
 export class Cells {
   readonly #storage: Storage;
@@ -26,35 +29,33 @@ export class Cells {
   }
 
   read(key: string): unknown {
-    const { values, tables } = this.#load();
-    if (values.has(key) || !tables.has("cells")) return values.get(key);
+    const { head, tables } = this.#load();
+    if (head.has(key) || !tables.has("cells")) return head.get(key)?.cell[1];
     const parts = this.#storage.exec("SELECT value FROM cells WHERE key = ? ORDER BY part", [key]);
     return parts.length > 0 ? JSON.parse(parts.map((row) => row.value).join("")) : undefined;
   }
 
   /** `before` and `after` are `undefined` for a cell that does not exist. */
   write(changes: Iterable<{ key: string; before: unknown; after: unknown }>): void {
-    const { head, values } = this.#load();
+    const { head } = this.#load();
     let headChanged = false;
     for (const { key, before, after } of changes) {
-      const hadRow = before !== undefined && !head.has(key);
-      const json = JSON.stringify(after);
+      const hasRow = head.has(key) ? head.get(key)?.cell[2] === 1 : before !== undefined;
       headChanged = head.delete(key) || headChanged;
-      values.delete(key);
-      if (after !== undefined && !(json.length <= HEAD_VALUE_CHARS && this.#headHasRoom(key, hadRow))) {
-        this.#writeRows(key, json, hadRow);
+      if (after === undefined) {
+        if (hasRow) this.#storage.exec("DELETE FROM cells WHERE key = ?", [key]);
         continue;
       }
-      if (hadRow) this.#storage.exec("DELETE FROM cells WHERE key = ?", [key]);
-      if (after === undefined) continue;
-      head.set(key, `[${JSON.stringify(key)},${json}]`);
-      values.set(key, after);
-      headChanged = true;
+      const cell: HeadCell = hasRow ? [key, after, 1] : [key, after];
+      const json = JSON.stringify(cell);
+      if (json.length > HEAD_VALUE_CHARS) {
+        this.#writeRows(cell);
+      } else {
+        head.set(key, { cell, json });
+        headChanged = true;
+      }
     }
-    if (!headChanged) return;
-    this.#create("head", "(id INTEGER PRIMARY KEY, cells TEXT NOT NULL)");
-    const upsert = "INSERT INTO head VALUES (1, ?) ON CONFLICT DO UPDATE SET cells = excluded.cells";
-    this.#storage.exec(upsert, [`[${[...head.values()].join()}]`]);
+    if (headChanged) this.#writeHead();
   }
 
   /** A page of the keys between two others, in order. */
@@ -62,7 +63,7 @@ export class Cells {
     const { head, tables } = this.#load();
     const inHead = JSON.stringify([...head.keys()]);
     const query = `SELECT value AS key FROM json_each(?1) WHERE value > ?2 AND value < ?3
-      ${tables.has("cells") ? "UNION ALL SELECT key FROM cells WHERE key > ?2 AND key < ?3 AND part = 0" : ""} ORDER BY 1 LIMIT ?4`;
+      ${tables.has("cells") ? "UNION SELECT key FROM cells WHERE key > ?2 AND key < ?3" : ""} ORDER BY 1 LIMIT ?4`;
     return this.#storage.exec(query, [inHead, after, before, limit]).map((row) => row.key as string);
   }
 
@@ -71,18 +72,29 @@ export class Cells {
     this.#stored = undefined;
   }
 
-  #writeRows(key: string, json: string, hadRow: boolean): void {
-    this.#create("cells", "(key TEXT, part INTEGER, value TEXT NOT NULL, PRIMARY KEY (key, part)) WITHOUT ROWID");
-    const parts = splitForRows(json);
-    if (hadRow) this.#storage.exec("DELETE FROM cells WHERE key = ? AND part >= ?", [key, parts.length]);
-    for (const [part, value] of parts.entries()) {
-      this.#storage.exec("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", [key, part, value]);
+  #writeHead(): void {
+    const { head } = this.#load();
+    let [count, chars] = [0, 0];
+    for (const [key, { cell, json }] of [...head].reverse()) {
+      if (!key.includes("/")) continue;
+      count += 1;
+      chars += json.length;
+      if (count <= HEAD_KEYED_CELLS && chars <= HEAD_KEYED_CHARS) continue;
+      head.delete(key);
+      this.#writeRows(cell);
     }
+    this.#create("head", "(id INTEGER PRIMARY KEY, cells TEXT NOT NULL)");
+    const upsert = "INSERT INTO head VALUES (1, ?) ON CONFLICT DO UPDATE SET cells = excluded.cells";
+    this.#storage.exec(upsert, [`[${Array.from(head.values(), ({ json }) => json).join()}]`]);
   }
 
-  #headHasRoom(key: string, hadRow: boolean): boolean {
-    if (!key.includes("/")) return true;
-    return !hadRow && [...this.#load().head.keys()].filter((other) => other.includes("/")).length < HEAD_KEYED_CELLS;
+  #writeRows([key, value, hasRow]: HeadCell): void {
+    this.#create("cells", "(key TEXT, part INTEGER, value TEXT NOT NULL, PRIMARY KEY (key, part)) WITHOUT ROWID");
+    const parts = splitForRows(JSON.stringify(value));
+    if (hasRow) this.#storage.exec("DELETE FROM cells WHERE key = ? AND part >= ?", [key, parts.length]);
+    for (const [part, text] of parts.entries()) {
+      this.#storage.exec("INSERT OR REPLACE INTO cells VALUES (?, ?, ?)", [key, part, text]);
+    }
   }
 
   #create(table: string, columns: string): void {
@@ -96,9 +108,8 @@ export class Cells {
     const found = this.#storage.exec("SELECT name FROM sqlite_master WHERE name IN ('head', 'cells')", []);
     const tables = new Set(found.map((row) => row.name as string));
     const [row] = tables.has("head") ? this.#storage.exec("SELECT cells FROM head", []) : [];
-    const entries: [string, unknown][] = row ? JSON.parse(row.cells as string) : [];
-    const head = new Map(entries.map((entry) => [entry[0], JSON.stringify(entry)]));
-    this.#stored = { head, values: new Map(entries), tables };
+    const cells: HeadCell[] = row ? JSON.parse(row.cells as string) : [];
+    this.#stored = { head: new Map(cells.map((cell) => [cell[0], { cell, json: JSON.stringify(cell) }])), tables };
     return this.#stored;
   }
 }

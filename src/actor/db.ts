@@ -21,9 +21,34 @@ export function defineCell<T>(key: string): Cell<T> {
   return { key };
 }
 
+/** Runs `work` now, and gives a function that returns what it returned, or throws what it threw. */
+export function outcomeOf<T>(work: () => T): () => T {
+  try {
+    const value = work();
+    return () => value;
+  } catch (error) {
+    return () => {
+      throw error;
+    };
+  }
+}
+
+/** An index that one of these migrations makes and a later one drops need not be made. */
+function withoutDroppedIndexes(migrations: string[]): string[] {
+  const indexes = migrations.map((sql) => /^(?:CREATE|DROP) INDEX (\w+)/.exec(sql)?.[1]);
+  return migrations.filter((_, n) => !indexes[n] || indexes.indexOf(indexes[n]) === indexes.lastIndexOf(indexes[n]));
+}
+
 interface Listener {
   beforeCommit(): void;
   afterCommit(): void;
+}
+
+interface Transaction {
+  wrote: boolean;
+  effects: (() => void)[];
+  /** The cells that it has set, each with its value before that. */
+  changed: Map<string, unknown>;
 }
 
 const versions = defineCell<Record<string, number>>("versions");
@@ -35,9 +60,9 @@ export class Db {
   readonly #listener: Listener;
   readonly #cells: Cells;
   readonly #values = new Map<string, unknown>();
-  /** The cells that the open transaction has set, each with its value before that. */
-  readonly #changed = new Map<string, unknown>();
-  #open: { wrote: boolean; effects: (() => void)[] } | undefined;
+  #open: Transaction | undefined;
+  /** The commit that the transactions of a `group` share. */
+  #shared: Transaction | undefined;
 
   constructor(storage: Storage, listener: Listener) {
     this.#storage = storage;
@@ -48,31 +73,27 @@ export class Db {
   /** Runs `work` atomically. Inside another transaction it joins that one. */
   transact<T>(work: () => T): T {
     if (this.#open) return work();
-    const open = { wrote: false, effects: [] as (() => void)[] };
-    this.#open = open;
-    let result: T;
-    try {
-      result = this.#storage.transaction(() => {
-        const value = work();
-        if (open.wrote) this.#listener.beforeCommit();
-        this.#writeCells();
-        return value;
-      });
-    } catch (error) {
-      this.forget();
-      throw error;
-    } finally {
-      this.#open = undefined;
-    }
-    if (this.#values.size > CACHED_CELLS) this.#values.clear();
-    if (open.wrote) this.#listener.afterCommit();
-    for (const effect of open.effects) effect();
-    return result;
+    return this.#shared ? this.#transactWithin(this.#shared, work) : this.#commit(work);
+  }
+
+  /**
+   * The transactions that `work` makes each succeed or fail alone, but share one commit, and so one write of the head.
+   * `work` must leave all else to `afterCommit`, since nothing is stored until it returns.
+   */
+  group<T>(work: () => T): T {
+    if (this.#open || this.#shared) return work();
+    return this.#commit(() => {
+      [this.#shared, this.#open] = [this.#open, undefined];
+      const outcome = outcomeOf(work);
+      [this.#shared, this.#open] = [undefined, this.#shared];
+      return outcome;
+    })();
   }
 
   /** Runs `effect` once the open transaction has committed, or now if there is none. */
   afterCommit(effect: () => void): void {
-    if (this.#open) this.#open.effects.push(effect);
+    const open = this.#open ?? this.#shared;
+    if (open) open.effects.push(effect);
     else effect();
   }
 
@@ -104,8 +125,8 @@ export class Db {
     const before = this.get(cell);
     if (value === undefined && before === undefined) return;
     this.transact(() => {
-      this.#markWritten();
-      if (!this.#changed.has(cell.key)) this.#changed.set(cell.key, before);
+      const { changed } = this.#markWritten();
+      if (!changed.has(cell.key)) changed.set(cell.key, before);
       this.#values.set(cell.key, value);
     });
   }
@@ -119,17 +140,52 @@ export class Db {
   forget(): void {
     this.#cells.forget();
     this.#values.clear();
-    this.#changed.clear();
   }
 
-  #markWritten(): void {
-    if (this.#open) this.#open.wrote = true;
+  #markWritten(): Transaction {
+    const open = this.#open as Transaction;
+    open.wrote = true;
+    return open;
   }
 
-  #writeCells(): void {
-    if (this.#changed.size === 0) return;
-    this.#cells.write([...this.#changed].map(([key, before]) => ({ key, before, after: this.#values.get(key) })));
-    this.#changed.clear();
+  #commit<T>(work: () => T): T {
+    const open: Transaction = { wrote: false, effects: [], changed: new Map() };
+    this.#open = open;
+    let result: T;
+    try {
+      result = this.#storage.transaction(() => {
+        const value = work();
+        if (open.wrote) this.#listener.beforeCommit();
+        this.#cells.write(Array.from(open.changed, ([key, before]) => ({ key, before, after: this.#values.get(key) })));
+        return value;
+      });
+    } catch (error) {
+      this.forget();
+      throw error;
+    } finally {
+      this.#open = undefined;
+    }
+    if (this.#values.size > CACHED_CELLS) this.#values.clear();
+    if (open.wrote) this.#listener.afterCommit();
+    for (const effect of open.effects) effect();
+    return result;
+  }
+
+  #transactWithin<T>(shared: Transaction, work: () => T): T {
+    const open: Transaction = { wrote: false, effects: [], changed: new Map() };
+    this.#open = open;
+    try {
+      const result = this.#storage.transaction(work);
+      shared.wrote ||= open.wrote;
+      shared.effects.push(...open.effects);
+      for (const [key, before] of open.changed) if (!shared.changed.has(key)) shared.changed.set(key, before);
+      return result;
+    } catch (error) {
+      for (const [key, before] of open.changed) this.#values.set(key, before);
+      throw error;
+    } finally {
+      this.#open = undefined;
+    }
   }
 
   /** Brings the tables up to date, and tells whether they exist. */
@@ -138,7 +194,7 @@ export class Db {
     if (version >= migrations.length) return true;
     if (version === 0 && !create) return false;
     this.transact(() => {
-      for (const migration of migrations.slice(version)) this.#storage.exec(migration, []);
+      for (const migration of withoutDroppedIndexes(migrations.slice(version))) this.#storage.exec(migration, []);
       this.set(versions, { ...this.get(versions), [name]: migrations.length });
     });
     return true;

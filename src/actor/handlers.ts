@@ -21,6 +21,9 @@ interface Slot<Args extends unknown[], Result> {
 /** Changes another object, exactly once and in order. The handler runs in a transaction. */
 export type MessageType<Body> = Slot<[body: Body, from: Address], void>;
 
+/** Runs before a message's handler, and may wait for another object. It must be safe to fail, and to run twice. */
+export type Preparation<Body> = Slot<[body: Body], Promise<void>>;
+
 /** Plain RPC, for reads and for the Worker. It may be lost; the handler opens its own transactions. */
 export type Call<Args, Result> = Slot<[args: Args], Result | Promise<Result>>;
 
@@ -54,6 +57,7 @@ function define<Args extends unknown[], Result>(kind: string, name: string): Slo
 }
 
 export const defineMessage = <Body>(name: string): MessageType<Body> => define("message", name);
+export const before = <Body>({ name }: MessageType<Body>): Preparation<Body> => define("before", name);
 export const defineCall = <Args, Result>(name: string): Call<Args, Result> => define("call", name);
 export const defineTimer = (name: string): Timer => define("timer", name);
 export const defineHook = <Arg, Result = void>(name: string): Hook<Arg, Result> => define("hook", name);

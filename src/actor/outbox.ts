@@ -31,7 +31,7 @@ const tables = defineTables("outbox", [
 ]);
 
 const EMPTY: State = { lastSeq: 0, held: [], overflow: 0 };
-const HELD_CHARS = 8000;
+const HELD_CHARS = 40_000;
 /** About what a message's fields take besides its body. */
 const ROW_CHARS = 200;
 

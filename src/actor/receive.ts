@@ -30,12 +30,26 @@ export function listSenders(actor: Actor, after: string, limit: number): Address
   return actor.db.keys(PEER, after, limit) as Address[];
 }
 
+function isDuplicate({ incarnation, seq }: Position, peer: Position): boolean {
+  return incarnation < peer.incarnation || (incarnation === peer.incarnation && seq <= peer.seq);
+}
+
+/** Runs what the new envelopes' types ask for before their transactions. */
+export async function prepareEnvelopes(actor: Actor, from: Target, envelopes: Envelope[]): Promise<void> {
+  for (const envelope of envelopes) {
+    const slot = `before/${envelope.type}`;
+    if (envelope.v !== ENVELOPE_VERSION || !actor.handles(slot) || isDuplicate(envelope, seenFrom(actor, from)))
+      continue;
+    await Promise.try(() => actor.dispatch(slot, JSON.parse(envelope.body))).catch(() => {});
+  }
+}
+
 /** Applies each new envelope in order, and stops before one that must be sent again. */
 export function applyEnvelopes(actor: Actor, from: Target, envelopes: Envelope[]): void {
   const cell = peerCell(actor, from);
   for (const { v, type, incarnation, seq, body } of envelopes) {
     const peer = actor.db.get(cell) ?? { incarnation: 0, seq: 0 };
-    if (incarnation < peer.incarnation || (incarnation === peer.incarnation && seq <= peer.seq)) continue;
+    if (isDuplicate({ incarnation, seq }, peer)) continue;
     const slot = `message/${type}`;
     // During a deploy the sender may be newer than this object, which is soon replaced.
     if (v !== ENVELOPE_VERSION) return;

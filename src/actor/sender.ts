@@ -51,13 +51,19 @@ export class Sender {
     return this.#sending.get(dest) ?? Promise.resolve();
   }
 
+  /** Resolves when no delivery is under way. */
+  async idle(): Promise<void> {
+    await Promise.all(this.#sending.values());
+  }
+
   sendDue(): void {
-    const nowMs = this.#actor.host.now();
-    for (const dest of this.outbox.destinations(nowMs)) {
+    const { db, host } = this.#actor;
+    if (this.outbox.earliestMs() <= host.now()) this.removeAcked();
+    for (const dest of this.outbox.destinations(host.now())) {
       const heldUntilMs = this.#heldUntilMs(dest);
-      // Start before postponing. Afterwards, a message that has failed before would look as if it had to wait.
-      this.#start(dest);
-      this.outbox.postpone(dest, heldUntilMs ?? nowMs + limits.resendMs);
+      // Once postponed, a message that has failed before looks as if it were held.
+      if (heldUntilMs === undefined) db.afterCommit(() => this.#deliver(dest));
+      this.outbox.postpone(dest, heldUntilMs ?? host.now() + limits.resendMs);
     }
   }
 
@@ -97,7 +103,11 @@ export class Sender {
   }
 
   #start(dest: string): void {
-    if (this.#sending.has(dest) || this.#heldUntilMs(dest) !== undefined) return;
+    if (this.#heldUntilMs(dest) === undefined) this.#deliver(dest);
+  }
+
+  #deliver(dest: string): void {
+    if (this.#sending.has(dest)) return;
     const sending = this.#actor.background(async () => {
       try {
         // Lets the transactions of this event finish, so that their messages share a batch.
@@ -140,7 +150,7 @@ export class Sender {
     }
     if (ack) {
       this.#acknowledge(address, ack.seen);
-      this.#apply(to, ack.envelopes);
+      if (ack.envelopes.length > 0) actor.db.group(() => this.#apply(to, ack.envelopes));
       if (ack.seen.incarnation === incarnation && ack.seen.seq >= head.seq) return true;
     }
     this.outbox.postpone(address, host.now() + backoffMs(host, head.failures + 1, OBJECT_BACKOFF_MS, 60_000), head.seq);

@@ -111,7 +111,7 @@ test.each([
 ])("after %d calls in a chain an object makes %d more", async (hops, calls) => {
   const note = defineMessage("note");
   const deliver = vi.fn(() => new Promise(() => {}));
-  const host = { deliver, waitUntil() {}, after: () => () => {} };
+  const host = { deliver, waitUntil() {}, after: (delayMs, callback) => (delayMs > 0 ? () => {} : callback()) };
   const actor = await openObject([note.handle((actor) => actor.send("session:next", note, null))], host);
   const envelopes = [{ v: ENVELOPE_VERSION, type: "note", incarnation: 1, seq: 1, body: "null" }];
   await actor.receive(actor.self, { from: { tenant: "t.1", address: "session:other" }, hops, seen: {}, envelopes });

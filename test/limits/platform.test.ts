@@ -24,7 +24,14 @@ const SELF = { tenant: "t.1", address: "session:s" };
 async function openObject(feature = [], more = {}) {
   const sqlite = new DatabaseSync(":memory:");
   const exec = vi.fn((query, params) => sqlite.prepare(query).all(...params));
-  const host = { storage: { exec, transaction: (work) => work() }, now: () => 1, setAlarm: vi.fn(), ...more };
+  const host = {
+    storage: { exec, transaction: (work) => work() },
+    now: () => 1,
+    setAlarm: vi.fn(),
+    after: () => () => {},
+    waitUntil() {},
+    ...more,
+  };
   const actor = new Actor(host, combine(feature));
   await actor.enter(SELF, 0);
   return actor;
@@ -93,7 +100,7 @@ test("a call at the end of a long chain waits for an alarm, which starts a new c
   const answer = actor.call(SELF, "relay", null, 0, limits.callHops);
   await new Promise(setImmediate);
   expect([call.mock.calls.length, actor.host.setAlarm.mock.lastCall]).toEqual([1, [1]]);
-  actor.alarm();
+  await actor.alarm();
   expect(await answer).toEqual({ ok: true, value: "far" });
   expect(call.mock.calls.map((args) => args.at(-1))).toEqual([limits.callHops, 1]);
   actor.timers.set(defineTimer("later"), 5000);
@@ -107,7 +114,7 @@ test("a call whose run stops while it waits for the alarm is not made", async ()
   actor.chain.hops = limits.callHops;
   const answer = actor.ask("workspace:main", defineCall("write"), null, run.signal);
   run.abort();
-  actor.alarm();
+  await actor.alarm();
   await expect(answer).rejects.toThrow("aborted");
   expect(call).not.toHaveBeenCalled();
 });

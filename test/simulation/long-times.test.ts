@@ -23,7 +23,7 @@ const textsOf = ({ messages }) => messages.map(textOf).filter((text) => !text.st
 const stepOf = ({ request }) => request.messages.filter(({ role }) => role === "assistant").length;
 
 /** Ann asks in a chat. The parent spawns and yields, and answers "Done." unless `woken` says otherwise. */
-async function delegate(world, { child, spawns = [{}], woken = () => undefined, settings = {} }) {
+async function delegate(world, { child, spawns = [{}], woken = () => undefined, settings = {}, inOrder = false }) {
   const client = await world.addTenant("acme", {
     hasChat: true,
     progress: { enabled: false },
@@ -33,7 +33,9 @@ async function delegate(world, { child, spawns = [{}], woken = () => undefined, 
   const tools = [...spawns.map((args, index) => ["sessions_spawn", { task: `Part ${index}`, ...args }]), YIELD];
   world.provider.script = (call) => {
     if (!isParent(call)) return child(call);
-    return stepOf(call) === 0 ? { tools, takesMs: 1 } : (woken(call) ?? { text: "Done." });
+    // Children of one step race for the lane.
+    const step = (inOrder ? tools.map((tool) => [tool]) : [tools])[stepOf(call)];
+    return step ? { tools: step, takesMs: inOrder ? 100 : 1 } : (woken(call) ?? { text: "Done." });
   };
   await world.finish(client.chat(ANN, "Go."));
   await world.pass(3 * SECOND);
@@ -85,9 +87,10 @@ test("a child with a timeout of 2 s waits 5 s in the queue, works for 1 s, and s
   const { task } = await delegate(world, {
     settings: { subagents: { maxConcurrent: 1 } },
     spawns: [{}, { task: "Part 1", runTimeoutSeconds: 2 }],
+    inOrder: true,
     child: ({ request }) => ({
       text: "Found.",
-      takesMs: textsOf(request)[0] === "Part 0" ? 5 * SECOND : SECOND,
+      takesMs: textsOf(request)[0] === "Part 0" ? 5.2 * SECOND : SECOND,
     }),
   });
   await audit(world);
@@ -251,6 +254,7 @@ test("a fork that is stopped before its copy is made reports no late steer, and 
   const { client, task } = await delegate(world, {
     settings: { subagents: { maxConcurrent: 1 } },
     spawns: [{}, { context: "fork" }],
+    inOrder: true,
     child: () => ({ text: "Found.", takesMs: MINUTE }),
   });
   const { runId, sessionKey } = await task(1);

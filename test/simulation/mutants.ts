@@ -90,7 +90,8 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
     '$& if (session.run.task) dropItems(session, (item) => item.kind === "message");',
   ],
   "a late steer not reported": ["objects/session/lifecycle.ts", "unreadSteers: ", "$& 0 * "],
-  "no alarm for the outbox": ["actor/actor.ts", "this.sender.outbox.earliestMs()", "Infinity"],
+  "no alarm for the outbox": ["actor/alarm.ts", "sender.outbox.earliestMs()", "Infinity"],
+  "a slot taken without room": ["objects/lane/index.ts", "!isFirst || !admits(lane, holder)", "!isFirst"],
 };
 
 /** Changes the file as it is loaded, so call it before the first import of the objects. */

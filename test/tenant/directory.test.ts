@@ -9,8 +9,19 @@ import { limits } from "../../src/limits/index.ts";
 import { Meter } from "../../src/objects/tenant/meter.ts";
 import { promptFileChanged, promptFilesHandlers, promptFilesOf } from "../../src/objects/tenant/prompt-files.ts";
 import { tenantRecord } from "../../src/objects/tenant/record.ts";
-import { findSessions, keyOfSessionId, recordSession } from "../../src/objects/tenant/session-directory.ts";
-import { findTasks, recordTask, taskByRunId, troubledTasks } from "../../src/objects/tenant/task-directory.ts";
+import {
+  findSessions,
+  keyOfSessionId,
+  oldestArchived,
+  recordSession,
+} from "../../src/objects/tenant/session-directory.ts";
+import {
+  findTasks,
+  hasOpenTasks,
+  recordTask,
+  taskByRunId,
+  troubledTasks,
+} from "../../src/objects/tenant/task-directory.ts";
 
 /** A tenant's store on SQLite in memory, which also keeps the plan of each query that reads. */
 async function openStore() {
@@ -109,6 +120,9 @@ const TASK_FILTERS = [
   [{ delivery: "pending", sessionKey: "key-b" }, "b"],
   [{ state: "ended" }, "c"],
   [{ requesterSessionKey: "other" }, ""],
+  [{ requesterSessionKey: "root", outcome: "error" }, "c"],
+  [{ outcome: "error" }, "c"],
+  [{ delivery: "pending", state: "running" }, "edba"],
 ];
 
 test.each(TASK_FILTERS)("the tasks for %j come once each, the newest first", (filter, runIds) => {
@@ -120,7 +134,9 @@ test("no list reads a whole table or sorts one", () => {
   for (const [filter] of SESSION_FILTERS) allPages((paging) => findSessions(actor, { ...filter, ...paging }));
   for (const [filter] of TASK_FILTERS) allPages((paging) => findTasks(actor, { ...filter, ...paging }));
   troubledTasks(actor, 5, 10);
-  expect(plans.join("\n")).toMatch(/sessions_by_root[\s\S]*tasks_by_root/);
+  hasOpenTasks(actor);
+  oldestArchived(actor, 20, 10);
+  expect(plans.join("\n")).toMatch(/spawned_by_root[\s\S]*tasks_by_root/);
   expect(plans.filter((step) => /TEMP B-TREE|^SCAN (sessions|tasks)$/.test(step))).toEqual([]);
 });
 
@@ -132,6 +148,26 @@ test("a session id resolves after a reset, and a task's before its session has r
     "key-a",
     undefined,
   ]);
+});
+
+test("tasks are found by their session and their requester, whether or not they have been written", async () => {
+  const { actor } = await openStore();
+  const runIds = Array.from({ length: 120 }, () => crypto.randomUUID());
+  for (const [n, runId] of runIds.entries()) {
+    const { spawn, ...rest } = task(runId, { state: "ended" }, { handover: { delivery: "answered" } });
+    const requesterSessionKey = n % 2 ? "nested" : "root";
+    recordTask(actor, { ...rest, spawn: { ...spawn, sessionId: runId, requesterSessionKey } });
+  }
+  expect(runIds.map((runId) => taskByRunId(actor, runId).runId)).toEqual(runIds);
+  expect(hasOpenTasks(actor)).toBe(false);
+  recordTask(actor, task(runIds[0], { state: "ended" }, { handover: { delivery: "undelivered" } }));
+  expect(hasOpenTasks(actor)).toBe(true);
+  const found = (filter) => findTasks(actor, { ...filter, limit: 500 }).data.map((it) => it.runId);
+  expect(found({ sessionKey: `key-${runIds[7]}` })).toEqual([runIds[7]]);
+  expect(found({ requesterSessionKey: "nested" })).toEqual(runIds.filter((_, n) => n % 2).reverse());
+  expect(hasOpenTasks(actor)).toBe(true);
+  recordTask(actor, task(runIds[0], { state: "ended" }, { handover: { delivery: "answered" } }));
+  expect(hasOpenTasks(actor)).toBe(false);
 });
 
 test("a task ends the same, in whatever order its child and its requester report", async () => {

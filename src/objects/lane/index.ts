@@ -1,13 +1,16 @@
+import { loading } from "../../actor/actor.ts";
 import type { Address } from "../../actor/address.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
-import { defineCell, defineTables } from "../../actor/db.ts";
+import { type Cell, defineCell, defineTables } from "../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { checking } from "../../actor/maintenance.ts";
+import { seenFrom } from "../../actor/receive.ts";
 import { withTimeout } from "../../actor/time.ts";
 import type { LaneLoad } from "../../api/tasks.ts";
 import { limits } from "../../limits/index.ts";
-import { acquire, type Claim, grant, readLane, release, stillHolding } from "./protocol.ts";
+import { acquire, type Claim, grant, readLane, release, stillHolding, takeSlot } from "./protocol.ts";
 
+/** The first release kept leases here. They move to cells when the lane is loaded. */
 const leases = defineTables("leases", [
   `CREATE TABLE leases (holder TEXT PRIMARY KEY, runId TEXT NOT NULL, attempt INTEGER NOT NULL,
     untilMs INTEGER NOT NULL) WITHOUT ROWID`,
@@ -28,8 +31,18 @@ interface Lease extends Claim {
   untilMs: number;
 }
 
+const LEASE = "lease/";
+const leaseCell = (holder: string): Cell<Lease> => defineCell(LEASE + holder);
+const heldCell = defineCell<number>("held");
+
 function heldSlots(lane: ConfiguredActor): number {
-  return lane.db.first<{ held: number }>(leases, "SELECT count(*) AS held FROM leases")?.held ?? 0;
+  return lane.db.get(heldCell) ?? 0;
+}
+
+function setLease(lane: ConfiguredActor, holder: Address, lease: Lease | undefined): void {
+  const change = Number(lease !== undefined) - Number(lane.db.get(leaseCell(holder)) !== undefined);
+  lane.db.set(leaseCell(holder), lease);
+  if (change !== 0) lane.db.set(heldCell, heldSlots(lane) + change);
 }
 
 function freeSlots(lane: ConfiguredActor): number {
@@ -38,10 +51,18 @@ function freeSlots(lane: ConfiguredActor): number {
   );
 }
 
-function lease(lane: ConfiguredActor, holder: Address, { runId, attempt }: Claim): void {
-  const untilMs = lane.host.now() + limits.leaseMs;
-  lane.db.run(leases, "INSERT OR REPLACE INTO leases VALUES (?, ?, ?, ?)", holder, runId, attempt, untilMs);
-  lane.send(holder, grant, { runId, attempt, untilMs });
+/** Whether `holder` may have a slot without queueing. */
+function admits(lane: ConfiguredActor, holder: Address): boolean {
+  const { db } = lane;
+  return (
+    db.get(leaseCell(holder)) !== undefined || (freeSlots(lane) > 0 && !db.first(queue, "SELECT 1 FROM queue LIMIT 1"))
+  );
+}
+
+function lease(lane: ConfiguredActor, holder: Address, { runId, attempt }: Claim): Claim & { untilMs: number } {
+  const granted = { runId, attempt, untilMs: lane.host.now() + limits.leaseMs };
+  setLease(lane, holder, { ...granted, holder });
+  return granted;
 }
 
 function grantFreeSlots(lane: ConfiguredActor): void {
@@ -50,7 +71,7 @@ function grantFreeSlots(lane: ConfiguredActor): void {
   for (const row of db.all<Lease & { round: number }>(queue, next, Math.max(0, freeSlots(lane)))) {
     db.run(queue, "DELETE FROM queue WHERE holder = ?", row.holder);
     db.set(currentRound, row.round);
-    lease(lane, row.holder, row);
+    lane.send(row.holder, grant, lease(lane, row.holder, row));
   }
   if (heldSlots(lane) > 0) lane.timers.setBy(review, lane.host.now() + limits.heartbeatMs);
   else lane.timers.clear(review);
@@ -72,32 +93,50 @@ async function reclaim(lane: ConfiguredActor, { holder, runId, attempt, untilMs 
   ).catch(() => lane.host.now() < untilMs + limits.leaseMs);
   if (holds) return;
   lane.db.transact(() => {
-    lane.db.run(leases, "DELETE FROM leases WHERE holder = ? AND untilMs = ?", holder, untilMs);
+    if (lane.db.get(leaseCell(holder))?.untilMs === untilMs) setLease(lane, holder, undefined);
     grantFreeSlots(lane);
   });
 }
 
 export const laneHandlers: Handlers<ConfiguredActor> = [
+  // A call keeps no order with messages, so it counts only before the holder's first one.
+  takeSlot.handle((lane: ConfiguredActor, { holder, ...claim }) =>
+    lane.gather(() =>
+      lane.db.transact(() => {
+        const isFirst = seenFrom(lane, { tenant: lane.self.tenant, address: holder }).seq === 0;
+        if (!isFirst || !admits(lane, holder)) return undefined;
+        const { untilMs } = lease(lane, holder, claim);
+        grantFreeSlots(lane);
+        return untilMs;
+      }),
+    ),
+  ),
+
   acquire.handle((lane: ConfiguredActor, claim, holder) => {
-    const { db } = lane;
-    const holds = db.first(leases, "SELECT 1 FROM leases WHERE holder = ?", holder);
-    if (holds || (freeSlots(lane) > 0 && !db.first(queue, "SELECT 1 FROM queue LIMIT 1"))) lease(lane, holder, claim);
+    if (admits(lane, holder)) lane.send(holder, grant, lease(lane, holder, claim));
     else enqueue(lane, holder, claim, claim.root);
     grantFreeSlots(lane);
   }),
 
   // A holder's messages come in order, so this is always about its latest claim.
   release.handle((lane: ConfiguredActor, _claim, holder) => {
-    lane.db.run(leases, "DELETE FROM leases WHERE holder = ?", holder);
+    setLease(lane, holder, undefined);
     lane.db.run(queue, "DELETE FROM queue WHERE holder = ?", holder);
     grantFreeSlots(lane);
   }),
 
   review.handle((lane: ConfiguredActor) => {
     grantFreeSlots(lane);
-    for (const expired of lane.db.all<Lease>(leases, "SELECT * FROM leases WHERE untilMs <= ?", lane.host.now())) {
-      lane.db.afterCommit(() => void lane.background(() => reclaim(lane, expired)));
+    for (const holder of lane.db.keys(LEASE, "", Number.MAX_SAFE_INTEGER)) {
+      const held = lane.db.get(leaseCell(holder));
+      if (held && held.untilMs <= lane.host.now())
+        lane.db.afterCommit(() => void lane.background(() => reclaim(lane, held)));
     }
+  }),
+
+  loading.handle((lane: ConfiguredActor) => {
+    if (!lane.db.first(leases, "SELECT 1 FROM leases")) return;
+    for (const held of lane.db.run<Lease>(leases, "DELETE FROM leases RETURNING *")) setLease(lane, held.holder, held);
   }),
 
   checking.handle((lane: ConfiguredActor, { busy }) => {

@@ -9,6 +9,8 @@ export interface Claim {
   attempt: number;
 }
 
+/** A new child's short way to a free slot: it gives the lease's end, or nothing if the child must queue. */
+export const takeSlot = defineCall<Claim & { holder: Address }, number | undefined>("lane.take");
 /** Asks for a slot. From a session that holds one, it renews the lease. */
 export const acquire = defineMessage<Claim & { root: string }>("lane.acquire");
 export const grant = defineMessage<Claim & { untilMs: number }>("lane.grant");

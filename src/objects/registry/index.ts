@@ -19,7 +19,8 @@ function record({ db }: Actor, { uid, summary, hasOpenTasks, usage, deleted }: R
     const insert = "INSERT OR REPLACE INTO billed VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.run(tables, insert, day, id, model, payer, uid, calls, input, output, cacheRead, cacheWrite, usd);
   }
-  const upsert = "INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)";
+  const upsert = `INSERT INTO tenants VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET (uid, has_open_tasks, summary) = (?2, ?3, ?4)
+    WHERE (uid, has_open_tasks, summary) != (?2, ?3, ?4)`;
   if (deleted) db.run(tables, "DELETE FROM tenants WHERE id = ? AND uid = ?", id, uid);
   else db.run(tables, upsert, id, uid, Number(hasOpenTasks), JSON.stringify(summary));
 }

@@ -1,5 +1,5 @@
 import { discard, pack, unpack } from "../../actor/chunks.ts";
-import { defineTables } from "../../actor/db.ts";
+import { type Cell, defineCell, defineTables } from "../../actor/db.ts";
 import type { UserMessage } from "../../api/entries.ts";
 import { type Route, routeKey } from "../../api/route.ts";
 import type { ThinkingLevel } from "../../config/schema.ts";
@@ -14,10 +14,15 @@ import { changeChild } from "./subagents/parent/records.ts";
 import { wakeFromWait } from "./subagents/parent/yield.ts";
 import { append } from "./transcript.ts";
 
+/** The first release kept items here. They move to cells when the session is loaded. */
 const tables = defineTables("inbox", [
   `CREATE TABLE inbox (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, route TEXT NOT NULL, quiet INTEGER NOT NULL,
     item TEXT NOT NULL)`,
 ]);
+
+const waitingCell = defineCell<Waiting[]>("inbox");
+/** Packed. */
+const itemCell = (id: number): Cell<string> => defineCell(`inbox/${id}`);
 
 /** A `message` waits for a turn of its own. A `steer` and a `result` enter the turn under way at its next step. */
 export interface InboxItem {
@@ -40,11 +45,11 @@ export interface Waiting {
   id: number;
   kind: InboxItem["kind"];
   route: string;
-  quiet: number;
+  quiet?: boolean;
 }
 
 export function waitingItems(session: Session): Waiting[] {
-  return session.db.all<Waiting>(tables, "SELECT id, kind, route, quiet FROM inbox ORDER BY id");
+  return session.db.get(waitingCell) ?? [];
 }
 
 /** What the current run may read. A result for another chat waits for a turn that answers there. */
@@ -66,19 +71,43 @@ export function assertInboxRoom(session: Session): void {
   );
 }
 
+function store(session: Session, item: InboxItem): void {
+  const waiting = waitingItems(session);
+  const id = (waiting.at(-1)?.id ?? 0) + 1;
+  session.db.transact(() => {
+    session.db.set(itemCell(id), pack(session.db, JSON.stringify(item)));
+    session.db.set(waitingCell, [...waiting, { id, kind: item.kind, route: routeKey(item.route), quiet: item.quiet }]);
+  });
+}
+
 export function addItem(session: Session, item: InboxItem): void {
-  const insert = "INSERT INTO inbox (kind, route, quiet, item) VALUES (?, ?, ?, ?)";
-  const packed = pack(session.db, JSON.stringify(item));
-  session.db.run(tables, insert, item.kind, routeKey(item.route), Number(item.quiet ?? false), packed);
+  store(session, item);
   if (item.kind === "steer") session.runtime?.steered(session);
 }
 
-export function takeItem({ db }: Session, { id }: Waiting): InboxItem {
-  const [row] = db.run<{ item: string }>(tables, "DELETE FROM inbox WHERE id = ? RETURNING item", id);
-  if (!row) throw new Error(`The inbox has no item ${id}`);
-  const item = JSON.parse(unpack(db, row.item)) as InboxItem;
-  discard(db, row.item);
+export function takeItem(session: Session, { id }: Waiting): InboxItem {
+  const { db } = session;
+  const packed = db.get(itemCell(id));
+  if (!packed) throw new Error(`The inbox has no item ${id}`);
+  const item: InboxItem = JSON.parse(unpack(db, packed));
+  db.transact(() => {
+    discard(db, packed);
+    db.set(itemCell(id), undefined);
+    db.set(
+      waitingCell,
+      waitingItems(session).filter((other) => other.id !== id),
+    );
+  });
   return item;
+}
+
+export function upgradeInbox(session: Session): void {
+  const { db } = session;
+  for (const { id, item } of db.all<{ id: number; item: string }>(tables, "SELECT id, item FROM inbox ORDER BY id")) {
+    store(session, JSON.parse(unpack(db, item)));
+    discard(db, item);
+    db.run(tables, "DELETE FROM inbox WHERE id = ?", id);
+  }
 }
 
 export function enterTranscript(session: Session, item: InboxItem): void {

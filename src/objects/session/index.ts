@@ -1,4 +1,4 @@
-import { erasing } from "../../actor/actor.ts";
+import { erasing, loading } from "../../actor/actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { checking } from "../../actor/maintenance.ts";
 import { tenantResumed } from "../tenant/protocol.ts";
@@ -8,7 +8,7 @@ import type { Command } from "./commands/command.ts";
 import { resetCommand, statusCommand, steerCommand, stopCommand } from "./commands/session.ts";
 import { subagentsCommand } from "./commands/subagents.ts";
 import { toolsCommand } from "./commands/tools.ts";
-import { waitingItems } from "./inbox.ts";
+import { upgradeInbox, waitingItems } from "./inbox.ts";
 import { armRunTimer, runTimer } from "./lifecycle.ts";
 import { publish, publishTimer } from "./publish.ts";
 import { reads } from "./reads.ts";
@@ -26,6 +26,7 @@ import { control } from "./subagents/parent/control.ts";
 import { handover } from "./subagents/parent/handover.ts";
 import { liveness } from "./subagents/parent/liveness.ts";
 import { treePublishing } from "./subagents/parent/publish-tree.ts";
+import { upgradeChildren } from "./subagents/parent/records.ts";
 import { agentsListTool, spawnTool } from "./subagents/parent/spawn-tool.ts";
 import { subagentsTool } from "./subagents/parent/subagents-tool.ts";
 import { tasks } from "./subagents/parent/tasks.ts";
@@ -81,6 +82,13 @@ export const sessionHandlers: Handlers<Session> = [
   ...[childHandlers, leaseHandlers, archive].flat(),
   // For tools.
   ...[approvals, workspaceLookup, historyHandlers, statusHandlers, sendHandlers, exchange].flat(),
+
+  loading.handle((session: Session) => {
+    upgradeInbox(session);
+    upgradeChildren(session);
+    // A run that is stored as running has lost its turn, which its timer will find.
+    if (session.run?.phase.state === "running") session.timers.setBy(runTimer, session.host.now());
+  }),
 
   erasing.handle((session: Session) => {
     session.turn?.abort();

@@ -7,13 +7,14 @@ import { notify } from "./control.ts";
 import { phaseChanged, runBegan, runEnded, workStopped } from "./hooks.ts";
 import { dropItems, enterTranscript, type InboxItem, readableItems, takeItem, waitingItems } from "./inbox.ts";
 import { abandonOpenCalls } from "./open-calls.ts";
+import { publish } from "./publish.ts";
 import { addRunToCompletions, resumeCompletion, stopCompletions } from "./requests/completion.ts";
 import { lastRunCell, runCell, type Session } from "./session.ts";
 import type { EndedRun, Ending, Phase, Run, RunTask } from "./state.ts";
 import { openBudget } from "./subagents/budget.ts";
 import { considerArchive } from "./subagents/child/archive.ts";
 import { abandonFork } from "./subagents/child/fork.ts";
-import { releaseLease, updateLease } from "./subagents/child/lease.ts";
+import { leaseHasExpired, releaseLease, updateLease } from "./subagents/child/lease.ts";
 import { dropUnanswered, retryUnanswered } from "./subagents/parent/answering.ts";
 import { stopChildren } from "./subagents/parent/control.ts";
 import { countIn, hasActiveChildren } from "./subagents/parent/records.ts";
@@ -115,7 +116,7 @@ export function beginRun(session: Session, item: InboxItem, task?: RunTask, defe
   openBudget(session, extras.budget);
   resumeCompletion(session, session.run as Run);
   session.emit(runBegan, session.run as Run);
-  enterPhase(session, readyPhase(session), true);
+  enterPhase(session, leaseHasExpired(session) ? { state: "queued" } : { state: "running", begun: false }, true);
 }
 
 export function endRun(session: Session, ending: Ending): void {
@@ -147,6 +148,8 @@ export function endRun(session: Session, ending: Ending): void {
   if (run.task && outcome !== "success") raiseEpoch(session, "Its requester's run ended.");
   closeRun(session, ended);
   advance(session);
+  // Nothing will follow that could share the report, and waiting would cost an alarm.
+  if (isIdle(session)) publish(session);
 }
 
 /** Settles all that waited on the run, or that it held. */
@@ -160,7 +163,7 @@ function tidyAfter(session: Session, run: EndedRun): void {
   cancelApprovals(session);
   abandonFork(session);
   // A silent result that came in the last step has nobody left to wake.
-  if (!isWaiting(session)) dropItems(session, (item) => item.quiet === 1);
+  if (!isWaiting(session)) dropItems(session, (item) => item.quiet === true);
   retryUnanswered(session, run);
   considerArchive(session);
   replyToPeers(session, run);

@@ -27,6 +27,10 @@ export function publishSoon(session: Session): void {
   });
 }
 
+export function isBehind(session: Session): boolean {
+  return session.db.get(unpublished) !== undefined;
+}
+
 export function publish(session: Session): void {
   const usage = session.db.get(unpublished);
   if (!usage) return;

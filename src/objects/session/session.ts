@@ -14,7 +14,6 @@ import type { ModelReply, ModelRequest } from "../../models/types.ts";
 import type { Chat } from "./chat.ts";
 import type { Command } from "./commands/command.ts";
 import { agentIdIn, isSandboxed } from "./keys.ts";
-import { runTimer } from "./lifecycle.ts";
 import type { DialProgram } from "./programs.ts";
 import { publishSoon } from "./publish.ts";
 import type { Runtime } from "./runtime.ts";
@@ -93,11 +92,6 @@ export class Session extends ConfiguredActor {
   override async prepare(revision: number): Promise<void> {
     await super.prepare(revision);
     await loadPriceList(this.tenant);
-  }
-
-  /** After a restart, a run that is stored as running has no turn in memory. The run's timer notices and resumes it. */
-  protected override loaded(): void {
-    if (this.run?.phase.state === "running") this.timers.setBy(runTimer, this.host.now());
   }
 
   /** A session that has stored something but is in no directory must still be erased with its tenant. */

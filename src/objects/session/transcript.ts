@@ -1,30 +1,58 @@
 import { pack, unpack } from "../../actor/chunks.ts";
-import { defineTables } from "../../actor/db.ts";
+import { defineCell, defineTables } from "../../actor/db.ts";
 import type { Entry, Message } from "../../api/entries.ts";
 import { messageEvent } from "../../api/events.ts";
 import { limits } from "../../limits/index.ts";
 import type { Session } from "./session.ts";
 import type { SessionState } from "./state.ts";
 
-/** Rows are only ever appended. A reset starts a new `session_id`, and `seq` counts on. */
+/**
+ * Rows are only ever appended. Each holds one or more entries of one conversation, a line of JSON each, under the
+ * `seq` of the last. A reset starts a new `session_id`, and `seq` counts on.
+ */
 export const transcriptTables = defineTables("transcript", [
   "CREATE TABLE transcript (seq INTEGER PRIMARY KEY, session_id TEXT NOT NULL, entry TEXT NOT NULL)",
 ]);
 
-const PAGE_ROWS = 200;
+interface Row {
+  seq: number;
+  session_id: string;
+  entry: string;
+}
+
+/** An entry as it is stored. */
+interface Line {
+  seq: number;
+  sessionId: string;
+  json: string;
+}
+
+/** The next row, while it fills. A short session never needs the table. */
+const tailCell = defineCell<Row>("transcript.tail");
+const TAIL_CHARS = 12_000;
+const PAGE_ROWS = 20;
+const PAGE_ENTRIES = 200;
 
 export function append(session: Session, message: Message): Entry {
   const { db, state } = session;
   const seq = state.lastSeq + 1;
   const entry: Entry = { ...message, v: 1, seq, atMs: session.host.now(), runId: session.run?.id };
+  const json = JSON.stringify(entry);
   db.transact(() => {
-    const packed = pack(db, JSON.stringify(entry));
-    db.run(transcriptTables, "INSERT INTO transcript VALUES (?, ?, ?)", seq, state.sessionId, packed);
+    const tail = db.get(tailCell);
+    const joins = tail?.session_id === state.sessionId && tail.entry.length + json.length <= TAIL_CHARS;
+    if (tail && !joins) insertRow(session, tail);
+    const row = { seq, session_id: state.sessionId, entry: joins ? `${tail.entry}\n${json}` : json };
+    if (json.length > TAIL_CHARS) insertRow(session, row);
+    db.set(tailCell, json.length > TAIL_CHARS ? undefined : row);
     session.update({ lastSeq: seq });
-
     session.broadcast(messageEvent(entry));
   });
   return entry;
+}
+
+function insertRow({ db }: Session, { seq, session_id, entry }: Row): void {
+  db.run(transcriptTables, "INSERT INTO transcript VALUES (?, ?, ?)", seq, session_id, pack(db, entry));
 }
 
 export function readEntry(session: Session, seq: number | undefined): Entry | undefined {
@@ -33,49 +61,71 @@ export function readEntry(session: Session, seq: number | undefined): Entry | un
 
 /** The range of a conversation that a reset has ended. */
 export function earlierTranscript(
-  { db, state }: Session,
+  session: Session,
   sessionId: string,
 ): Pick<SessionState, "sessionId" | "firstSeq" | "lastSeq"> | undefined {
-  const query = `SELECT session_id AS sessionId, min(seq) AS firstSeq, max(seq) AS lastSeq FROM transcript
-    WHERE seq < ? AND session_id = ? GROUP BY session_id`;
-  return db.first(transcriptTables, query, state.firstSeq, sessionId);
+  if (sessionId === session.state.sessionId) return undefined;
+  const query = `SELECT * FROM transcript WHERE seq IN (SELECT min(seq) FROM transcript WHERE session_id = ?1
+    UNION SELECT max(seq) FROM transcript WHERE session_id = ?1) ORDER BY seq`;
+  const tail = session.db.get(tailCell);
+  const ends = [
+    ...session.db.all<Row>(transcriptTables, query, sessionId),
+    ...(tail?.session_id === sessionId ? [tail] : []),
+  ];
+  const seqs = ends.flatMap((row) => linesIn(session, row).map(({ seq }) => seq));
+  return seqs.length > 0 ? { sessionId, firstSeq: Math.min(...seqs), lastSeq: Math.max(...seqs) } : undefined;
 }
 
 export function readEntries(session: Session, fromSeq: number, toSeq: number): Entry[] {
-  return [...scan(session, fromSeq, toSeq, "ASC")];
+  return Array.from(storedLines(session, fromSeq, toSeq), ({ json }) => JSON.parse(json));
 }
 
 /** The first entries of a range, as many as fit one RPC with room to spare. */
 export function readPage(session: Session, fromSeq: number, toSeq: number): Entry[] {
   const page: Entry[] = [];
   let chars = 0;
-  for (const packed of rows(session, fromSeq, toSeq, "ASC")) {
-    const json = unpack(session.db, packed.entry);
+  for (const { json } of storedLines(session, fromSeq, toSeq)) {
     chars += json.length;
-    if (chars > limits.pageOfRowsChars && page.length > 0) break;
+    if (page.length === PAGE_ENTRIES || (chars > limits.pageOfRowsChars && page.length > 0)) break;
     page.push(JSON.parse(json));
   }
   return page;
 }
 
 /** The current transcript from its end backwards. Stop when you have enough. */
-export function newestFirst(session: Session): Generator<Entry> {
-  const { firstSeq, lastSeq } = session.state;
-  return scan(session, firstSeq, lastSeq, "DESC");
-}
-
-function* scan(session: Session, fromSeq: number, toSeq: number, order: "ASC" | "DESC"): Generator<Entry> {
-  for (let [low, high] = [fromSeq, toSeq]; ; ) {
-    const page = rows(session, low, high, order);
-    for (const row of page) yield JSON.parse(unpack(session.db, row.entry));
-    const last = page[PAGE_ROWS - 1];
-    if (!last) return;
-    if (order === "ASC") low = last.seq + 1;
-    else high = last.seq - 1;
+export function* newestFirst(session: Session): Generator<Entry> {
+  const { db, state } = session;
+  const query = `SELECT * FROM transcript WHERE seq >= ? AND seq < ? ORDER BY seq DESC LIMIT ${PAGE_ROWS}`;
+  const before = (seq: number): Row[] => db.all(transcriptTables, query, state.firstSeq, seq);
+  const tail = db.get(tailCell);
+  let page = tail && tail.seq >= state.firstSeq ? [tail] : before(state.lastSeq + 1);
+  for (; page.length > 0; page = before((page.at(-1) as Row).seq)) {
+    for (const row of page) for (const { json } of linesIn(session, row).reverse()) yield JSON.parse(json);
   }
 }
 
-function rows(session: Session, low: number, high: number, order: "ASC" | "DESC"): { seq: number; entry: string }[] {
-  const query = `SELECT seq, entry FROM transcript WHERE seq BETWEEN ? AND ? ORDER BY seq ${order} LIMIT ${PAGE_ROWS}`;
-  return session.db.all(transcriptTables, query, low, high);
+/** The entries of a range, in order, read as they are needed. */
+export function* storedLines(session: Session, fromSeq: number, toSeq: number): Generator<Line> {
+  for (const row of rowsFrom(session, fromSeq, toSeq)) {
+    yield* linesIn(session, row).filter(({ seq }) => seq >= fromSeq && seq <= toSeq);
+    if (row.seq >= toSeq) return;
+  }
+}
+
+function* rowsFrom({ db }: Session, fromSeq: number, toSeq: number): Generator<Row> {
+  const query = "SELECT * FROM transcript WHERE seq >= ? ORDER BY seq LIMIT ?";
+  for (let seq = fromSeq; seq <= toSeq; ) {
+    const page = db.all<Row>(transcriptTables, query, seq, Math.min(PAGE_ROWS, toSeq - seq + 1));
+    if (page.length === 0) break;
+    yield* page;
+    seq = (page.at(-1) as Row).seq + 1;
+  }
+  const tail = db.get(tailCell);
+  if (tail) yield tail;
+}
+
+function linesIn({ db }: Session, row: Row): Line[] {
+  return unpack(db, row.entry)
+    .split("\n")
+    .map((json, index, { length }) => ({ seq: row.seq - length + 1 + index, sessionId: row.session_id, json }));
 }

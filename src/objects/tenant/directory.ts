@@ -1,3 +1,4 @@
+import type { Actor } from "../../actor/actor.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Task } from "../../api/records.ts";
 import { countUsage, directoryUpdated, findSessionKey, findTask, listSessions, listTasks } from "./protocol.ts";
@@ -12,18 +13,23 @@ import { recordUsage } from "./usage.ts";
 
 export const listTroubledTasks = defineCall<{ stuckMs: number; limit: number }, Task[]>("directory.troubled");
 
+function keyOfTask(actor: Actor, sessionId: string): string | undefined {
+  const task = taskByRunId(actor, sessionId);
+  return task?.sessionId === sessionId ? task.sessionKey : undefined;
+}
+
 export const directoryHandlers: Handlers = [
   directoryUpdated.handle((actor, { session, tasks, usage, storedBytes }, from) => {
+    const changed = tasks.flatMap((update) => recordTask(actor, update) ?? []);
+    for (const line of usage) recordUsage(actor, line);
+    const growth = recordStoredBytes(actor, from, storedBytes, session !== undefined);
     if (session) {
-      recordSession(actor, session);
+      recordSession(actor, { ...session, storedBytes }, taskByRunId(actor, session.sessionId) !== undefined);
       resumeIfMissed(actor, session);
       if (session.archivedAt) scheduleRetention(actor);
     }
-    const changed = tasks.flatMap((update) => recordTask(actor, update) ?? []);
-    for (const line of usage) recordUsage(actor, line);
-    recordStoredBytes(actor, from, storedBytes);
     streamTasks(actor, changed);
-    reportSoon(actor);
+    if (changed.length > 0 || usage.length > 0 || growth !== 0) reportSoon(actor);
   }),
   countUsage.handle((actor, line) =>
     actor.db.transact(() => {
@@ -34,6 +40,6 @@ export const directoryHandlers: Handlers = [
   listSessions.handle(findSessions),
   listTasks.handle(findTasks),
   findTask.handle((actor, { runId }) => taskByRunId(actor, runId)),
-  findSessionKey.handle((actor, { sessionId }) => keyOfSessionId(actor, sessionId)),
+  findSessionKey.handle((actor, { sessionId }) => keyOfSessionId(actor, sessionId) ?? keyOfTask(actor, sessionId)),
   listTroubledTasks.handle((actor, { stuckMs, limit }) => troubledTasks(actor, actor.host.now() - stuckMs, limit)),
 ];

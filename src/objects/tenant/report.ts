@@ -7,7 +7,7 @@ import { tenantReported } from "../registry/protocol.ts";
 import { currentVersion } from "./config-versions.ts";
 import { existingRecord, isLocal, quotasOf } from "./record.ts";
 import { storedBytes } from "./stored-bytes.ts";
-import { troubledTasks } from "./task-directory.ts";
+import { hasOpenTasks } from "./task-directory.ts";
 import { takeUnreportedUsage } from "./usage.ts";
 
 const reportDue = defineTimer("tenant.report");
@@ -21,12 +21,11 @@ export function summaryOf(actor: Actor): TenantSummary {
 
 export function report(actor: Actor, { deleted = false } = {}): void {
   actor.db.transact(() => {
-    const hasOpenTasks = troubledTasks(actor, Number.MAX_SAFE_INTEGER, 1).length > 0;
     const usage = takeUnreportedUsage(actor);
     actor.send(REGISTRY, tenantReported, {
       uid: actor.self.tenant,
       summary: summaryOf(actor),
-      hasOpenTasks,
+      hasOpenTasks: hasOpenTasks(actor),
       usage,
       deleted,
     });

@@ -22,8 +22,9 @@ function retentionMs(config: Config): number {
 
 /** One timer serves all of the tenant's archived sessions. Call it when one is archived. */
 export function scheduleRetention(actor: Actor, config?: Config): void {
-  const [oldest] = oldestArchived(actor, Number.MAX_SAFE_INTEGER, 1);
-  const dueMs = oldest ? oldest.updatedAt + retentionMs(config ?? configOf(actor)) : Infinity;
+  const keptMs = retentionMs(config ?? configOf(actor));
+  const [oldest] = keptMs === Infinity ? [] : oldestArchived(actor, Number.MAX_SAFE_INTEGER, 1);
+  const dueMs = (oldest?.updatedAt ?? Infinity) + keptMs;
   if (dueMs === Infinity) actor.timers.clear(retentionDue);
   else if (dueMs !== actor.timers.dueAtMs(retentionDue)) actor.timers.set(retentionDue, dueMs);
 }
@@ -34,9 +35,9 @@ async function expire(actor: Actor, key: string): Promise<void> {
   if (hasStored(actor, sandbox)) await eraseWith(actor, sandbox, emptyObject);
   await eraseWith(actor, sessionAddress(key), expireSession);
   actor.db.transact(() => {
+    for (const address of erased) recordStoredBytes(actor, address, 0);
     forgetSession(actor, key);
     forgetTasksOf(actor, key);
-    for (const address of erased) recordStoredBytes(actor, address, 0);
   });
 }
 

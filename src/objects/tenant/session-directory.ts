@@ -4,6 +4,7 @@ import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page } from "../../api/pages.ts";
 import type { SessionRecord } from "../../api/records.ts";
 import type { SessionFilter } from "./protocol.ts";
+import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("sessions", [
   `CREATE TABLE sessions (key TEXT PRIMARY KEY, root TEXT NOT NULL, agent_id TEXT NOT NULL, kind TEXT NOT NULL,
@@ -14,7 +15,17 @@ const tables = defineTables("sessions", [
   "CREATE INDEX sessions_by_agent ON sessions (agent_id, archived, updated_at_ms)",
   "CREATE INDEX sessions_by_label ON sessions (label, archived, updated_at_ms) WHERE label IS NOT NULL",
   "CREATE TABLE session_ids (session_id TEXT PRIMARY KEY, key TEXT NOT NULL) WITHOUT ROWID",
+  "DROP INDEX sessions_by_time",
+  "DROP INDEX sessions_by_root",
+  "DROP INDEX sessions_by_agent",
+  "CREATE INDEX roots_by_time ON sessions (archived, updated_at_ms) WHERE key = root",
+  "CREATE INDEX roots_by_agent ON sessions (agent_id, archived, updated_at_ms) WHERE key = root",
+  "CREATE INDEX spawned_by_time ON sessions (archived, updated_at_ms, key, agent_id) WHERE key != root",
+  "CREATE INDEX spawned_by_root ON sessions (root, archived, updated_at_ms) WHERE key != root",
 ]);
+
+/** Each index is billed as a row at every write, so roots and spawned sessions have only those that they need. */
+const HALVES = ["key = root", "key != root"];
 
 interface Row {
   key: string;
@@ -23,16 +34,33 @@ interface Row {
   record: string;
 }
 
-const recordOf = (row: Row): SessionRecord => JSON.parse(row.record);
+type Listed = SessionRecord & { storedBytes?: number };
 
-export function recordSession(actor: Actor, session: SessionRecord): void {
+const unwritten = new WriteBehind<Listed>("sessions.unwritten", ({ key }) => key, write);
+
+function recordOf(row: Row): SessionRecord {
+  const { storedBytes: _, ...record }: Listed = JSON.parse(row.record);
+  return record;
+}
+
+function write(actor: Actor, session: Listed): void {
   const { key, ancestors, agentId, kind, label = null, title, archivedAt, updatedAt } = session;
   // SQLite folds the case of ASCII alone.
   const search = [key, label, title].join("\n").toLowerCase();
   const columns = [key, ancestors[0] ?? key, agentId, kind, label, search, archivedAt ? 1 : 0, updatedAt];
   const insert = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
   actor.db.run(tables, insert, ...columns, JSON.stringify(session));
-  recordSessionId(actor, session.sessionId, key);
+}
+
+/** The id of a session that is named after its task needs no row: the task leads to it. */
+export function recordSession(actor: Actor, session: Listed, isNamedAfterTask = false): void {
+  unwritten.put(actor, session);
+  if (!isNamedAfterTask) recordSessionId(actor, session.sessionId, session.key);
+}
+
+export function listedSession(actor: Actor, key: string): Listed | undefined {
+  const stored = (): Row | undefined => actor.db.first(tables, "SELECT record FROM sessions WHERE key = ?", key);
+  return unwritten.get(actor, key) ?? JSON.parse(stored()?.record ?? "null") ?? undefined;
 }
 
 export function recordSessionId(actor: Actor, sessionId: string, key: string): void {
@@ -44,6 +72,7 @@ export function keyOfSessionId(actor: Actor, sessionId: string): string | undefi
 }
 
 export function forgetSession(actor: Actor, key: string): void {
+  unwritten.flush(actor);
   const forget = "DELETE FROM sessions WHERE key = ? RETURNING record";
   for (const { sessionId } of actor.db.run<Row>(tables, forget, key).map(recordOf)) {
     actor.db.run(tables, "DELETE FROM session_ids WHERE session_id = ?", sessionId);
@@ -51,13 +80,18 @@ export function forgetSession(actor: Actor, key: string): void {
 }
 
 export function busySessionKeys(actor: Actor): string[] {
+  unwritten.flush(actor);
   const query = "SELECT key FROM sessions WHERE archived = 0 AND record ->> '$.state' != 'idle'";
-  return actor.db.all<Row>(tables, query).map((row) => row.key);
+  return HALVES.flatMap((half) => actor.db.all<Row>(tables, `${query} AND ${half}`).map((row) => row.key));
 }
 
 /** Being archived is the last change to a session, so its `updatedAt` is that time. */
 export function oldestArchived(actor: Actor, byMs: number, limit: number): SessionRecord[] {
-  const query = "SELECT record FROM sessions WHERE archived = 1 AND updated_at_ms <= ? ORDER BY updated_at_ms LIMIT ?";
+  unwritten.flush(actor);
+  const halves = HALVES.map(
+    (half) => `SELECT record, updated_at_ms FROM sessions WHERE archived = 1 AND updated_at_ms <= ?1 AND ${half}`,
+  );
+  const query = `${halves.join(" UNION ALL ")} ORDER BY updated_at_ms LIMIT ?2`;
   return actor.db.all<Row>(tables, query, byMs, limit).map(recordOf);
 }
 
@@ -77,25 +111,30 @@ function conditionsOf(filter: SessionFilter, archived: number): Conditions {
     .past(filter.after, ["updated_at_ms", "key"], "<");
 }
 
-type Part = (where: Conditions) => Conditions;
+/** A half of the directory, and what narrows it to one range of an index. */
+type Part = [half: string, narrow: (where: Conditions) => Conditions];
 
-/** The parts of the directory that a filter reaches. Each is one range of an index. */
 function partsOf(actor: Actor, { within }: SessionFilter): Part[] {
-  if (!within) return [(where) => where];
+  if (!within) return HALVES.map((half) => [half, (where) => where]);
   const { tree, agentIds = [] } = within;
-  const parts: Part[] = agentIds.map((agentId) => (where) => where.add("agent_id = ?", agentId));
+  const parts = agentIds.flatMap((id) => HALVES.map((half): Part => [half, (where) => where.add("agent_id = ?", id)]));
   if (tree === undefined) return parts;
-  const root = actor.db.first<Row>(tables, "SELECT root FROM sessions WHERE key = ?", tree)?.root ?? tree;
-  const below = "(key = ? OR ? IN (SELECT value FROM json_each(record, '$.ancestors')))";
-  return [...parts, (where) => where.add("root = ?", root).add(below, tree, tree)];
+  const root = listedSession(actor, tree)?.ancestors[0] ?? tree;
+  const below = "? IN (SELECT value FROM json_each(record, '$.ancestors'))";
+  return [
+    ...parts,
+    ["1", (where) => where.add("key = ?", tree)],
+    ["key != root", (where) => where.add("root = ?", root).add(below, tree)],
+  ];
 }
 
 /** Merges the first rows of each part, so that no query sorts the whole directory. */
 export function findSessions(actor: Actor, filter: SessionFilter): Page<SessionRecord> {
-  const found = partsOf(actor, filter).flatMap((narrow) =>
+  unwritten.flush(actor);
+  const found = partsOf(actor, filter).flatMap(([half, narrow]) =>
     (filter.includeArchived ? [0, 1] : [0]).flatMap((archived) => {
       const where = narrow(conditionsOf(filter, archived));
-      const query = `SELECT key, updated_at_ms, record FROM sessions WHERE ${where.sql}
+      const query = `SELECT key, updated_at_ms, record FROM sessions WHERE ${half} AND ${where.sql}
         ORDER BY updated_at_ms DESC, key DESC LIMIT ?`;
       return actor.db.all<Row>(tables, query, ...where.params, filter.limit + 1);
     }),

@@ -1,7 +1,9 @@
 import type { Actor } from "../../actor/actor.ts";
 import type { Address } from "../../actor/address.ts";
+import { keyOf, kindOf } from "../../actor/address.ts";
 import { type Cell, defineCell } from "../../actor/db.ts";
 import { quotasOf } from "./record.ts";
+import { listedSession } from "./session-directory.ts";
 
 const othersBytes = defineCell<number>("storedBytes");
 
@@ -11,13 +13,16 @@ export function hasStored(actor: Actor, address: Address): boolean {
   return actor.db.get(bytesOf(address)) !== undefined;
 }
 
-export function recordStoredBytes(actor: Actor, from: Address, bytes: number): void {
+/** Gives the growth. A size that `isInRecord`, that of the session, needs no cell unless it has one from before. */
+export function recordStoredBytes(actor: Actor, from: Address, bytes: number, isInRecord = false): number {
   const { db } = actor;
-  const itsBytes = bytesOf(from);
-  const growth = bytes - (db.get(itsBytes) ?? 0);
-  if (growth === 0) return;
-  db.set(itsBytes, bytes || undefined);
+  const inCell = db.get(bytesOf(from));
+  const listed = kindOf(from) === "session" ? listedSession(actor, keyOf(from)) : undefined;
+  const growth = bytes - (inCell ?? listed?.storedBytes ?? 0);
+  if (growth === 0) return 0;
+  if (inCell !== undefined || !isInRecord) db.set(bytesOf(from), bytes || undefined);
   db.set(othersBytes, (db.get(othersBytes) ?? 0) + growth);
+  return growth;
 }
 
 export function storedBytes(actor: Actor): number {

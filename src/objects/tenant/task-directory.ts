@@ -5,7 +5,8 @@ import type { Page } from "../../api/pages.ts";
 import type { Task, TaskHandover, TaskProgress } from "../../api/records.ts";
 import type { TaskFilter } from "../../api/tasks.ts";
 import type { TaskUpdate } from "./protocol.ts";
-import { recordSessionId } from "./session-directory.ts";
+import { listedSession, recordSessionId } from "./session-directory.ts";
+import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("tasks", [
   `CREATE TABLE tasks (id INTEGER PRIMARY KEY, run_id TEXT NOT NULL UNIQUE, created_at_ms INTEGER NOT NULL,
@@ -19,6 +20,16 @@ const tables = defineTables("tasks", [
   "CREATE INDEX tasks_by_state ON tasks (state, created_at_ms)",
   "CREATE INDEX tasks_by_outcome ON tasks (outcome, created_at_ms) WHERE outcome IS NOT NULL",
   "CREATE INDEX tasks_by_delivery ON tasks (delivery, created_at_ms)",
+  "DROP INDEX tasks_by_requester",
+  "DROP INDEX tasks_by_session",
+  "DROP INDEX tasks_by_state",
+  "DROP INDEX tasks_by_outcome",
+  "DROP INDEX tasks_by_delivery",
+  "CREATE INDEX nested_tasks ON tasks (requester, created_at_ms) WHERE requester != root_key",
+  "CREATE INDEX tasks_named_apart ON tasks (session_key, created_at_ms) WHERE substr(session_key, -36) != run_id",
+  "CREATE INDEX unended_tasks ON tasks (state, created_at_ms) WHERE state != 'ended'",
+  "CREATE INDEX failed_tasks ON tasks (outcome, created_at_ms) WHERE outcome != 'success'",
+  "CREATE INDEX unanswered_tasks ON tasks (delivery, created_at_ms) WHERE delivery != 'answered'",
 ]);
 
 interface Row {
@@ -28,11 +39,19 @@ interface Row {
 }
 
 const CHANGING = ["state", "outcome", "delivery"] as const;
+/** Each index is billed as a row, so none holds the usual case. A filter for that finds enough in the order of time. */
+const USUAL = { state: "ended", outcome: "success", delivery: "answered" } as const;
+const TROUBLED = [
+  "delivery = 'undelivered' AND delivery != 'answered'",
+  "state IN ('queued', 'running', 'waiting') AND state != 'ended'",
+];
 const PENDING: TaskHandover = { delivery: "pending" };
 
 const updateOf = (row: Row): TaskUpdate => JSON.parse(row.record);
 const taskOf = ({ spawn, progress, handover = PENDING }: TaskUpdate): Task => ({ ...spawn, ...progress, ...handover });
 const taskInRow = (row: Row): Task => taskOf(updateOf(row));
+
+const unwritten = new WriteBehind<TaskUpdate>("tasks.unwritten", ({ spawn }) => spawn.runId, write);
 
 function rowOf(actor: Actor, runId: string): Row | undefined {
   return actor.db.first<Row>(tables, "SELECT id, record FROM tasks WHERE run_id = ?", runId);
@@ -50,13 +69,25 @@ function merge(known: TaskUpdate, update: TaskUpdate): TaskUpdate {
   };
 }
 
+function latest(actor: Actor, runId: string): TaskUpdate | undefined {
+  return unwritten.get(actor, runId) ?? JSON.parse(rowOf(actor, runId)?.record ?? "null") ?? undefined;
+}
+
 /** Gives the task if the update changed it. */
 export function recordTask(actor: Actor, update: TaskUpdate): Task | undefined {
+  const { runId, sessionId, sessionKey } = update.spawn;
+  const known = latest(actor, runId);
+  const merged = merge(known ?? update, update);
+  if (JSON.stringify(merged) === JSON.stringify(known)) return undefined;
+  unwritten.put(actor, merged);
+  if (!known && sessionId !== runId) recordSessionId(actor, sessionId, sessionKey);
+  return taskOf(merged);
+}
+
+function write(actor: Actor, update: TaskUpdate): void {
   const row = rowOf(actor, update.spawn.runId);
-  const merged = merge(row ? updateOf(row) : update, update);
-  const record = JSON.stringify(merged);
-  if (record === row?.record) return undefined;
-  const task = taskOf(merged);
+  const record = JSON.stringify(update);
+  const task = taskOf(update);
   if (row) {
     const before = taskInRow(row);
     // Each column that is set is billed as a row of its index.
@@ -80,37 +111,61 @@ export function recordTask(actor: Actor, update: TaskUpdate): Task | undefined {
       ...changing,
       record,
     );
-    recordSessionId(actor, task.sessionId, task.sessionKey);
   }
-  return task;
 }
 
 /** The requester holds the true records, so their copies go when it does. */
 export function forgetTasksOf(actor: Actor, requesterKey: string): void {
-  actor.db.run(tables, "DELETE FROM tasks WHERE requester = ?", requesterKey);
+  unwritten.flush(actor);
+  const [condition, key] = byRequester(actor, requesterKey);
+  const forget = `DELETE FROM tasks WHERE ${condition} AND requester = ? RETURNING run_id, session_key`;
+  for (const row of actor.db.run<{ run_id: string; session_key: string }>(tables, forget, key, key)) {
+    // A session that is still listed could be found only through its task.
+    if (listedSession(actor, row.session_key)?.sessionId === row.run_id)
+      recordSessionId(actor, row.run_id, row.session_key);
+  }
 }
 
 export function taskByRunId(actor: Actor, runId: string): Task | undefined {
-  const row = rowOf(actor, runId);
-  return row && taskInRow(row);
+  const update = latest(actor, runId);
+  return update && taskOf(update);
+}
+
+type Condition = [sql: string, value: string];
+
+function byRequester(actor: Actor, key: string): Condition {
+  const nested = "requester = ? AND requester != root_key";
+  return [actor.db.first(tables, `SELECT 1 FROM tasks WHERE ${nested} LIMIT 1`, key) ? nested : "root_key = ?", key];
+}
+
+function bySession(actor: Actor, key: string): Condition {
+  const runId = key.slice(-36);
+  return rowOf(actor, runId) ? ["run_id = ?", runId] : ["session_key = ? AND substr(session_key, -36) != run_id", key];
+}
+
+/** The narrowest of the filter's conditions that has an index, in the words of that index. */
+function indexedCondition(actor: Actor, filter: TaskFilter): Condition | undefined {
+  if (filter.sessionKey !== undefined) return bySession(actor, filter.sessionKey);
+  if (filter.rootRunId !== undefined) return ["root_run_id = ?", filter.rootRunId];
+  if (filter.requesterSessionKey !== undefined) return byRequester(actor, filter.requesterSessionKey);
+  if (filter.rootSessionKey !== undefined) return ["root_key = ?", filter.rootSessionKey];
+  const column = CHANGING.findLast((name) => (filter[name] ?? USUAL[name]) !== USUAL[name]);
+  return column && [`${column} = ? AND ${column} != '${USUAL[column]}'`, filter[column] as string];
 }
 
 export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
-  const bySelectivity = {
-    session_key: filter.sessionKey,
-    root_run_id: filter.rootRunId,
-    requester: filter.requesterSessionKey,
-    root_key: filter.rootSessionKey,
-    delivery: filter.delivery,
-    outcome: filter.outcome,
-    state: filter.state,
-    "(record ->> '$.spawn.label')": filter.label,
-  };
+  unwritten.flush(actor);
   const where = new Conditions().past(filter.after, ["created_at_ms", "id"], "<");
-  Object.entries(bySelectivity)
-    .filter(([, value]) => value !== undefined)
-    // A unary `+` on a column keeps SQLite, which has no statistics here, from choosing the index of a wider filter.
-    .forEach(([column, value], index) => void where.add(`${index > 0 ? "+" : ""}${column} = ?`, value));
+  const indexed = indexedCondition(actor, filter);
+  if (indexed) where.add(...indexed);
+  // A unary `+` on a column keeps SQLite, which has no statistics here, from choosing the index of a wider filter.
+  where
+    .add("+session_key = ?", filter.sessionKey)
+    .add("+root_run_id = ?", filter.rootRunId)
+    .add("+requester = ?", filter.requesterSessionKey)
+    .add("+root_key = ?", filter.rootSessionKey)
+    .add("record ->> '$.spawn.label' = ?", filter.label);
+  for (const column of CHANGING) where.add(`+${column} = ?`, filter[column]);
   const query = `SELECT id, created_at_ms, record FROM tasks WHERE ${where.sql} ORDER BY created_at_ms DESC, id DESC LIMIT ?`;
   const rows = actor.db.all<Row>(tables, query, ...where.params, filter.limit + 1);
   return toPage(rows, filter.limit, (row) => [row.created_at_ms, row.id], taskInRow);
@@ -118,8 +173,20 @@ export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
 
 /** Tasks that are undelivered, or unended and without progress since `sinceMs`. */
 export function troubledTasks(actor: Actor, sinceMs: number, limit: number): Task[] {
-  const query = `SELECT record FROM tasks WHERE delivery = 'undelivered'
-    OR (state IN ('queued', 'running', 'waiting') AND record ->> '$.progress.lastProgressAt' <= ?) LIMIT ?`;
+  unwritten.flush(actor);
+  const query = `SELECT record FROM tasks WHERE ${TROUBLED[0]}
+    UNION ALL SELECT record FROM tasks WHERE ${TROUBLED[1]} AND record ->> '$.progress.lastProgressAt' <= ? LIMIT ?`;
   const tasks = actor.db.all<Row>(tables, query, sinceMs, limit).map(taskInRow);
   return tasks.sort((a, b) => a.createdAt - b.createdAt);
+}
+
+/** Whether any task is undelivered or unended. It writes nothing. */
+export function hasOpenTasks(actor: Actor): boolean {
+  const waiting = unwritten.list(actor).map(taskOf);
+  if (waiting.some(({ state, delivery }) => state !== "ended" || delivery === "undelivered")) return true;
+  const others = "run_id NOT IN (SELECT value FROM json_each(?))";
+  const runIds = JSON.stringify(waiting.map(({ runId }) => runId));
+  return TROUBLED.some((open) =>
+    actor.db.first(tables, `SELECT 1 FROM tasks WHERE ${open} AND ${others} LIMIT 1`, runIds),
+  );
 }

@@ -1,7 +1,6 @@
 import { Actor } from "../../actor/actor.ts";
-import type { Target } from "../../actor/address.ts";
 import type { HandlerTable } from "../../actor/handlers.ts";
-import type { Ack, Batch, Host } from "../../actor/host.ts";
+import type { Host } from "../../actor/host.ts";
 import type { ConfigPart } from "../../config/part.ts";
 import { tenantRecord } from "./record.ts";
 
@@ -21,9 +20,9 @@ export class Tenant extends Actor {
     return this.db.get(tenantRecord)?.revision ?? 0;
   }
 
-  /** An object that first writes during or after the deletion is on no list, so this answer makes it erase itself. */
-  override async receive(to: Target, batch: Batch): Promise<Ack> {
+  /** An object that first writes during or after the deletion is on no list, so a refusal makes it erase itself. */
+  protected override get takesMessages(): boolean {
     const record = this.db.get(tenantRecord);
-    return !record || record.state === "deleting" ? { gone: true } : super.receive(to, batch);
+    return record !== undefined && record.state !== "deleting";
   }
 }

@@ -2,6 +2,7 @@ import type { Actor } from "../../actor/actor.ts";
 import { defineCell, defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
+import { addUsage, NO_USAGE } from "../../api/entries.ts";
 import type { Page } from "../../api/pages.ts";
 import type { UsageFilter, UsageRow } from "../../api/usage.ts";
 import type { Config } from "../../config/schema.ts";
@@ -9,6 +10,7 @@ import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { USAGE_SUMS } from "../registry/protocol.ts";
 import type { UsageLine } from "./protocol.ts";
 import { liveRecord } from "./record.ts";
+import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("usage", [
   `CREATE TABLE usage (day TEXT, agent_id TEXT, model TEXT, payer TEXT, calls INTEGER NOT NULL, input INTEGER NOT NULL,
@@ -19,7 +21,16 @@ const tables = defineTables("usage", [
 /** The days whose totals the operator has not been sent yet. */
 const unreportedDays = defineCell<string[]>("usage.unreported");
 
-export function recordUsage(actor: Actor, { day, agentId, model, payer, calls, usage }: UsageLine): void {
+const keyOf = ({ day, agentId, model, payer }: UsageLine): string => JSON.stringify([day, agentId, model, payer]);
+/** What is yet to be added to the table. */
+const unwritten = new WriteBehind<UsageLine>("usage.unwritten", keyOf, write);
+
+export function recordUsage(actor: Actor, line: UsageLine): void {
+  const { calls = 0, usage = NO_USAGE } = unwritten.get(actor, keyOf(line)) ?? {};
+  unwritten.put(actor, { ...line, calls: calls + line.calls, usage: addUsage(usage, line.usage) });
+}
+
+function write(actor: Actor, { day, agentId, model, payer, calls, usage }: UsageLine): void {
   const { db } = actor;
   const upsert = `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
     calls = calls + excluded.calls, input = input + excluded.input, output = output + excluded.output,
@@ -33,6 +44,7 @@ export function recordUsage(actor: Actor, { day, agentId, model, payer, calls, u
 
 /** Whole totals and not increments, so that a report can be applied twice. */
 export function takeUnreportedUsage(actor: Actor): Omit<UsageRow, "agentId">[] {
+  unwritten.flush(actor);
   const days = actor.db.get(unreportedDays) ?? [];
   actor.db.set(unreportedDays, undefined);
   const query = `SELECT day, model, payer, ${USAGE_SUMS} FROM usage WHERE day = ? GROUP BY model, payer`;
@@ -42,6 +54,7 @@ export function takeUnreportedUsage(actor: Actor): Omit<UsageRow, "agentId">[] {
 export function whyCapped(actor: Actor, { dailyBudget }: Config): TenantSnapshot["capped"] {
   const { dailyCapUsd } = liveRecord(actor);
   if (dailyCapUsd === undefined && !dailyBudget) return {};
+  unwritten.flush(actor);
   const query = `SELECT total(input + output) AS tokens, total(usd) AS usd,
     total(usd) FILTER (WHERE payer = 'operator') AS operatorUsd FROM usage WHERE day = ?`;
   const today = new Date(actor.host.now()).toISOString().slice(0, 10);
@@ -62,6 +75,7 @@ export const listUsage = defineCall<UsageFilter, Page<UsageRow>>("usage.list");
 
 export const usageHandlers: Handlers = [
   listUsage.handle((actor, { from, to, after, limit }) => {
+    unwritten.flush(actor);
     const order = ["day", "agent_id", "model", "payer"];
     const where = new Conditions().add("day >= ?", from).add("day <= ?", to).past(after, order, ">");
     const query = `SELECT day, agent_id AS agentId, model, payer, ${USAGE_SUMS} FROM usage WHERE ${where.sql}

@@ -112,31 +112,34 @@ export class DurableObject {
     const world = this.#world;
     const { clock, random, faults } = world;
     const { store } = this;
-    let open: { wrote: boolean; logs: unknown[][] } | undefined;
+    /** The open transaction, and those that it is inside. */
+    const open: { wrote: boolean; logs: unknown[][] }[] = [];
     const exec = (query, params) => {
       if (life.isOver) throw RESET;
-      if (open && !open.wrote && !READ.test(query)) {
-        store.exec("SAVEPOINT work");
-        open.wrote = true;
+      for (const transaction of READ.test(query) ? [] : open) {
+        if (!transaction.wrote) store.exec("SAVEPOINT work");
+        transaction.wrote = true;
       }
       return store.exec(query, params);
     };
+    const log = (...line) => (open.length > 0 ? open.at(-1).logs.push(line) : world.log(this, ...line));
     const transaction = (work) => {
       if (life.isOver) throw RESET;
       const mine = { wrote: false, logs: [] };
-      open = mine;
+      open.push(mine);
       try {
         const result = work();
-        if (mine.wrote && faults.strikes("crash at a commit", this.name)) this.crash();
+        if (mine.wrote && open.length === 1 && faults.strikes("crash at a commit", this.name)) this.crash();
         if (life.isOver) throw RESET;
-        for (const line of mine.logs) world.log(this, ...line);
         return result;
       } catch (error) {
+        mine.logs.length = 0;
         if (mine.wrote) store.exec("ROLLBACK TO work");
         throw error;
       } finally {
-        open = undefined;
+        open.pop();
         if (mine.wrote) store.exec("RELEASE work");
+        for (const line of mine.logs) log(...line);
       }
     };
     const unlessOver =
@@ -153,7 +156,7 @@ export class DurableObject {
       waitUntil: () => {},
       after: (delayMs, callback) => clock.after(delayMs, unlessOver(callback)),
       // What a transaction logs has happened only if it commits.
-      log: unlessOver((...line) => (open ? open.logs.push(line) : world.log(this, ...line))),
+      log: unlessOver(log),
       acceptSocket: () => {},
       sockets: () => [],
     };

@@ -17,8 +17,7 @@ import { agentModels } from "../models.ts";
 import { publishNow } from "../publish.ts";
 import type { Session } from "../session.ts";
 import type { EndedRun, Run } from "../state.ts";
-import { childrenIn } from "../subagents/parent/records.ts";
-import type { Child } from "../subagents/protocol.ts";
+import { childrenIn, type OpenStatus } from "../subagents/parent/records.ts";
 import { checkTypedResult } from "../subagents/typed-results.ts";
 import { append, readEntry } from "../transcript.ts";
 import { type Fulfilment, keepTerms, resumeTerms } from "./completion-settings.ts";
@@ -83,7 +82,7 @@ function answersOf(session: Session, run: Run): Answer[] {
   return Object.values(session.db.get(openAnswers) ?? {}).filter((answer) => worksFor(run, answer));
 }
 
-function childRoots(session: Session, ...statuses: Child["status"][]): string[] {
+function childRoots(session: Session, ...statuses: OpenStatus[]): string[] {
   return statuses.flatMap((status) => childrenIn(session, status)).map((child) => child.spawn.rootRunId);
 }
 

@@ -1,9 +1,8 @@
 import { TENANT } from "../../../actor/address.ts";
 import { pack, unpack } from "../../../actor/chunks.ts";
-import { defineCell, type Tables } from "../../../actor/db.ts";
+import { defineCell } from "../../../actor/db.ts";
 import { defineCall, type Handlers } from "../../../actor/handlers.ts";
 import { type LineOf, PAGE_CHARS } from "../../../api/export.ts";
-
 import { earlierIdsImported } from "../../tenant/transfer.ts";
 import { isSpawnKey } from "../keys.ts";
 import { outputTables } from "../outputs.ts";
@@ -11,7 +10,7 @@ import { publishNow } from "../publish.ts";
 import type { Session } from "../session.ts";
 import type { StoredSession } from "../state.ts";
 import { releaseForArchive } from "../subagents/child/archive.ts";
-import { transcriptTables } from "../transcript.ts";
+import { storedLines, transcriptTables } from "../transcript.ts";
 import { restoreTask, taskAfter } from "./tasks.ts";
 
 /** How far an export has got. It ends at the entry that was the last when it began. */
@@ -34,30 +33,24 @@ export const importTasks = defineCall<LineOf<"task">[], void>("transfer.importTa
 
 const importedAs = defineCell<{ sessionId: string; lastSeq: number }>("imported");
 
-/** Rows come a few at a time, since each can be large. */
-function* rowsOf(session: Session, tables: Tables, query: string, after: number) {
-  for (let id = after; ; ) {
-    const rows = session.db.all<{ id: number; session_id: string; packed: string }>(tables, `${query} LIMIT 10`, id);
-    if (rows.length === 0) return;
-    for (const row of rows) {
-      id = row.id;
-      yield { id, sessionId: JSON.stringify(row.session_id), json: unpack(session.db, row.packed) };
-    }
-  }
+interface OutputRow {
+  id: number;
+  session_id: string;
+  text: string;
 }
 
 /** Moves `place` past each line that it gives. */
 function* contentLines(session: Session, place: Place): Generator<string> {
-  const entries = "SELECT seq AS id, session_id, entry AS packed FROM transcript WHERE seq > ? ORDER BY seq";
-  for (const { id, sessionId, json } of rowsOf(session, transcriptTables, entries, place.afterSeq)) {
-    if (id > place.lastSeq) break;
-    place.afterSeq = id;
-    yield `{"type":"entry","sessionId":${sessionId},"entry":${json}}`;
+  for (const { seq, sessionId, json } of storedLines(session, place.afterSeq + 1, place.lastSeq)) {
+    place.afterSeq = seq;
+    yield `{"type":"entry","sessionId":${JSON.stringify(sessionId)},"entry":${json}}`;
   }
-  const outputs = "SELECT id, session_id, text AS packed FROM outputs WHERE id > ? ORDER BY id";
-  for (const { id, sessionId, json } of rowsOf(session, outputTables, outputs, place.afterOutput)) {
-    place.afterOutput = id;
-    yield `{"type":"output","sessionId":${sessionId},"id":${id},"text":${json}}`;
+  // One at a time, since each can be large.
+  const query = "SELECT id, session_id, text FROM outputs WHERE id > ? ORDER BY id LIMIT 1";
+  const nextOutput = (): OutputRow | undefined => session.db.first(outputTables, query, place.afterOutput);
+  for (let row = nextOutput(); row; row = nextOutput()) {
+    place.afterOutput = row.id;
+    yield `{"type":"output","sessionId":${JSON.stringify(row.session_id)},"id":${row.id},"text":${unpack(session.db, row.text)}}`;
   }
   for (let task = taskAfter(session, place.afterTask); task; task = taskAfter(session, task.id)) {
     place.afterTask = task.id;

@@ -4,7 +4,7 @@ import { directoryUpdated } from "../../tenant/protocol.ts";
 import type { Session } from "../session.ts";
 import {
   addChild,
-  childTables,
+  childAfter,
   findAnnounce,
   findChild,
   saveAnnounce,
@@ -24,12 +24,11 @@ const CUT_OFF = {
 
 /** The next of the tasks that the session spawned, with its place. */
 export function taskAfter(session: Session, afterId: number): { id: number; line: LineOf<"task"> } | undefined {
-  const query = "SELECT rowid AS id, run_id FROM children WHERE rowid > ? ORDER BY rowid LIMIT 1";
-  const row = session.db.first<{ id: number; run_id: string }>(childTables, query, afterId);
-  if (!row) return undefined;
-  const task = taskOf(findChild(session, row.run_id) as Child);
-  const announce = findAnnounce(session, row.run_id);
-  return { id: row.id, line: { type: "task", task, result: announce?.result, value: announce?.extras.value } };
+  const next = childAfter(session, afterId);
+  if (!next) return undefined;
+  const task = taskOf(next.child);
+  const announce = findAnnounce(session, task.runId);
+  return { id: next.id, line: { type: "task", task, result: announce?.result, value: announce?.extras.value } };
 }
 
 /** No work moves with an export: a task that had not ended ends as unknown, and nothing is left to deliver. */

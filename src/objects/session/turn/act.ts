@@ -11,7 +11,7 @@ import { meantCall, TOOL_CALL } from "../tools/tool-help.ts";
 import { policyOf } from "../tools/toolbox.ts";
 import { withWarnings } from "../tools/warnings.ts";
 import { closeStep } from "./close-step.ts";
-import { commit, isCurrent } from "./guard.ts";
+import { commit, isCurrent, TurnOver } from "./guard.ts";
 import { currentModel } from "./think.ts";
 
 const CUT_OFF =
@@ -84,6 +84,7 @@ async function execute(
   call: OpenCall,
   { tool, args, warnings }: Checked<RemoteTool<unknown>>,
 ): Promise<void> {
+  if (!isCurrent(session, turn)) throw new TurnOver();
   const startedAtMs = session.host.now();
   const run = async (): Promise<ToolResult | Suspension> =>
     tool.execute(args, { session, id: call.id, inTurn: true, signal: turn.signal });
@@ -94,8 +95,11 @@ async function execute(
   });
 }
 
-/** Makes the call. It gives a promise only for a remote tool, whose start is stored before it begins. */
-function start(session: Session, turn: Turn, call: OpenCall, known: Tool | undefined): Promise<void> | undefined {
+/** The work of a remote tool, which may begin once its start has been stored. */
+type Started = () => Promise<void>;
+
+/** Makes the call, or for a remote tool stores its start. */
+function start(session: Session, turn: Turn, call: OpenCall, known: Tool | undefined): Started | undefined {
   const context = { session, id: call.id, inTurn: true };
   const settle = (outcome: ToolResult | Suspension): undefined => {
     commit(session, turn, () => record(session, call, outcome));
@@ -113,34 +117,49 @@ function start(session: Session, turn: Turn, call: OpenCall, known: Tool | undef
       else setCallState(session, call, "started");
       return !outcome;
     });
-    return hasStarted && "execute" in tool ? execute(session, turn, call, { tool, args, warnings }) : undefined;
+    return hasStarted && "execute" in tool ? () => execute(session, turn, call, { tool, args, warnings }) : undefined;
   } catch (error) {
     return settle(thrownResult(error));
   }
 }
 
-/** Runs the open step's tool calls, in order but for neighbours that may run together. */
-export async function act(session: Session, turn: Turn, tools: Tool[]): Promise<void> {
-  const calls = openCalls(session);
-  const running: Promise<void>[] = [];
-  const waitingOn = (): string | undefined =>
-    calls.map((call) => stateOf(session, call)).find((state) => typeof state === "object")?.waitingOn;
-  for (const call of calls) {
+/** Takes calls off `left` up to the next remote tool, or the next remote tools that may run together. */
+function startNext(session: Session, turn: Turn, tools: Tool[], left: OpenCall[]): Started[] {
+  const started: Started[] = [];
+  for (let call = left[0]; call && isCurrent(session, turn); call = left[0]) {
     const meant = meantCall(call.part);
     const tool = tools.find(({ name }) => name === meant.name);
     const isParallel = tool !== undefined && "execute" in tool && tool.parallel === true;
-    if (!isParallel && running.length > 0) await Promise.all(running.splice(0));
+    if (!isParallel && (started.length > 0 || waitingOn(session))) break;
+    left.shift();
     const state = stateOf(session, call);
-    if (!isCurrent(session, turn) || (!isParallel && waitingOn())) break;
-    if (state !== "pending" && state !== "started") continue;
-    const started = start(session, turn, call, tool);
-    if (started && isParallel) running.push(started);
-    else if (started) await started;
+    const work = state === "pending" || state === "started" ? start(session, turn, call, tool) : undefined;
+    if (work) started.push(work);
+    if (work && !isParallel) break;
   }
-  if (running.length > 0) await Promise.all(running);
-  commit(session, turn, () => {
-    const awaited = waitingOn();
-    if (awaited) pauseRun(session, awaited);
-    else if (calls.every((call) => stateOf(session, call) === "done")) closeStep(session);
-  });
+  return started;
+}
+
+function waitingOn({ run }: Session): string | undefined {
+  return run?.open?.calls.find((state) => typeof state === "object")?.waitingOn;
+}
+
+function pauseOrClose(session: Session): void {
+  const awaited = waitingOn(session);
+  if (awaited) pauseRun(session, awaited);
+  else if (session.run?.open?.calls.every((state) => state === "done")) closeStep(session);
+}
+
+/** Runs the open step's tool calls, in order but for neighbours that may run together. */
+export async function act(session: Session, turn: Turn, tools: Tool[]): Promise<void> {
+  const left = openCalls(session);
+  for (;;) {
+    const started = session.db.group(() => {
+      const next = startNext(session, turn, tools, left);
+      if (next.length === 0) commit(session, turn, () => pauseOrClose(session));
+      return next;
+    });
+    if (started.length === 0) return;
+    await Promise.all(started.map((work) => work()));
+  }
 }

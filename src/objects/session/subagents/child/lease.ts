@@ -1,7 +1,8 @@
 import { defineCell } from "../../../../actor/db.ts";
 import type { Handlers } from "../../../../actor/handlers.ts";
+import { withTimeout } from "../../../../actor/time.ts";
 import { limits } from "../../../../limits/index.ts";
-import { acquire, type Claim, grant, release, SUBAGENT_LANE, stillHolding } from "../../../lane/protocol.ts";
+import { acquire, type Claim, grant, release, SUBAGENT_LANE, stillHolding, takeSlot } from "../../../lane/protocol.ts";
 import { admitRun } from "../../lifecycle.ts";
 import type { Session } from "../../session.ts";
 import type { Phase, Run } from "../../state.ts";
@@ -11,6 +12,25 @@ const leaseUntilMs = defineCell<number>("lease");
 /** A run whose lease has run out must start no further step: its slot may be another's by now. */
 export function leaseHasExpired(session: Session): boolean {
   return session.state.role !== "main" && (session.db.get(leaseUntilMs) ?? 0) <= session.host.now();
+}
+
+/** The end of a lease that has been granted, and is not stored yet. */
+const offers = new WeakMap<Session, number | undefined>();
+const OFFER_WAIT_MS = 2000;
+
+/** Asks for a slot before the start is stored, so that one commit does for both. If it fails, the run queues. */
+export async function askForSlot(session: Session, runId: string): Promise<void> {
+  if (session.chain.isLong) return;
+  const claim = { runId, attempt: 0, holder: session.self.address };
+  offers.set(
+    session,
+    await withTimeout(session.host, OFFER_WAIT_MS, () => session.ask(SUBAGENT_LANE, takeSlot, claim)),
+  );
+}
+
+export function acceptOfferedSlot(session: Session): void {
+  session.db.set(leaseUntilMs, offers.get(session));
+  offers.delete(session);
 }
 
 function request(session: Session, { id, attempt }: Run): void {

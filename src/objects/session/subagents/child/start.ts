@@ -1,6 +1,7 @@
 import { sessionAddress } from "../../../../actor/address.ts";
 import { defineCell } from "../../../../actor/db.ts";
 import type { Handlers } from "../../../../actor/handlers.ts";
+import { before } from "../../../../actor/handlers.ts";
 import { textParts } from "../../../../api/entries.ts";
 import { messageOf, Refusal } from "../../../../refusal.ts";
 import type { TaskUpdate } from "../../../tenant/protocol.ts";
@@ -12,6 +13,7 @@ import type { Session } from "../../session.ts";
 import type { EndedRun, Run } from "../../state.ts";
 import { progressed, readProgress, type StartRequest, start, steer, steered, stop } from "../protocol.ts";
 import { forkCell } from "./fork.ts";
+import { acceptOfferedSlot, askForSlot } from "./lease.ts";
 
 /** What a spawned session keeps of the request that started it. */
 export const originCell = defineCell<Pick<StartRequest, "spawn" | "epoch" | "mode" | "cleanup">>("origin");
@@ -28,6 +30,7 @@ function begin(session: Session, request: StartRequest): void {
     rootRunId: spawn.rootRunId,
     extras: request.extras,
   };
+  acceptOfferedSlot(session);
   beginRun(session, item, { spawn, timeoutMs: request.timeoutMs }, fork !== undefined);
   if (!fork) return;
   // The task follows the copy, so it waits in the inbox, ahead of any steer.
@@ -61,6 +64,7 @@ export function reportProgress(session: Session): TaskUpdate[] {
 }
 
 export const childHandlers: Handlers<Session> = [
+  before(start).handle((session: Session, { spawn }) => askForSlot(session, spawn.runId)),
   start.handle(begin),
 
   stop.handle((session: Session, { reason }) => {

@@ -1,5 +1,5 @@
 import { pack, unpack } from "../../../../actor/chunks.ts";
-import { defineCell, defineTables } from "../../../../actor/db.ts";
+import { type Cell, defineCell, defineTables } from "../../../../actor/db.ts";
 import type { Task, TaskHandover } from "../../../../api/records.ts";
 import { limits } from "../../../../limits/index.ts";
 import type { TaskUpdate } from "../../../tenant/protocol.ts";
@@ -11,11 +11,33 @@ import type { Announce, Child } from "../protocol.ts";
 import type { ChildEvent } from "./transition.ts";
 import { hasEnded, transition } from "./transition.ts";
 
-export const childTables = defineTables("children", [
+/** The children whose hand-over is over. `rowid` counts the spawns. */
+const tables = defineTables("children", [
   `CREATE TABLE children (run_id TEXT NOT NULL UNIQUE, status TEXT NOT NULL, ended_at_ms INTEGER, child TEXT NOT NULL,
     announce TEXT)`,
   "CREATE INDEX children_status ON children (status, ended_at_ms)",
+  "DROP INDEX children_status",
 ]);
+
+export type OpenStatus = Exclude<Child["status"], "answered" | "undelivered" | "dropped">;
+
+/** The other children change often, so they are in cells until they settle. */
+interface Roster {
+  spawned: number;
+  open: { id: number; runId: string; status: OpenStatus }[];
+  /** The settled children that ended last, the latest first. */
+  recent: { id: number; endedAtMs: number }[];
+}
+
+interface Stored {
+  id: number;
+  child: Child;
+  /** Packed. It is kept so that the result can be read, and sent again. */
+  announce: string | null;
+}
+
+const rosterCell = defineCell<Roster>("children");
+const openCell = (runId: string): Cell<Stored> => defineCell(`child/${runId}`);
 
 /** The children whose records the directory has not been told of. */
 const unpublished = defineCell<string[]>("children.unpublished");
@@ -23,39 +45,72 @@ const unpublished = defineCell<string[]>("children.unpublished");
 export const conversationEpoch = defineCell<number>("children.since");
 
 const LISTED_CHILDREN = 200;
-const ENDED = "'stored', 'consumed', 'answered', 'undelivered', 'dropped'";
+const COLUMNS = "rowid AS id, child, announce";
 
-function select(session: Session, where: string, ...params: (string | number)[]): Child[] {
-  const rows = session.db.all<{ child: string }>(childTables, `SELECT child FROM children WHERE ${where}`, ...params);
-  return rows.map((row) => JSON.parse(row.child));
+function isOpen(status: Child["status"]): status is OpenStatus {
+  return status !== "answered" && status !== "undelivered" && status !== "dropped";
+}
+
+function rosterOf({ db }: Session): Roster {
+  return db.get(rosterCell) ?? { spawned: 0, open: [], recent: [] };
+}
+
+function select({ db }: Session, where: string, ...params: (string | number)[]): Stored[] {
+  const rows = db.all<Stored & { child: string }>(tables, `SELECT ${COLUMNS} FROM children WHERE ${where}`, ...params);
+  return rows.map((row) => ({ ...row, child: JSON.parse(row.child) }));
+}
+
+function find(session: Session, runId: string): Stored | undefined {
+  return session.db.get(openCell(runId)) ?? select(session, "run_id = ?", runId)[0];
 }
 
 export function findChild(session: Session, runId: string): Child | undefined {
-  return select(session, "run_id = ?", runId)[0];
+  return find(session, runId)?.child;
 }
 
-export function childrenIn(session: Session, status: Child["status"]): Child[] {
-  return select(session, "status = ? ORDER BY rowid", status);
+/** Times will not do: the clock stands still between the spawns of one step. */
+export function spawnOrder(session: Session, { spawn }: Child): number {
+  return find(session, spawn.runId)?.id ?? 0;
 }
 
-export function countIn(session: Session, status: Child["status"]): number {
-  const query = "SELECT count(*) AS count FROM children WHERE status = ?";
-  return session.db.first<{ count: number }>(childTables, query, status)?.count ?? 0;
+/** The next child in the order of their spawns. */
+export function childAfter(session: Session, afterId: number): Stored | undefined {
+  const open = rosterOf(session).open.find(({ id }) => id > afterId);
+  const [settled] = select(session, "rowid > ? ORDER BY rowid LIMIT 1", afterId);
+  return open && open.id < (settled?.id ?? Infinity) ? find(session, open.runId) : settled;
+}
+
+export function childrenIn(session: Session, status: OpenStatus): Child[] {
+  return rosterOf(session).open.flatMap((open) => (open.status === status && findChild(session, open.runId)) || []);
+}
+
+export function countIn(session: Session, status: OpenStatus): number {
+  return rosterOf(session).open.filter((open) => open.status === status).length;
 }
 
 export function hasActiveChildren(session: Session): boolean {
   return countIn(session, "active") > 0;
 }
 
+function endOf({ progress }: Child): number {
+  return progress.endedAt ?? 0;
+}
+
 /** Active children in the order of their spawns, then those that ended recently, the latest first. */
 export function listedChildren(session: Session): Child[] {
   const sinceMs = session.host.now() - limits.recentMs;
   const epoch = session.db.get(conversationEpoch) ?? 0;
-  const recent = `status IN (${ENDED}) AND ended_at_ms > ? ORDER BY ended_at_ms DESC, rowid DESC LIMIT ${LISTED_CHILDREN}`;
+  const { open, recent } = rosterOf(session);
+  const ids = JSON.stringify(recent.map(({ id }) => id));
+  const settled = recent.length > 0 ? select(session, "rowid IN (SELECT value FROM json_each(?))", ids) : [];
+  const ended = [...open.flatMap(({ runId }) => find(session, runId) ?? []), ...settled]
+    .filter(({ child }) => hasEnded(child) && endOf(child) > sinceMs)
+    .sort((a, b) => endOf(b.child) - endOf(a.child) || b.id - a.id)
+    .slice(0, LISTED_CHILDREN);
   const all = [
     ...childrenIn(session, "active"),
     ...childrenIn(session, "stopping"),
-    ...select(session, recent, sinceMs),
+    ...ended.map(({ child }) => child),
   ];
   return all.filter((child) => child.epoch >= epoch);
 }
@@ -74,18 +129,49 @@ export function changeChild(session: Session, runId: string, event: ChildEvent):
 }
 
 function save(session: Session, child: Child, isNews: boolean): Child {
-  const { db } = session;
   const { runId } = child.spawn;
-  const upsert = `INSERT INTO children (run_id, status, ended_at_ms, child) VALUES (?, ?, ?, ?) ON CONFLICT (run_id)
-    DO UPDATE SET status = excluded.status, ended_at_ms = excluded.ended_at_ms, child = excluded.child`;
-  // Setting an indexed column is billed as a row of its index, even where the value stays.
-  const inPlace = "UPDATE children SET child = ?4 WHERE run_id = ?1 AND status = ?2 AND ended_at_ms IS ?3 RETURNING 1";
-  const values = [runId, child.status, child.progress.endedAt ?? null, JSON.stringify(child)];
-  if (db.run(childTables, inPlace, ...values).length === 0) db.run(childTables, upsert, ...values);
+  store(session, { id: rosterOf(session).spawned + 1, announce: null, ...find(session, runId), child });
   if (isNews) publishChild(session, runId);
   if (child.status === "dropped" || child.status === "answered") reviewPendingReplies(session);
   session.emit(childChanged, child);
   return child;
+}
+
+function store(session: Session, { id, child, announce }: Stored): void {
+  const { db, host } = session;
+  const {
+    spawn: { runId },
+    status,
+  } = child;
+  const roster = rosterOf(session);
+  const open = roster.open.filter((other) => other.id !== id);
+  const recent = roster.recent.filter((other) => other.id !== id && other.endedAtMs > host.now() - limits.recentMs);
+  db.transact(() => {
+    if (isOpen(status)) {
+      // An undelivered result is being sent again.
+      if (id <= roster.spawned && !db.get(openCell(runId))) db.run(tables, "DELETE FROM children WHERE rowid = ?", id);
+      open.push({ id, runId, status });
+    } else {
+      const insert = "INSERT OR REPLACE INTO children (rowid, run_id, status, child, announce) VALUES (?, ?, ?, ?, ?)";
+      db.run(tables, insert, id, runId, status, JSON.stringify(child), announce);
+      recent.push({ id, endedAtMs: endOf(child) });
+    }
+    db.set(openCell(runId), isOpen(status) ? { id, child, announce } : undefined);
+    db.set(rosterCell, {
+      spawned: Math.max(roster.spawned, id),
+      open: open.sort((a, b) => a.id - b.id),
+      recent: recent.sort((a, b) => b.endedAtMs - a.endedAtMs || b.id - a.id).slice(0, LISTED_CHILDREN),
+    });
+  });
+}
+
+/** The first release kept every child in the table. */
+export function upgradeChildren(session: Session): void {
+  const [last] = session.db.get(rosterCell) ? [] : select(session, "1 ORDER BY rowid DESC LIMIT 1");
+  if (!last) return;
+  session.db.set(rosterCell, { spawned: last.id, open: [], recent: [] });
+  const inUse = "status IN ('active', 'stopping', 'stored', 'consumed') OR ended_at_ms > ?";
+  for (const stored of select(session, inUse, session.host.now() - limits.recentMs)) store(session, stored);
 }
 
 /** Puts the child's record into the next update of the directory. */
@@ -96,23 +182,14 @@ export function publishChild(session: Session, runId: string): void {
   publishSoon(session);
 }
 
-/** It is kept so that the result can be read, and sent again. */
-export function saveAnnounce({ db }: Session, announce: Announce): void {
-  db.run(
-    childTables,
-    "UPDATE children SET announce = ? WHERE run_id = ?",
-    pack(db, JSON.stringify(announce)),
-    announce.runId,
-  );
+export function saveAnnounce(session: Session, announce: Announce): void {
+  const stored = find(session, announce.runId);
+  if (stored) store(session, { ...stored, announce: pack(session.db, JSON.stringify(announce)) });
 }
 
-export function findAnnounce({ db }: Session, runId: string): Announce | undefined {
-  const row = db.first<{ announce: string | null }>(
-    childTables,
-    "SELECT announce FROM children WHERE run_id = ?",
-    runId,
-  );
-  return row?.announce ? JSON.parse(unpack(db, row.announce)) : undefined;
+export function findAnnounce(session: Session, runId: string): Announce | undefined {
+  const packed = find(session, runId)?.announce;
+  return packed ? JSON.parse(unpack(session.db, packed)) : undefined;
 }
 
 export function takeUnpublished(session: Session): Child[] {

@@ -143,13 +143,15 @@ function plan(
   const forksByDefault = thread && !external && session.chat?.threads.forksByDefault(config, thread.chat);
 
   const runId = scheduled?.runId ?? host.uuid();
+  // The directory finds a child's session by its run's id, if they are the same.
+  const sessionId = scheduled ? host.uuid() : runId;
   const spawn: TaskSpawn = {
     runId,
     rootRunId: run?.rootRunId ?? runId,
     parentRunId: run?.id,
     rootSessionKey: state.ancestors[0] ?? state.key,
-    sessionKey: childKey(state.key, external?.agentId ?? agentId, runtime, host.uuid()),
-    sessionId: host.uuid(),
+    sessionKey: childKey(state.key, external?.agentId ?? agentId, runtime, sessionId),
+    sessionId,
     requesterSessionKey: state.key,
     agentId: external?.agentId ?? agentId,
     runtime,

@@ -9,16 +9,9 @@ import { ignored } from "../../tools/warnings.ts";
 import type { Child } from "../protocol.ts";
 import { killChild, steerChild } from "./control.ts";
 import { askProgress } from "./liveness.ts";
-import { childTables, listedChildren } from "./records.ts";
+import { listedChildren, spawnOrder } from "./records.ts";
 import { matchTarget } from "./targets.ts";
 import { hasEnded } from "./transition.ts";
-
-/** Times will not do: the clock stands still between the spawns of one step. */
-function spawnOrder({ db }: Session, { spawn }: Child): number {
-  return (
-    db.first<{ id: number }>(childTables, "SELECT rowid AS id FROM children WHERE run_id = ?", spawn.runId)?.id ?? 0
-  );
-}
 
 export function findTarget(session: Session, typed: string): Child {
   const match = matchTarget(listedChildren(session), typed, (child) => spawnOrder(session, child));
