@@ -48,6 +48,18 @@ test("covey dev runs the Worker that package.json names, with the variables of .
   expect(covey.adminKey).not.toContain("for-wrangler-only");
 });
 
+test("covey dev takes the secret of a project's own channel from the environment", async () => {
+  const covey = await spawnCovey({
+    args: ["--worker", join(import.meta.dirname, "app.js")],
+    config: { channels: { pager: { token: "${PAGER_TOKEN}", url: "https://pager.example" } } },
+    env: { PAGER_TOKEN: "pager-token" },
+  });
+  onTestFinished(() => covey.close());
+  const json = { id: "1", from: "stranger", text: "Hello" };
+  expect(covey.output()).not.toContain("Warning");
+  expect((await covey.fetch("/channels/default/pager", { json, headers: { "x-token": "wrong" } })).status).toBe(401);
+});
+
 test("an extension that is left out is not in the bundle, and an edit makes a new bundle", async () => {
   const source = (name) => `import { createCovey } from "covey";
     import extension from "covey/extensions/${name}";

@@ -43,8 +43,8 @@ export interface Service extends Runtime {
 
 export async function startService(options: Options): Promise<Service> {
   const { stateFolder, port, source } = options;
-  const settings = readSettings(source);
   const worker = ownWorker(source.worker);
+  const settings = readSettings(source);
   const companions = await startCompanions(stateFolder);
   let runtime: Runtime | undefined;
   const close = async (): Promise<void> => {

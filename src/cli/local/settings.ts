@@ -1,11 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import JSON5 from "json5";
+import { referencedNames } from "../../config/references.ts";
 import type { Config } from "../../config/schema.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import { BUILT_IN } from "../../models/built-in.ts";
 import { defaultModelFor } from "../../models/defaults.ts";
 import { messageOf } from "../../refusal.ts";
 import { loadConfig } from "../config.ts";
+import { ownWorker } from "../project.ts";
 
 export const DEFAULT_CONFIG_PATH = "covey.json5";
 
@@ -60,7 +62,9 @@ export function pickFromEnvironment(names: string[]): Record<string, string> {
 
 function settingsOf(written: string, source: SettingsSource): Settings {
   const loaded = loadConfig(written);
-  const names = [...loaded.secretNames, ...IMPLIED_SECRETS];
+  // Only an application's Worker knows the keys of its own channels, so `config` lacks them.
+  const ofChannels = ownWorker(source.worker) ? referencedNames(loaded.document.channels) : [];
+  const names = [...loaded.secretNames, ...ofChannels, ...IMPLIED_SECRETS];
   const fromEnvironment = pickFromEnvironment(
     names.filter((name) => !OPERATOR_VARIABLES.includes(name) && !Object.hasOwn(loaded.secrets, name)),
   );
