@@ -1,6 +1,6 @@
 // Plain JavaScript with no dependencies, since it runs before `npm ci`, and on a Node too old for the rest.
 import { spawn, spawnSync } from "node:child_process";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { constants, homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -16,10 +16,7 @@ export const isCheckout = existsSync(join(root, "src/cli/main.ts"));
 /** Runs `script`, a path inside the package, with this process's arguments, a Node that fits and the libraries. */
 export async function launch(script) {
   if (!isNewEnough(process.versions.node)) return relaunch(fetchNode());
-  if (librariesAreStale()) {
-    console.error("Installing Covey's libraries with npm ci.");
-    if (!npm(["ci", "--include=dev", "--no-audit", "--no-fund"], root)) fail("npm ci failed.");
-  }
+  if (librariesAreStale()) installLibraries();
   (await import("node:module")).enableCompileCache();
   // Node calls type stripping and its SQLite module experimental, which is nothing that a user can act on.
   process.removeAllListeners("warning").on("warning", (warning) => {
@@ -76,6 +73,15 @@ function librariesAreStale() {
   return Object.entries(lockedPackages("package-lock.json")).some(
     ([path, { version, optional }]) => path !== "" && !optional && installed[path]?.version !== version,
   );
+}
+
+function installLibraries() {
+  // npm ci would empty the folder that the link leads to, which other checkouts may be using.
+  if (lstatSync(join(root, "node_modules"), { throwIfNoEntry: false })?.isSymbolicLink()) {
+    return console.error("The libraries differ from the lockfile. node_modules is a link, so it is left as it is.");
+  }
+  console.error("Installing Covey's libraries with npm ci.");
+  if (!npm(["ci", "--include=dev", "--no-audit", "--no-fund"], root)) fail("npm ci failed.");
 }
 
 function lockedPackages(file) {
