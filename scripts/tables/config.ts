@@ -17,6 +17,7 @@ const ELSEWHERE: Record<string, string> = {
   hooks: "See [Chat channels](channels.md#hooks).",
   progress: "See [Chat channels](channels.md).",
   acp: "See [ACP](acp.md).",
+  runners: "See [Runners](runners.md).",
   cron: "See [Cron](cron.md).",
 };
 

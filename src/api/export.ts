@@ -53,7 +53,7 @@ const entry = z.discriminatedUnion("role", [
   entryBase.extend({ role: z.literal("tool"), callId: z.string(), name: z.string(), isError: z.boolean() }),
 ]);
 
-const file = { path: z.string(), base64: z.string(), writtenBy: key.optional() };
+const file = { path: z.string(), base64: z.string(), writtenBy: key.optional(), executable: z.boolean().optional() };
 const thread = z.object({
   channel: z.string(),
   to: z.string(),

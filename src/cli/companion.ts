@@ -26,6 +26,9 @@ export interface LoadedTenant {
   /** Has the tenant's key. */
   client: Client;
   config: Config;
+  /** The config as it was written, and the folder of its file. */
+  text: string;
+  configFolder: string;
   /** The values of the secrets that the config names, as far as they are set. */
   secrets: Record<string, string>;
 }

@@ -27,7 +27,7 @@ export function adminClient(flags: CommonFlags, tenant?: string): Client {
 }
 
 /** `local` is set only if the service is the local one, so that its keys are never sent to another. */
-function findService(flags: CommonFlags): { url: string; local?: LocalService } {
+export function findService(flags: CommonFlags): { url: string; local?: LocalService } {
   const local = runningService(stateFolderOf(flags));
   const url = remoteUrlOf(flags) ?? local?.url;
   if (!url) throw new Error("No service found. Start one with `covey dev`, or name one with --url or COVEY_URL.");

@@ -3,12 +3,15 @@ import { basename, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ConfigPart } from "../config/part.ts";
 
-type Folder = "commands" | "companions";
+type Folder = "commands" | "companions" | "offers";
 
 /** The modules that are found by their paths, under `src/` or `dist/`. The build makes a file of each. */
 export const FOUND_MODULES = {
   commands: ["cli/commands/*", "extensions/*/cli/commands/*"],
   companions: ["cli/companions/*", "extensions/*/cli/companions/*"],
+  offers: ["extensions/*/cli/offers/*"],
+  /** Programs that the CLI starts as processes of their own. */
+  processes: ["extensions/*/cli/*/main"],
   configs: ["extensions/*/config"],
 };
 
@@ -25,7 +28,7 @@ async function load<T>(path: string): Promise<T> {
   return (await import(pathToFileURL(path).href)).default;
 }
 
-/** A command or a companion is added by adding its file, here or in an extension's `cli/`. */
+/** A command, a companion or a runner's kind of program is added by adding its file, here or in an extension's `cli/`. */
 function filesIn(folder: Folder): Map<string, string> {
   return new Map(find(folder).map((path) => [basename(path, SUFFIX), path]));
 }

@@ -5,7 +5,8 @@ import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
 import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
+import runners from "./runners/index.ts";
 import web from "./web/index.ts";
 
 /** The extensions of the built-in Worker. */
-export const defaultExtensions: readonly Extension[] = [web, browser, mcp, channels, cron, acp, mcpServer];
+export const defaultExtensions: readonly Extension[] = [web, browser, mcp, channels, cron, acp, mcpServer, runners];

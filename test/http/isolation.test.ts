@@ -118,16 +118,16 @@ test("every route asks for a key, but those that are meant to be open", () => {
 
 test("each route lets in exactly the keys whose scope covers it", async () => {
   const tenant = await covey.tenant(config);
-  const covered = { hook: ["hook"], read: ["read"], write: ["hook", "read", "write"] };
+  const covered = { hook: ["hook"], read: ["read"], write: ["hook", "read", "write"], runner: ["runner"] };
   const outcomes = [];
   const expected = [];
-  for (const held of ["none", "hook", "read", "write", "admin"]) {
-    const key = held === "none" ? "cv_alice_guess" : (await tenant.post("/v1/keys", { scope: held })).key;
+  for (const held of ["none", "hook", "read", "write", "admin", "runner"]) {
+    const key = held === "none" ? "cv_alice_guess" : (await tenant.post("/v1/keys", { scope: held, name: "box" })).key;
     for (const route of routes.filter((it) => it.security?.length)) {
       const response = await httpHelpers(covey.url, key).fetch(...requestFor(route, "nothing"));
       const refused = /"type":"(unauthorized|insufficient_scope)"/.exec(await startOf(response))?.[1];
       const needed = scopeOf(route);
-      const isCovered = held === "admin" || covered[held]?.includes(needed);
+      const isCovered = held === "admin" ? needed !== "runner" : covered[held]?.includes(needed);
       const due = held === "none" || !needed ? "unauthorized" : isCovered ? undefined : "insufficient_scope";
       outcomes.push(`${held} ${route.method} ${route.path}: ${refused}`);
       expected.push(`${held} ${route.method} ${route.path}: ${due}`);

@@ -76,8 +76,8 @@ test("every route names a query parameter and a body field that it does not know
   // These take away what other routes need: the waiting approval, the config and the records.
   const isLate = ({ path, method }) => method === "delete" || /cancel|import|rollback/.test(path);
   const routes = Object.entries(paths)
-    // A chat service's event is in its own format, and no person reads the answer.
-    .filter(([path]) => !path.startsWith("/channels/"))
+    // No person reads the answer to a chat service's event or to a runner.
+    .filter(([path]) => !path.startsWith("/channels/") && !path.startsWith("/v1/runners/"))
     .flatMap(([path, methods]) => Object.entries(methods).map(([method, it]) => ({ path, method, ...it })))
     .sort((a, b) => Number(isLate(a)) - Number(isLate(b)));
 

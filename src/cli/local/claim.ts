@@ -12,6 +12,11 @@ const SQLITE_BUSY = 5;
 /** Two runtimes on one state folder would each run its work. Gives the function that frees the folder. */
 export async function claimStateFolder(stateFolder: string): Promise<() => void> {
   const lock = lockFolder(stateFolder);
+  if (!lock) {
+    const other = announcedService(stateFolder);
+    const who = other ? `covey dev (process ${other.pid}, at ${other.url})` : "covey dev";
+    throw new Error(`Another ${who} is using ${stateFolder}. Stop it, or choose another folder with --state.`);
+  }
   await refuseOrphan(stateFolder);
   withdrawService(stateFolder);
   return () => {
@@ -20,18 +25,17 @@ export async function claimStateFolder(stateFolder: string): Promise<() => void>
   };
 }
 
-/** SQLite's lock is the operating system's, so it ends with the process, even after `kill -9`. */
-function lockFolder(stateFolder: string): DatabaseSync {
-  mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
-  const lock = new DatabaseSync(join(stateFolder, "lock"));
+/** Nothing if another process has it. SQLite's lock is the operating system's, so it ends even with `kill -9`. */
+export function lockFolder(folder: string): DatabaseSync | undefined {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const lock = new DatabaseSync(join(folder, "lock"));
   try {
     lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
     return lock;
   } catch (error) {
+    lock.close();
     if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw error;
-    const other = announcedService(stateFolder);
-    const who = other ? `covey dev (process ${other.pid}, at ${other.url})` : "covey dev";
-    throw new Error(`Another ${who} is using ${stateFolder}. Stop it, or choose another folder with --state.`);
+    return undefined;
   }
 }
 

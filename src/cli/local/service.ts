@@ -103,7 +103,7 @@ async function loadTenant(
 
   const configFolder = dirname(source.path ?? DEFAULT_CONFIG_PATH);
   await copyWorkspaces({ client: new Client(url, adminKey, TENANT), config, configFolder, stateFolder, warn });
-  const tenant = { tenant: TENANT, client: new Client(url, key), config, secrets };
+  const tenant = { tenant: TENANT, client: new Client(url, key), config, text, configFolder, secrets };
   // A companion may use the tenant's key at once, and such requests wait until the start is over.
   void tellEach(companions, (companion) => companion.configure?.(tenant));
   return { key, model, version };

@@ -2,18 +2,26 @@ import { z } from "zod";
 import { isTable, setDefault, valueAt } from "../../config/document.ts";
 import { mapOf, section, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
+import { runnerName } from "../../config/sections/exec.ts";
 
 const harnessName = z.string().trim().toLowerCase();
 
-const backend = z.object({
-  url: z
-    .string()
-    .regex(/^(?:(?:wss?|https?):\/\/|\$\{)/, "it must start with ws://, wss://, http:// or https://")
-    .describe("The address of a `covey acp-bridge`, or of another ACP WebSocket server."),
-  token: text("Sent as `Authorization: Bearer`."),
-  headers: mapOf(z.string(), "Further headers, such as a tunnel's."),
-  cwd: text("The working folder of its harnesses, unless an agent names one."),
-});
+const backend = z
+  .object({
+    url: z
+      .string()
+      .regex(/^(?:(?:wss?|https?):\/\/|\$\{)/, "it must start with ws://, wss://, http:// or https://")
+      .optional()
+      .describe("The address of a `covey acp-bridge`, or of another ACP WebSocket server."),
+    runner: runnerName.optional().describe("In place of `url`: the [runner](runners.md) that offers the harnesses."),
+    token: text("Sent as `Authorization: Bearer`."),
+    headers: mapOf(z.string(), "Further headers, such as a tunnel's."),
+    cwd: text("The working folder of its harnesses, unless an agent names one."),
+  })
+  .refine(({ url, runner }) => url !== undefined || runner !== undefined, {
+    path: ["url"],
+    message: "it needs a url or a runner",
+  });
 
 const acpSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether tasks may go to harnesses."),

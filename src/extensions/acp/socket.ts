@@ -4,6 +4,7 @@ import { fillSecrets } from "../../config/secrets.ts";
 import { readUpTo } from "../../net/body.ts";
 import { guardedFetch } from "../../net/fetch.ts";
 import { excerpt } from "../../objects/session/outputs.ts";
+import { dialProgram } from "../../objects/session/programs.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import type { AcpConfig } from "./config.ts";
@@ -69,23 +70,29 @@ export class Socket {
   }
 }
 
-/** The SDK's own WebSocket client cannot send headers from a Worker, so the upgrade goes through `fetch`. */
-export async function openSocket(session: Session, name: string, harness: string): Promise<Socket> {
-  const { host, tenant, config } = session;
-  const backend = config.acp.backends[name] as AcpConfig["backends"][string];
-  const url = URL.parse(fillSecrets(backend.url, tenant).replace(/^ws/, "http"));
-  if (!url) throw new Error(`acp.backends.${name}.url is not a valid URL.`);
-  url.searchParams.set(QUERY.harness, harness);
-  url.searchParams.set(QUERY.owner, session.state.sessionId);
+/** Gives the request that opens a connection. The SDK's own WebSocket client cannot send headers from a Worker. */
+function dialerOf(session: Session, name: string, harness: string): (signal: AbortSignal) => Promise<Response> {
+  const { tenant, config } = session;
+  const { runner, token, ...backend } = config.acp.backends[name] as AcpConfig["backends"][string];
+  const parameters: Record<string, string> = { [QUERY.harness]: harness, [QUERY.owner]: session.state.sessionId };
   const { maxConcurrentSessions } = config.acp;
-  if (maxConcurrentSessions) url.searchParams.set(QUERY.maxSessions, String(maxConcurrentSessions));
+  if (maxConcurrentSessions) parameters[QUERY.maxSessions] = String(maxConcurrentSessions);
+  if (runner && !backend.url)
+    return () => dialProgram(session, { runner, kind: "harnesses", name: harness, parameters });
+
+  const url = URL.parse(fillSecrets(backend.url ?? "", tenant).replace(/^ws/, "http"));
+  if (!url) throw new Error(`acp.backends.${name}.url is not a valid URL.`);
+  for (const [key, value] of Object.entries(parameters)) url.searchParams.set(key, value);
   const headers = new Headers({ upgrade: "websocket" });
   for (const [key, value] of Object.entries(backend.headers ?? {})) headers.set(key, fillSecrets(value, tenant));
-  if (backend.token) headers.set("authorization", `Bearer ${fillSecrets(backend.token, tenant).trim()}`);
+  if (token) headers.set("authorization", `Bearer ${fillSecrets(token, tenant).trim()}`);
+  return (signal) => guardedFetch({ allowPrivate: tenant.allowPrivateUrls })(url, { headers, signal });
+}
 
-  const send = guardedFetch({ allowPrivate: tenant.allowPrivateUrls });
-  const answer = await withTimeout(host, acpLimits.harnessAnswerMs, async (signal) => {
-    const response = await send(url, { headers, signal });
+export async function openSocket(session: Session, name: string, harness: string): Promise<Socket> {
+  const dial = dialerOf(session, name, harness);
+  const answer = await withTimeout(session.host, acpLimits.harnessAnswerMs, async (signal) => {
+    const response = await dial(signal);
     if (response.webSocket) return new Socket(response.webSocket);
     const text = new TextDecoder().decode((await readUpTo(response, CAUSE_CHARS)).bytes);
     return { status: response.status, text: excerpt(text, CAUSE_CHARS / 4) };

@@ -3,12 +3,17 @@ import type { Remark, Table } from "../../config/document.ts";
 import { isTable, tablesAt, valueAt } from "../../config/document.ts";
 import { group, list, mapOf, oneOf, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
+import { LOCAL_RUNNER, namedRunners } from "../../config/runners.ts";
+import { runnerName } from "../../config/sections/exec.ts";
 
 const timeoutMs = z.number().positive().max(3_600_000);
 
 const server = z.object({
   enabled: z.boolean().default(true).describe("Whether the server's tools are offered."),
-  url: text("The server's address. An entry without one, such as a stdio server, is skipped."),
+  url: text("The server's address. An entry with neither this nor `runner` is skipped."),
+  runner: runnerName
+    .optional()
+    .describe("In place of `url`: the [runner](runners.md) that offers a server of this name."),
   transport: oneOf(
     ["streamable-http", "sse", "stdio"],
     "Unset, `sse` for a URL whose path ends in `/sse`, else `streamable-http`.",
@@ -28,16 +33,22 @@ const mcpSchema = z.object({
   servers: z.record(z.string(), server).default({}).describe("Remote MCP servers. A tool is named `<server>__<tool>`."),
 });
 
-function dropStdioServers(input: Table): Remark[] {
+/** The service only ever asks a runner for a server by name, so what says how to start one is taken out. */
+function placeStdioServers(input: Table): Remark[] {
   const path = ["mcp", "servers"];
   const servers = valueAt(input, path);
   if (!isTable(servers)) return [];
+  const hasLocal = namedRunners(input).includes(LOCAL_RUNNER);
   return tablesAt(input, path)
     .filter(([, server]) => "command" in server && !("url" in server))
-    .map(([name]) => {
-      delete servers[name];
+    .flatMap(([name, { command, args, cwd, env, runner = hasLocal ? LOCAL_RUNNER : undefined, ...rest }]) => {
+      if (runner === undefined) delete servers[name];
+      else servers[name] = { ...rest, runner };
+      if (runner === LOCAL_RUNNER) return [];
       const message =
-        "Covey cannot start a program, so this stdio MCP server is left out. Serve it over HTTP and give its url.";
+        runner === undefined
+          ? 'This stdio MCP server is left out, since it names no runner. Under covey dev, add runner: "local".'
+          : "Its command is not used. The runner starts the server of this name in its own runner.json5.";
       return { path: [...path, name], message };
     });
 }
@@ -50,7 +61,7 @@ declare module "../../config/schema.ts" {
 
 const config: ConfigPart = {
   keys: { mcp: mcpSchema.prefault({}) },
-  translate: dropStdioServers,
+  translate: placeStdioServers,
 };
 
 export default config;

@@ -17,6 +17,7 @@ import { VERSION } from "../../net/user-agent.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { release, useHeld } from "../../objects/session/tools/held.ts";
 import { mcpLimits } from "./limits.ts";
+import { RunnerTransport } from "./runner-transport.ts";
 import { addressOf, type Server } from "./server.ts";
 
 interface Connection {
@@ -52,7 +53,9 @@ async function withClient<T>(
   signal: AbortSignal,
   work: (client: Client) => Promise<T>,
 ): Promise<T> {
-  const name = `mcp ${JSON.stringify([server.transport, addressOf(server, session.tenant)])}`;
+  const place = server.url ? [server.transport, addressOf(server, session.tenant)] : [server.runner, server.name];
+  const name = `mcp ${JSON.stringify(place)}`;
+  const connect = server.url ? connectOverHttp : connectThroughRunner;
   const held = { name, idleMs: mcpLimits.mcpIdleMs, signal, open: () => connect(session, server) };
   const attempt = (): Promise<T> => useHeld(session, held, ({ client }) => work(client));
   try {
@@ -67,7 +70,23 @@ async function withClient<T>(
   }
 }
 
-async function connect({ host, tenant }: Session, server: Server): Promise<Connection> {
+/** It skips the probe for the newer protocol, at which some stdio servers exit. */
+async function connectThroughRunner(
+  session: Session,
+  { runner = "", name, connectionTimeoutMs }: Server,
+): Promise<Connection> {
+  const transport = new RunnerTransport(session, runner, name);
+  const client = new Client({ name: "covey", version: VERSION }, { versionNegotiation: { mode: "legacy" } });
+  try {
+    await withTimeout(session.host, connectionTimeoutMs, (signal) => client.connect(transport, { signal }));
+  } catch (error) {
+    await transport.close();
+    throw transport.lastWords ? new Error(transport.lastWords) : error;
+  }
+  return { client, close: () => client.close() };
+}
+
+async function connectOverHttp({ host, tenant }: Session, server: Server): Promise<Connection> {
   const { url, headers } = addressOf(server, tenant);
   const send = guardedFetch({ allowPrivate: tenant.allowPrivateUrls });
   const options = { requestInit: { headers }, fetch: bounded(send) };

@@ -34,7 +34,13 @@ async function* fileLines(ask: Ask, address: Address, owner: object): AsyncGener
       if (!(error instanceof Refusal && error.type === "not_found")) throw error;
     });
     if (file)
-      yield line({ ...owner, path, writtenBy: file.writtenBy, base64: Buffer.from(file.bytes).toString("base64") });
+      yield line({
+        ...owner,
+        path,
+        writtenBy: file.writtenBy,
+        executable: file.executable,
+        base64: Buffer.from(file.bytes).toString("base64"),
+      });
   }
 }
 

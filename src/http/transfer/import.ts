@@ -81,7 +81,8 @@ class Importer {
   }
 
   async #write(workspace: Address, line: FileLine): Promise<void> {
-    await this.#ask(workspace, writeFile, { path: line.path, bytes: decode(line), by: line.writtenBy });
+    const { path, writtenBy, executable } = line;
+    await this.#ask(workspace, writeFile, { path, bytes: decode(line), by: writtenBy, executable });
     this.report.files++;
   }
 

@@ -36,11 +36,12 @@ export const workspaceHandlers: Handlers<ConfiguredActor> = [
     const store = openStore(actor);
     const entry = store.file(resolvePath(path));
     if (writtenBy !== undefined && entry.writtenBy !== writtenBy) throw notFound(entry.path);
-    return { ...infoOf(entry), bytes: store.read(entry.path) };
+    return { ...infoOf(entry), bytes: store.read(entry.path), ...(entry.mode & 0o100 ? { executable: true } : {}) };
   }),
-  writeFile.handle((actor: ConfiguredActor, { path, bytes, by }) =>
+  writeFile.handle((actor: ConfiguredActor, { path, bytes, by, executable }) =>
     change(actor, by, (store) => {
       store.write(resolvePath(path), bytes);
+      if (executable) store.setAttributes(resolvePath(path), { mode: 0o755 });
       return infoOf(store.file(resolvePath(path)));
     }),
   ),

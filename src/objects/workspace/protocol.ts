@@ -41,11 +41,14 @@ export interface CommandResult {
 /** The files at any depth, in the order of their paths. */
 export const listFiles = defineCall<Paging & Reading & { under?: string | undefined }, Page<FileInfo>>("files.list");
 /** It refuses a folder with the type `is_folder`, and a missing file with `not_found`. */
-export const readFile = defineCall<{ path: string } & Reading, FileInfo & { bytes: Uint8Array }>("files.read");
-/** It makes the folders on the way. `settled` says that the `Tenant` has every change to a prompt file. */
-export const writeFile = defineCall<{ path: string; bytes: Uint8Array } & Writing, FileInfo & { settled: boolean }>(
-  "files.write",
+export const readFile = defineCall<{ path: string } & Reading, FileInfo & { bytes: Uint8Array; executable?: true }>(
+  "files.read",
 );
+/** It makes the folders on the way. `settled` says that the `Tenant` has every change to a prompt file. */
+export const writeFile = defineCall<
+  { path: string; bytes: Uint8Array; executable?: boolean } & Writing,
+  FileInfo & { settled: boolean }
+>("files.write");
 export const deleteFile = defineCall<{ path: string }, { path: string; settled: boolean }>("files.delete");
 /** All of the replacements, or none. */
 export const editFile = defineCall<{ path: string; edits: Replacement[] } & Writing, FileInfo>("files.edit");

@@ -145,7 +145,11 @@ export class Client {
   }
 
   objectOf(sessionKey: string) {
-    return this.#world.network.objectAt({ tenant: this.#snapshot.uid, address: sessionAddress(sessionKey) });
+    return this.objectAt(sessionAddress(sessionKey));
+  }
+
+  objectAt(address) {
+    return this.#world.network.objectAt({ tenant: this.#snapshot.uid, address });
   }
 
   ask(address, call, args) {

@@ -29,6 +29,8 @@ export class DurableObject {
   readonly store: Store;
   /** Until then nothing reaches it, and it reaches no other object. */
   cutOffUntilMs = 0;
+  /** Accepted WebSockets, which outlast an eviction. */
+  sockets = [];
   #downUntilMs = 0;
   #world: World;
   #life: Life | undefined;
@@ -158,7 +160,7 @@ export class DurableObject {
       // What a transaction logs has happened only if it commits.
       log: unlessOver(log),
       acceptSocket: () => {},
-      sockets: () => [],
+      sockets: () => this.sockets,
     };
   }
 }

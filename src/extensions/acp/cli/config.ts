@@ -1,55 +1,40 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, resolve } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { z } from "zod";
-import { parseDocument } from "../../../config/document.ts";
-import { SECRET_REFERENCE } from "../../../config/secrets.ts";
+import { localText, type ProgramConfig, programsSchema, readPrograms } from "../../../cli/programs/config.ts";
+import { parseDocument, valueAt } from "../../../config/document.ts";
 import { messageOf } from "../../../refusal.ts";
 
+export const MAX_SESSIONS = 16;
 const TOKEN_CHARS = 16;
 const EXAMPLE = '{ harnesses: { gemini: { command: "gemini", args: ["--acp"], cwd: "~/project" } } }';
 
-const text = z.string().transform((value, context) =>
-  value.replace(SECRET_REFERENCE, (reference, escaped: string, name: string) => {
-    if (escaped) return reference.slice(1);
-    if (process.env[name] === undefined) context.addIssue(`The variable ${name} is not set`);
-    return process.env[name] ?? "";
-  }),
-);
-
 const schema = z.strictObject({
-  token: text.optional(),
-  maxSessions: z.int().min(1).default(16),
-  harnesses: z.record(
-    z.string(),
-    z.strictObject({
-      command: text.refine((command) => command !== "", "It is empty"),
-      args: z.array(text).default([]),
-      cwd: text.default("."),
-      env: z.record(z.string(), text).default({}),
-    }),
-  ),
+  token: localText.optional(),
+  maxSessions: z.int().min(1).default(MAX_SESSIONS),
+  harnesses: programsSchema,
 });
-
-export type HarnessConfig = z.infer<typeof schema>["harnesses"][string];
 
 export interface BridgeConfig {
   token: string;
   maxSessions: number;
-  harnesses: Map<string, HarnessConfig>;
+  harnesses: Map<string, ProgramConfig>;
 }
 
-export function withHome(path: string): string {
-  return path.replace(/^~(?=$|\/)/, homedir);
-}
-
-export function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
+export function readHarnesses(list: unknown, folder: string): Map<string, ProgramConfig> {
+  const harnesses = new Map<string, ProgramConfig>();
+  for (const [name, harness] of readPrograms(list, folder)) {
+    if (!/^[a-z0-9][a-z0-9_-]*$/i.test(name)) throw new Error(`The name "${name}" may have only a-z, 0-9, _ and -.`);
+    if (harnesses.has(name.toLowerCase())) throw new Error(`It names "${name}" twice. Letter case does not count.`);
+    harnesses.set(name.toLowerCase(), harness);
+  }
+  return harnesses;
 }
 
 function read(path: string): BridgeConfig {
   if (!existsSync(path)) throw new Error(`There is no such file. Write one like this:\n${EXAMPLE}`);
-  const { data, error } = schema.safeParse(parseDocument(readFileSync(path, "utf8")));
+  const document = parseDocument(readFileSync(path, "utf8"));
+  const { data, error } = schema.safeParse(document);
   if (!data) throw new Error(z.prettifyError(error));
   const token = (data.token ?? process.env.COVEY_BRIDGE_TOKEN ?? "").trim();
   if (token.length < TOKEN_CHARS) {
@@ -57,14 +42,7 @@ function read(path: string): BridgeConfig {
       `The bridge needs a token of at least ${TOKEN_CHARS} characters, as \`token\` or in COVEY_BRIDGE_TOKEN. To make one: openssl rand -hex 24`,
     );
   }
-  const harnesses = new Map<string, HarnessConfig>();
-  for (const [name, harness] of Object.entries(data.harnesses)) {
-    if (!/^[a-z0-9][a-z0-9_-]*$/i.test(name)) throw new Error(`The name "${name}" may have only a-z, 0-9, _ and -.`);
-    if (harnesses.has(name.toLowerCase())) throw new Error(`It names "${name}" twice. Letter case does not count.`);
-    const cwd = resolve(dirname(path), withHome(harness.cwd));
-    if (!isFolder(cwd)) throw new Error(`The cwd of ${name}, ${cwd}, is no folder.`);
-    harnesses.set(name.toLowerCase(), { ...harness, command: withHome(harness.command), cwd: realpathSync(cwd) });
-  }
+  const harnesses = readHarnesses(valueAt(document, ["harnesses"]), dirname(path));
   if (harnesses.size === 0) throw new Error(`It names no harness. For example:\n${EXAMPLE}`);
   return { token, maxSessions: data.maxSessions, harnesses };
 }

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
+import { isFolder, withHome } from "../../../cli/programs/config.ts";
 import { isTable, type Table } from "../../../config/document.ts";
-import { isFolder, withHome } from "./config.ts";
 
 /** The requests in which a client says where a harness works, and which further programs it starts. */
 const OPENS_SESSION = ["session/new", "session/load", "session/resume", "session/fork"];

@@ -1,12 +1,13 @@
+import { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AnyMessage, RequestError } from "@agentclientprotocol/sdk";
+import { type AnyMessage, ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
 import type { WebSocket } from "ws";
+import type { Program } from "../../../cli/programs/program.ts";
 import { isTable } from "../../../config/document.ts";
 import { messageOf } from "../../../refusal.ts";
 import { acpLimits } from "../limits.ts";
 import { EXITED, HANG_UP, PING } from "../wire.ts";
 import { confined } from "./confine.ts";
-import type { Harness } from "./harness.ts";
 
 const GOING_AWAY = 1001;
 
@@ -17,9 +18,13 @@ export interface Relay {
 }
 
 /** Passes messages between a connection and its harness. When either ends, so does the other. */
-export function relay(socket: WebSocket, harness: Harness, root: string): Relay {
+export function relay(socket: WebSocket, harness: Program, root: string): Relay {
   const { promise: ending, resolve: end } = Promise.withResolvers<{ reason: string; isFailure?: true }>();
-  const writer = harness.stream.writable.getWriter();
+  const output = Readable.toWeb(harness.stdout) as ReadableStream<Uint8Array>;
+  const stream = ndJsonStream(Writable.toWeb(harness.stdin), output, {
+    maxMessageBytes: acpLimits.harnessMessageBytes,
+  });
+  const writer = stream.writable.getWriter();
   const send = (message: object): Promise<unknown> =>
     new Promise((resolve) => socket.send(JSON.stringify({ jsonrpc: "2.0", ...message }), resolve));
 
@@ -51,7 +56,7 @@ export function relay(socket: WebSocket, harness: Harness, root: string): Relay 
   }, acpLimits.harnessAnswerMs);
 
   const forward = async (): Promise<void> => {
-    for await (const message of harness.stream.readable) await send(message);
+    for await (const message of stream.readable) await send(message);
   };
   const forwarded = forward().catch((error) => end({ reason: `broke off (${messageOf(error)})`, isFailure: true }));
   void harness.exited.then(async (reason) => {

@@ -1,20 +1,15 @@
-import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
+import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, STATUS_CODES } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
-import { oneLine } from "../../../cli/format.ts";
-import { messageOf } from "../../../refusal.ts";
+import { logLine as log } from "../../../cli/programs/program.ts";
+import { messageOf, Refusal } from "../../../refusal.ts";
 import { acpLimits } from "../limits.ts";
 import { QUERY } from "../wire.ts";
 import type { BridgeConfig } from "./config.ts";
-import { startHarness, startKeeper } from "./harness.ts";
-import { type Relay, relay } from "./relay.ts";
-
-function log(line: string): void {
-  console.error(`${new Date().toISOString()} ${oneLine(line, 1000)}`);
-}
+import { offerHarnesses } from "./harnesses.ts";
 
 function holdsToken({ headers }: IncomingMessage, token: string): boolean {
   const digest = (text = ""): Buffer => createHash("sha256").update(text).digest();
@@ -27,7 +22,7 @@ function refuse(socket: Duplex, status: number, text: string): void {
   socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${text}`, () => socket.destroy());
 }
 
-/** Serves the config's harnesses over WebSocket, with one process for each connection. */
+/** Serves the config's harnesses over WebSocket. */
 export async function startBridge(
   { token, maxSessions, harnesses }: BridgeConfig,
   host: string,
@@ -38,37 +33,18 @@ export async function startBridge(
     throw new Error(`Cannot listen on ${host}:${port} (${error.code}). Choose another --port or --host.`);
   });
   const sockets = new WebSocketServer({ noServer: true, maxPayload: acpLimits.harnessMessageBytes });
-  const relays = new Map<string, Relay>();
-  const keeper = startKeeper();
+  const offers = offerHarnesses(harnesses, maxSessions, token);
 
   async function admit(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     if (!holdsToken(request, token)) return refuse(socket, 401, "The token is not this bridge's.");
-    const query = new URLSearchParams(request.url?.split("?")[1]);
-    const name = query.get(QUERY.harness) ?? "";
-    const config = harnesses.get(name);
-    if (!config) {
-      return refuse(socket, 404, `The bridge has no harness "${name}". It has: ${[...harnesses.keys()].join(", ")}.`);
-    }
-    const owner = query.get(QUERY.owner) ?? randomUUID();
-    while (relays.has(owner)) await relays.get(owner)?.end("a newer connection took its place");
-    if (!server.listening) return refuse(socket, 503, "The bridge is stopping.");
-    const most = Math.min(maxSessions, Number(query.get(QUERY.maxSessions)) || Infinity);
-    if (relays.size >= most) return refuse(socket, 429, `The bridge runs ${most} harnesses, the most that it may.`);
-    sockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const harness = startHarness(config, token, keeper);
-      const started = relay(webSocket, harness, config.cwd);
-      relays.set(owner, started);
-      if (harness.pid) log(`${name} started as process ${harness.pid}`);
-      void started.ended.then((reason) => {
-        relays.delete(owner);
-        log(`${name} ended${harness.pid ? ` as process ${harness.pid}` : ""}: ${reason}`);
-      });
-    });
+    const query = Object.fromEntries(new URLSearchParams(request.url?.split("?")[1]));
+    await offers.serve(query[QUERY.harness] ?? "", query, (use) => sockets.handleUpgrade(request, socket, head, use));
   }
 
   server.on("upgrade", (request, socket, head) => {
     socket.on("error", () => socket.destroy());
     admit(request, socket, head).catch((error) => {
+      if (error instanceof Refusal) return refuse(socket, error.status, error.message);
       log(messageOf(error));
       socket.destroy();
     });
@@ -78,8 +54,7 @@ export async function startBridge(
     url: `ws://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async close() {
       server.close().closeAllConnections();
-      await Promise.all([...relays.values()].map((it) => it.end("the bridge was stopped")));
-      keeper.end();
+      await offers.close();
     },
   };
 }

@@ -1,22 +1,21 @@
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
-import { join } from "node:path";
-import { Readable, Writable } from "node:stream";
+import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
-import { oneLine } from "../../../cli/format.ts";
-import { hideSecrets } from "../../../config/secrets.ts";
-import { redactCredentials } from "../../../text/redact.ts";
-import { acpLimits } from "../limits.ts";
-import type { HarnessConfig } from "./config.ts";
+import { hideSecrets } from "../../config/secrets.ts";
+import { redactCredentials } from "../../text/redact.ts";
+import { oneLine } from "../format.ts";
+import type { ProgramConfig } from "./config.ts";
+import { killIfOrphaned } from "./orphans.ts";
 
 const KEPT_CHARS = 8000;
 const SHOWN_CHARS = 600;
 const POLL_MS = 20;
 
-export interface Harness {
+export interface Program {
   pid: number | undefined;
-  stream: Stream;
+  stdin: Writable;
+  stdout: Readable;
   /** Resolves when its own process has ended, with the way that it did. */
   exited: Promise<string>;
   /** The end of what it wrote to stderr, without credentials. */
@@ -25,13 +24,8 @@ export interface Harness {
   stop(): Promise<void>;
 }
 
-/** Gives the input of a process that kills the harnesses if the bridge dies without doing so. */
-export function startKeeper(): Writable {
-  const keeper = spawn(process.execPath, [join(import.meta.dirname, "keeper.js")], {
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  return keeper.stdin.on("error", () => {});
+export function logLine(line: string): void {
+  console.error(`${new Date().toISOString()} ${oneLine(line, 1000)}`);
 }
 
 /** Tells whether the group has a process left. */
@@ -43,21 +37,21 @@ function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-async function endGroup(pid: number): Promise<void> {
-  const untilMs = Date.now() + acpLimits.harnessGraceMs;
+async function endGroup(pid: number, graceMs: number): Promise<void> {
+  const untilMs = Date.now() + graceMs;
   signalGroup(pid, "SIGTERM");
   while (signalGroup(pid, 0) && Date.now() < untilMs) await sleep(POLL_MS);
   signalGroup(pid, "SIGKILL");
 }
 
-/** Starts a harness, with no shell, in a process group of its own. It inherits neither Covey's keys nor the token. */
-export function startHarness({ command, args, cwd, env }: HarnessConfig, token: string, keeper: Writable): Harness {
+/** Starts a program, with no shell, in a process group of its own. It inherits neither Covey's keys nor `token`. */
+export function startProgram({ command, args, cwd, env }: ProgramConfig, graceMs: number, token?: string): Program {
   const inherited = Object.entries(process.env).filter(
     ([name, value]) => !name.startsWith("COVEY_") && value !== token,
   );
   const child = spawn(command, args, { cwd, env: { ...Object.fromEntries(inherited), ...env }, detached: true });
   const { pid } = child;
-  if (pid) keeper.write(`+${pid}\n`);
+  const forget = pid ? killIfOrphaned(pid) : undefined;
   let stderr = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-KEPT_CHARS);
@@ -69,19 +63,18 @@ export function startHarness({ command, args, cwd, env }: HarnessConfig, token: 
   const stop = async (): Promise<void> => {
     if (!pid) return;
     child.stdin.end();
-    await endGroup(pid);
+    await endGroup(pid, graceMs);
     await exited;
-    // A process that has left the group can hold these open, and must not keep the bridge from exiting.
+    // A process that has left the group can hold these open, and must not keep this process from exiting.
     for (const pipe of [child.stdout, child.stderr]) (pipe as Socket).unref();
-    keeper.write(`-${pid}\n`);
+    forget?.();
   };
   let stopped: Promise<void> | undefined;
   return {
     pid,
     exited,
-    stream: ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>, {
-      maxMessageBytes: acpLimits.harnessMessageBytes,
-    }),
+    stdin: child.stdin,
+    stdout: child.stdout,
     lastWords: () => {
       const { text } = redactCredentials(hideSecrets(stderr, { secrets: env, granted: {} }));
       return oneLine(text.slice(-SHOWN_CHARS), SHOWN_CHARS);

@@ -1,4 +1,4 @@
-// Outlives a bridge that is killed, to end the process groups that it had. Each line is "+<id>" or "-<id>".
+// Outlives a bridge or a runner that is killed, to end the process groups that it had. Each line is "+<id>" or "-<id>".
 import { createInterface } from "node:readline";
 
 const groups = new Set();

@@ -1,0 +1,180 @@
+import { createHash } from "node:crypto";
+import { type Address, keyOf } from "../../../actor/address.ts";
+import { discard, pack, unpack } from "../../../actor/chunks.ts";
+import type { ConfiguredActor as Hub } from "../../../actor/configured-actor.ts";
+import { defineTables } from "../../../actor/db.ts";
+import { defineTimer, type Handlers } from "../../../actor/handlers.ts";
+import { registerWithTenant } from "../../../actor/maintenance.ts";
+import { Refusal } from "../../../refusal.ts";
+import { settingsOf } from "../config.ts";
+import { runnerLimits } from "../limits.ts";
+import {
+  askCommand,
+  commandReported,
+  exchange,
+  findWorkspace,
+  presenceChanged,
+  startCommand,
+  stopCommand,
+} from "../protocol.ts";
+import { type Ending, EXCHANGE_ITEMS, type ExchangeAnswer, type Order, type Report } from "../wire.ts";
+import { assertCurrent, change, nameOf, openSockets, signal, stateOf } from "./state.ts";
+
+const tables = defineTables("runner", [
+  `CREATE TABLE commands (id TEXT PRIMARY KEY, session TEXT NOT NULL, workspace TEXT NOT NULL,
+    sinceCheck INTEGER NOT NULL, isHandedOver INTEGER NOT NULL, isAway INTEGER NOT NULL) WITHOUT ROWID`,
+  "CREATE TABLE orders (seq INTEGER PRIMARY KEY, command TEXT NOT NULL, body TEXT NOT NULL)",
+]);
+
+interface Row {
+  id: string;
+  session: Address;
+  workspace: Address;
+  sinceCheck: number;
+  /** An answer with its order has gone out, so it may have started. It is never given to another process. */
+  isHandedOver: 0 | 1;
+  /** What its session was last told of the runner. */
+  isAway: 0 | 1;
+}
+
+/** While there are commands, the runner is asked for a sign of life this often in its `waitSeconds`. */
+const CHECKS = 4;
+const checkTimer = defineTimer("runner.check");
+
+export function allCommands(hub: Hub): Row[] {
+  return hub.db.all(tables, "SELECT * FROM commands");
+}
+
+function find(hub: Hub, id: string): Row | undefined {
+  return hub.db.first(tables, "SELECT * FROM commands WHERE id = ?", id);
+}
+
+function addOrder(hub: Hub, order: Order): void {
+  const seq = stateOf(hub).lastOrder + 1;
+  change(hub, { lastOrder: seq });
+  hub.db.run(tables, "INSERT INTO orders VALUES (?, ?, ?)", seq, order.id, pack(hub.db, JSON.stringify(order)));
+  signal(hub, { type: "exchange" });
+}
+
+function removeOrders(hub: Hub, where: "seq <= ?" | "command = ?", value: string | number): void {
+  const removed = hub.db.run<{ body: string }>(tables, `DELETE FROM orders WHERE ${where} RETURNING body`, value);
+  for (const { body } of removed) discard(hub.db, body);
+}
+
+function passOn(hub: Hub, session: Address, report: Report): void {
+  hub.send(session, commandReported, report);
+  if (!report.ending) return;
+  hub.db.run(tables, "DELETE FROM commands WHERE id = ?", report.id);
+  removeOrders(hub, "command = ?", report.id);
+  if (!hub.db.first(tables, "SELECT 1 FROM commands")) hub.timers.clear(checkTimer);
+}
+
+function end(hub: Hub, { id, session }: Pick<Row, "id" | "session">, ending: Ending): void {
+  passOn(hub, session, { id, stdout: "", stderr: "", notes: [], ending });
+}
+
+/** For a process of the runner that will report no more. What it was never given waits for the next. */
+export function loseHandedOver(hub: Hub, message: string): void {
+  for (const row of allCommands(hub)) if (row.isHandedOver) end(hub, row, { reason: "lost", message });
+}
+
+function tellPresence(hub: Hub, isAway: boolean): void {
+  const update = "UPDATE commands SET isAway = ?1 WHERE isAway != ?1 RETURNING *";
+  for (const { id, session } of hub.db.run<Row>(tables, update, Number(isAway))) {
+    hub.send(session, presenceChanged, { id, isAway });
+  }
+}
+
+function isAway(hub: Hub): boolean {
+  return openSockets(hub).length === 0;
+}
+
+function setCheck(hub: Hub): void {
+  const { waitSeconds } = settingsOf(hub.config, nameOf(hub));
+  hub.timers.setBy(checkTimer, hub.host.now() + (waitSeconds * 1000) / CHECKS);
+}
+
+function check(hub: Hub): void {
+  const { heardAtCheck, checks: before } = stateOf(hub);
+  const checks = before + 1;
+  change(hub, { checks });
+  setCheck(hub);
+  const name = nameOf(hub);
+  const seconds = settingsOf(hub.config, name).waitSeconds;
+  const silenceOf = (row: Row): number => checks - Math.max(heardAtCheck, row.sinceCheck);
+  for (const row of allCommands(hub).filter((it) => silenceOf(it) >= CHECKS)) {
+    const lost = `The runner "${name}" has not answered for ${seconds} s.`;
+    const absent = `The runner "${name}" did not connect within ${seconds} s, so the command was not run. Its owner starts it with: covey runner --name ${name}`;
+    end(hub, row, row.isHandedOver ? { reason: "lost", message: lost } : { reason: "failed", message: absent });
+  }
+  // A machine that has lost its power or its network leaves its socket open.
+  if (isAway(hub) || allCommands(hub).some((row) => silenceOf(row) > 1)) tellPresence(hub, true);
+  signal(hub, { type: "exchange" });
+}
+
+function takeReports(hub: Hub, reports: (Report & { seq: number })[]): void {
+  for (const { seq, ...report } of reports) {
+    if (seq <= stateOf(hub).lastReport) continue;
+    change(hub, { lastReport: seq });
+    const row = find(hub, report.id);
+    if (row?.isHandedOver) passOn(hub, row.session, report);
+  }
+}
+
+function handOver(hub: Hub, lastOrder: number): ExchangeAnswer["orders"] {
+  removeOrders(hub, "seq <= ?", lastOrder);
+  const next = "SELECT * FROM orders ORDER BY seq LIMIT ?";
+  return hub.db.all<{ seq: number; command: string; body: string }>(tables, next, EXCHANGE_ITEMS).map((row) => {
+    hub.db.run(tables, "UPDATE commands SET isHandedOver = 1 WHERE id = ? AND NOT isHandedOver", row.command);
+    return { ...JSON.parse(unpack(hub.db, row.body)), seq: row.seq };
+  });
+}
+
+export const commandHandlers: Handlers<Hub> = [
+  checkTimer.handle(check),
+
+  startCommand.handle((hub: Hub, { id, command, workspace }, session) => {
+    registerWithTenant(hub);
+    const waiting = allCommands(hub).length;
+    if (waiting >= runnerLimits.runnerCommands) {
+      const message = `The runner "${nameOf(hub)}" has ${waiting} commands already, so this one was not run.`;
+      return end(hub, { id, session }, { reason: "failed", message });
+    }
+    // A check that is under way has less than its whole time left, and does not count.
+    const sinceCheck = stateOf(hub).checks + (waiting > 0 ? 1 : 0);
+    hub.db.run(tables, "INSERT INTO commands VALUES (?, ?, ?, ?, 0, 0)", id, session, workspace, sinceCheck);
+    const copy = createHash("sha256").update(`${hub.self.tenant}/${workspace}`).digest("hex").slice(0, 32);
+    addOrder(hub, { id, type: "start", command, workspace: copy });
+    setCheck(hub);
+    if (isAway(hub)) tellPresence(hub, true);
+  }),
+
+  askCommand.handle((hub: Hub, { id, question }) => {
+    if (find(hub, id)) addOrder(hub, { id, type: "ask", question });
+  }),
+
+  stopCommand.handle((hub: Hub, { id }) => {
+    const row = find(hub, id);
+    if (row?.isHandedOver) addOrder(hub, { id, type: "stop" });
+    else if (row) end(hub, row, { reason: "stopped", message: "It was stopped before it began." });
+  }),
+
+  exchange.handle((hub: Hub, request) =>
+    hub.db.transact(() => {
+      assertCurrent(hub, request);
+      const { checks, heardAtCheck } = stateOf(hub);
+      if (heardAtCheck <= checks) change(hub, { heardAtCheck: checks + 1 });
+      takeReports(hub, request.reports);
+      tellPresence(hub, false);
+      const known = new Set(allCommands(hub).map(({ id }) => id));
+      return { orders: handOver(hub, request.lastOrder), abandoned: request.running.filter((id) => !known.has(id)) };
+    }),
+  ),
+
+  findWorkspace.handle((hub: Hub, { id, ...caller }) => {
+    assertCurrent(hub, caller);
+    const row = find(hub, id);
+    if (!row?.isHandedOver) throw new Refusal(404, "not_found", "This runner has no such command.");
+    return { workspace: row.workspace, sessionKey: keyOf(row.session) };
+  }),
+];
