@@ -39,6 +39,8 @@ export const toolsLimits = {
   closeMs: 5000,
   /** The tools' schemas in a model call, before the model asks about any; further tools are brief or only named. */
   toolSchemaBytes: 6990,
+  /** A model whose context is no larger is shown only the main parameters of some tools. */
+  smallContextTokens: 16_384,
   /** Tools that stay declared in full after `tool_help`; the earliest then go back to their short form. */
   describedTools: 32,
 } as const;

@@ -1,5 +1,5 @@
 import { limits } from "../../../limits/index.ts";
-import type { ToolSpec } from "../../../models/types.ts";
+import type { ModelInfo, ToolSpec } from "../../../models/types.ts";
 import type { Session } from "../session.ts";
 import { isObject, propertiesOf, type Schema } from "../tools/json-schema.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -34,6 +34,12 @@ function fullSpec(session: Session, tool: Tool): ToolSpec {
   return tool.server ? spec : { ...spec, parameters: lean(spec.parameters, true) };
 }
 
+function smallSpec({ mainParameters }: Tool, full: ToolSpec): ToolSpec {
+  if (!mainParameters) return full;
+  const kept = Object.entries(propertiesOf(full.parameters)).filter(([name]) => mainParameters.includes(name));
+  return { ...full, parameters: { ...full.parameters, properties: Object.fromEntries(kept) } };
+}
+
 /** One sentence and the main parameters. The schema stays open, so that a provider lets the others through. */
 function briefSpec(tool: Tool, full: ToolSpec): ToolSpec {
   const { required } = full.parameters;
@@ -62,9 +68,13 @@ function namesOf(groups: Tool[][]): string {
  * What the model is told of its tools, within `limits.toolSchemaBytes`. Each tool is declared in full, declared in
  * brief, or only named. The list changes only when the model asks for more, because a change costs the prompt cache.
  */
-export function declareTools(session: Session, allowed: Tool[]): ToolSpec[] {
+export function declareTools(session: Session, allowed: Tool[], { contextWindow }: ModelInfo): ToolSpec[] {
   const tools = allowed.filter((tool) => tool !== toolHelpTool);
   const specs = new Map(tools.map((tool) => [tool, fullSpec(session, tool)]));
+  const asked = askedFor(session);
+  if (contextWindow <= limits.smallContextTokens) {
+    for (const [tool, spec] of specs) if (!asked.includes(tool.name)) specs.set(tool, smallSpec(tool, spec));
+  }
   const inFull = (tool: Tool): ToolSpec => specs.get(tool) as ToolSpec;
   const inBrief = (tool: Tool): ToolSpec => briefSpec(tool, inFull(tool));
   // `read_more` comes in the middle of a conversation, so its room is always kept.
@@ -91,7 +101,6 @@ export function declareTools(session: Session, allowed: Tool[]): ToolSpec[] {
   const help = fullSpec(session, toolHelpTool);
   const roomy = layOut(whole - bytesOf([help]));
   const { declared, named } = roomy.named.length ? layOut(whole - bytesOf([help, TOOL_CALL]) - NAMES_BYTES) : roomy;
-  const asked = askedFor(session);
   const caller = { ...TOOL_CALL, description: `${TOOL_CALL.description} ${namesOf(named)}.` };
   return [
     ...tools.flatMap((tool) =>

@@ -33,6 +33,8 @@ interface ToolBase<Args> {
   accepted?(): Record<string, unknown>;
   /** For a large or rare tool: a sentence and the main parameters, which a model is shown until it asks for more. */
   brief?: { description: string; parameters?: readonly string[] };
+  /** The only parameters that a model with a small context is shown, since it would fill in all the others. */
+  mainParameters?: readonly string[];
   /** Where there is no room to declare every tool, this one gives way to those of MCP servers. */
   rare?: boolean;
   /** The MCP server that the tool comes from. */

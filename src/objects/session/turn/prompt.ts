@@ -28,8 +28,9 @@ export function systemPrompt(session: Session, tools: ReadonlySet<string>): stri
     .join("\n\n");
 }
 
-export function reminder(session: Session): string | undefined {
+export function reminder(session: Session, tools: ReadonlySet<string>): string | undefined {
   return (
-    [activeSubagents(session), ...session.emit(promptReminder, undefined)].filter(Boolean).join("\n\n") || undefined
+    [activeSubagents(session, tools), ...session.emit(promptReminder, undefined)].filter(Boolean).join("\n\n") ||
+    undefined
   );
 }

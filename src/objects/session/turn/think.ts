@@ -133,10 +133,12 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   const tools = declareTools(
     session,
     known.filter((tool) => policy(tool).allowed),
+    model,
   );
+  const offered = new Set(tools.map((tool) => tool.name));
   const frame = {
-    system: systemPrompt(session, new Set(tools.map((tool) => tool.name))),
-    reminder: reminder(session),
+    system: systemPrompt(session, offered),
+    reminder: reminder(session, offered),
     tools,
   };
   const { trying, id: runId, extras } = session.run as Run;

@@ -13,7 +13,6 @@ const ALWAYS = [
   "task",
   "taskName",
   "label",
-  "agentId",
   "model",
   "thinking",
   "runTimeoutSeconds",
@@ -35,11 +34,17 @@ function shownSchema(session: Session): Record<string, unknown> {
   const { defaults, list } = config.agents;
   const hasThreads = chat && !chat.threads.whyNoSpawn(config, run?.route ?? state.originRoute);
   const hasSandbox = [defaults, ...list].some((agent) => (agent.sandbox?.mode ?? "off") !== "off");
+  const ofRuntimes = parts.runtimes.flatMap((runtime) => runtime.spawnParameters(session));
+  const namesAgents =
+    ofRuntimes.length > 0 ||
+    subagentSettings(config, state.agentId).requireAgentId ||
+    spawnableAgents(session).some((id) => id !== state.agentId);
   const shown = [
     ...ALWAYS,
+    ...(namesAgents ? ["agentId"] : []),
     ...(hasSandbox ? ["sandbox"] : []),
     ...(hasThreads ? ["thread", "mode"] : []),
-    ...parts.runtimes.flatMap((runtime) => runtime.spawnParameters(session)),
+    ...ofRuntimes,
   ];
   const schema = jsonSchemaOf(described);
   const properties = Object.entries(schema.properties as object).filter(([name]) => shown.includes(name));
@@ -51,6 +56,7 @@ export const spawnTool: Tool = defineTool({
   description: "Start a sub-agent in the background. It returns at once; the result comes later by itself.",
   parameters: spawnToolSchema,
   schema: shownSchema,
+  mainParameters: ["task", "agentId", "runtime"],
   warnings(args, { config, state }) {
     const runtime = args.runtime ?? findAgent(config, args.agentId ?? state.agentId)?.runtime?.type;
     return runtime === "acp" ? [] : ignored(args, ["resumeSessionId", "streamTo"], 'it is for the runtime "acp"');

@@ -62,6 +62,7 @@ export const yieldTool: Tool = defineTool({
       .describe("How many results to wait for; default any"),
     timeoutSeconds: z.number().min(0).optional(),
   }),
+  mainParameters: ["until"],
   apply({ until = "any", timeoutSeconds }, { session, inTurn }) {
     const { run } = session;
     if (!inTurn || !run) return errorResult("sessions_yield ends a turn, and this call is not part of one.");

@@ -26,6 +26,7 @@ export const readTool = defineTool({
     limit: z.int().min(0).optional().describe("Lines"),
     sessionKey: z.string().max(limits.sessionKeyChars).optional().describe("For a sub-agent with its own workspace"),
   }),
+  mainParameters: ["path", "offset"],
   aliases: PATH_ALIASES,
   repeatable: true,
   parallel: true,
