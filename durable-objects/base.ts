@@ -55,8 +55,8 @@ export class ActorObject extends DurableObject<Env> {
     return this.#actor.receive(to, batch);
   }
 
-  call(to: Target, name: string, args: unknown, revision: number, hops: number): Promise<Answer> {
-    return this.#actor.call(to, name, args, revision, hops);
+  call(...args: Parameters<Actor["call"]>): Promise<Answer> {
+    return this.#actor.call(...args);
   }
 
   override alarm(info?: AlarmInvocationInfo): Promise<void> {

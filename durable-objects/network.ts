@@ -1,5 +1,5 @@
 import { kindOf, type ObjectKind, objectName, type Target } from "../src/actor/address.ts";
-import type { Ack, Answer, Batch, Network } from "../src/actor/host.ts";
+import type { Ack, Batch, Network } from "../src/actor/host.ts";
 import type { Env } from "../src/env.ts";
 
 export const TARGET_HEADER = "x-covey-target";
@@ -15,7 +15,7 @@ const BINDINGS = {
 
 interface Stub {
   receive(to: Target, batch: Batch): Promise<Ack>;
-  call(to: Target, name: string, args: unknown, revision: number, hops: number): Promise<Answer>;
+  call: Network["call"];
   fetch(request: Request): Promise<Response>;
 }
 

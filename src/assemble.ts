@@ -57,7 +57,7 @@ export function assemble(extensions: readonly Extension[]): Assembly {
   const session = combine(maintenance, repeats, sessionHandlers, ...all("session"));
   const tenant = combine(maintenance, repeats, tenantHandlers, ...all("tenant"));
   const lane = combine(maintenance, laneHandlers);
-  const registry = combine(maintenance, registryHandlers);
+  const registry = combine(maintenance, registryHandlers, ...all("registry"));
   const workspace = combine(maintenance, workspaceHandlers, ...all("workspace"));
   const gateway = combine(maintenance, ...all("gateway"));
   return {

@@ -25,6 +25,7 @@ export interface Extension {
   /** Its handlers in each kind of object. */
   session?: Handlers<Session>;
   tenant?: Handlers;
+  registry?: Handlers;
   workspace?: Handlers<ConfiguredActor>;
   gateway?: Handlers<ConfiguredActor>;
 }

@@ -11,7 +11,7 @@ interface Operation {
 const PARTS: [name: string, paths: RegExp][] = [
   ["operator", /^\/admin\//],
   ["chats", /^\/(channels|hooks|v1\/(channels|pairing))\b/],
-  ["resources", /^\/v1\/(config|secrets|keys|agents|usage|export|import)\b/],
+  ["resources", /^\/v1\/(config|secrets|keys|agents|usage|audit|export|import)\b/],
   ["work", /^/],
 ];
 

@@ -1,3 +1,4 @@
+import type { Caller } from "../api/audit.ts";
 import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
 import { GONE, isGone, messageOf, Refusal } from "../refusal.ts";
@@ -163,11 +164,11 @@ export class Actor {
     }
   }
 
-  async call(to: Target, name: string, args: unknown, revision: number, hops: number): Promise<Answer> {
+  async call(to: Target, name: string, args: unknown, revision: number, hops: number, by?: Caller): Promise<Answer> {
     this.chain.hops = hops;
     try {
       await this.enter(to, revision);
-      return { ok: true, value: await this.dispatch(`call/${name}`, args) };
+      return { ok: true, value: await this.dispatch(`call/${name}`, args, by) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, type, message, retryAfterSeconds } = error;

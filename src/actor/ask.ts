@@ -1,3 +1,4 @@
+import type { Caller } from "../api/audit.ts";
 import { Refusal } from "../refusal.ts";
 import type { Target } from "./address.ts";
 import type { Call } from "./handlers.ts";
@@ -11,8 +12,9 @@ export async function ask<Args, Result>(
   args: Args,
   revision = 0,
   hops = 0,
+  by?: Caller,
 ): Promise<Result> {
-  const answer = await network.call(to, call.name, args, revision, hops);
+  const answer = await network.call(to, call.name, args, revision, hops, by);
   if (answer.ok) return answer.value as Result;
   throw new Refusal(answer.status, answer.type, answer.message, answer.retryAfterSeconds);
 }

@@ -1,3 +1,4 @@
+import type { Caller } from "../api/audit.ts";
 import type { Actor } from "./actor.ts";
 import type { Address } from "./address.ts";
 
@@ -24,8 +25,11 @@ export type MessageType<Body> = Slot<[body: Body, from: Address], void>;
 /** Runs before a message's handler, and may wait for another object. It must be safe to fail, and to run twice. */
 export type Preparation<Body> = Slot<[body: Body], Promise<void>>;
 
-/** Plain RPC, for reads and for the Worker. It may be lost; the handler opens its own transactions. */
-export type Call<Args, Result> = Slot<[args: Args], Result | Promise<Result>>;
+/**
+ * Plain RPC, for reads and for the Worker. It may be lost; the handler opens its own transactions.
+ * `by` is there when the Worker calls for the holder of a key.
+ */
+export type Call<Args, Result> = Slot<[args: Args, by?: Caller], Result | Promise<Result>>;
 
 /** A due time, one for each key. The handler runs in a transaction. */
 export type Timer = Slot<[key: string], void>;

@@ -1,3 +1,4 @@
+import type { Caller } from "../api/audit.ts";
 import type { Env } from "../env.ts";
 import type { LogFields, LogLevel } from "../log.ts";
 import type { RefusalStatus } from "../refusal.ts";
@@ -44,7 +45,7 @@ export interface Network {
   /** Memory that the objects of one isolate share. Any entry may vanish. */
   readonly shared: Map<string, unknown>;
   deliver(to: Target, batch: Batch): Promise<Ack>;
-  call(to: Target, name: string, args: unknown, revision: number, hops: number): Promise<Answer>;
+  call(to: Target, name: string, args: unknown, revision: number, hops: number, by?: Caller): Promise<Answer>;
   fetch(to: Target, request: Request): Promise<Response>;
 }
 

@@ -2,6 +2,7 @@ import type { Finding as ReportedFinding } from "../api/doctor.ts";
 import { messageOf } from "../refusal.ts";
 import type { Actor } from "./actor.ts";
 import { type Address, TENANT } from "./address.ts";
+import { audit } from "./audit.ts";
 import { defineCell } from "./db.ts";
 import { defineCall, defineHook, defineMessage, type Handlers } from "./handlers.ts";
 import { listSetAside, replaySetAside } from "./set-aside.ts";
@@ -56,9 +57,13 @@ export const maintenance: Handlers = [
   eraseObject.handle((actor) => actor.erase()),
   emptyObject.handle((actor) => actor.erase(actor.self.tenant)),
   registered.handle(() => {}),
-  checkup.handle((actor, { fix }) => {
+  checkup.handle((actor, { fix }, by) => {
     const report = { fix, busy: [], findings: retrySetAside(actor, fix) };
-    actor.db.transact(() => actor.emit(checking, report));
+    actor.db.transact(() => {
+      actor.emit(checking, report);
+      const fixed = report.findings.filter((finding) => finding.fixed).length;
+      if (fixed > 0) audit(actor, by, "doctor.mended", actor.self.address, { fixed });
+    });
     actor.sender.removeAcked();
     const { busy, findings } = report;
     const outbox = actor.sender.outbox.destinations();

@@ -1,5 +1,6 @@
 import type { Extension } from "../extension.ts";
 import acp from "./acp/index.ts";
+import audit from "./audit/index.ts";
 import browser from "./browser/index.ts";
 import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
@@ -9,4 +10,14 @@ import runners from "./runners/index.ts";
 import web from "./web/index.ts";
 
 /** The extensions of the built-in Worker. */
-export const defaultExtensions: readonly Extension[] = [web, browser, mcp, channels, cron, acp, mcpServer, runners];
+export const defaultExtensions: readonly Extension[] = [
+  web,
+  browser,
+  mcp,
+  channels,
+  cron,
+  acp,
+  mcpServer,
+  runners,
+  audit,
+];

@@ -4,14 +4,16 @@ import { rememberTenant } from "../actor/configured-actor.ts";
 import type { Call } from "../actor/handlers.ts";
 import type { Network } from "../actor/host.ts";
 import { defineCache } from "../actor/shared-cache.ts";
+import type { Deed } from "../api/audit.ts";
 import { TENANT_ID } from "../api/tenants.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { limits } from "../limits/index.ts";
 import { hasTenant } from "../objects/registry/protocol.ts";
 import { type Access, readAccess } from "../objects/tenant/access.ts";
 import { Meter } from "../objects/tenant/meter.ts";
+import { recordDeed } from "../objects/tenant/protocol.ts";
 import { isGone, Refusal } from "../refusal.ts";
-import type { AppContext } from "./context.ts";
+import { type AppContext, callerOf } from "./context.ts";
 
 /** What this isolate knows of a tenant, so that a request needs no call to it. */
 interface Known {
@@ -96,10 +98,15 @@ export async function changeTenant<Args, Result>(
   args: Args,
   tenant: string = c.var.tenant.uid,
 ): Promise<Result> {
-  const result = await ask(c.var.network, { tenant, address: TENANT }, call, args);
+  const result = await ask(c.var.network, { tenant, address: TENANT }, call, args, 0, 0, callerOf(c));
   forgetTenant(c, tenantName(tenant));
   await findAccess(c, tenantName(tenant));
   return result;
+}
+
+/** For a request that no one transaction stands for. Await it first, so that nothing is done off the record. */
+export function auditRequest(c: AppContext, deed: Deed): Promise<void> {
+  return ask(c.var.network, { tenant: c.var.tenant.uid, address: TENANT }, recordDeed, deed, 0, 0, callerOf(c));
 }
 
 /** Each isolate counts for itself, and learns the others' counts when it next reads the tenant. */

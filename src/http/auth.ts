@@ -1,7 +1,8 @@
+import { OPERATOR } from "../api/audit.ts";
 import type { Scope } from "../api/credentials.ts";
 import { covers, hashKey, tenantOfKey } from "../objects/tenant/keys.ts";
 import { Refusal } from "../refusal.ts";
-import { findAccess } from "./access.ts";
+import { auditRequest, findAccess } from "./access.ts";
 import { type AppContext, logRequest } from "./context.ts";
 
 /** How old the known keys may be when one is not among them: it may have been made through another isolate. */
@@ -19,16 +20,23 @@ function isOperators(c: AppContext, key: string): boolean {
 }
 
 export function authenticateOperator(c: AppContext): void {
-  if (isOperators(c, bearerOf(c))) return;
-  throw new Refusal(401, "unauthorized", "This route needs the operator's key, COVEY_ADMIN_KEY.");
+  if (!isOperators(c, bearerOf(c))) {
+    throw new Refusal(401, "unauthorized", "This route needs the operator's key, COVEY_ADMIN_KEY.");
+  }
+  c.set("key", { id: OPERATOR, scope: "admin" });
 }
 
 async function actForTenant(c: AppContext, name: string): Promise<void> {
   const access = await findAccess(c, name);
   if (!access) throw new Refusal(404, "not_found", "The header x-covey-tenant names no tenant.");
   c.set("tenant", access.snapshot);
-  c.set("key", { id: "operator", scope: "admin" });
+  c.set("key", { id: OPERATOR, scope: "admin" });
   logRequest(c, "info", "operator.acted");
+  const isRead = ["GET", "HEAD"].includes(c.req.method);
+  await auditRequest(c, {
+    action: isRead ? "operator.read" : "operator.asked",
+    target: `${c.req.method} ${c.req.path}`,
+  });
 }
 
 async function enterByKey(c: AppContext, key: string): Promise<boolean> {

@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { routePath } from "hono/route";
 import type { Network } from "../actor/host.ts";
+import { type Caller, OPERATOR } from "../api/audit.ts";
 import type { Scope } from "../api/credentials.ts";
 import type { Warning } from "../api/problems.ts";
 import type { ConfigPart } from "../config/part.ts";
@@ -33,6 +34,12 @@ export interface AppEnv {
 }
 
 export type AppContext = Context<AppEnv>;
+
+/** Who sent the request. A route that checks a signature has nobody. */
+export function callerOf(c: AppContext): Caller | undefined {
+  const id = (c.get("key") as AppEnv["Variables"]["key"] | undefined)?.id;
+  return id === undefined || id === OPERATOR ? id : `key:${id}`;
+}
 
 /** Logs the route's pattern and not its path, which may hold a user's text. */
 export function logRequest(c: AppContext, level: LogLevel, event: string, fields: LogFields = {}): void {

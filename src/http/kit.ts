@@ -9,7 +9,7 @@ import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import { countRequest, findAccess } from "./access.ts";
 import { authenticate, authenticateOperator } from "./auth.ts";
-import type { AppContext, AppEnv } from "./context.ts";
+import { type AppContext, type AppEnv, callerOf } from "./context.ts";
 import { invalidRequest } from "./errors.ts";
 import { answerWithWarnings } from "./warnings.ts";
 
@@ -85,7 +85,7 @@ export function askObject<Args, Result>(
   args: Args,
 ): Promise<Result> {
   const { network, tenant } = c.var;
-  return ask(network, { tenant: tenant.uid, address }, call, args, tenant.revision);
+  return ask(network, { tenant: tenant.uid, address }, call, args, tenant.revision, 0, callerOf(c));
 }
 
 export const idempotencyHeaders = z.object({

@@ -138,7 +138,7 @@ test("each route lets in exactly the keys whose scope covers it", async () => {
 
 test("what is for admins is not open to the scope write, and nothing that changes is open to read", () => {
   const forAdmins = routes.filter(({ path }) =>
-    /^\/v1\/(config(?!\/schema)|secrets|keys|export|import|approvals|pairing|channels)/.test(path),
+    /^\/v1\/(config(?!\/schema)|secrets|keys|audit|export|import|approvals|pairing|channels)/.test(path),
   );
   expect(new Set(forAdmins.map(scopeOf))).toEqual(new Set(["admin"]));
   const changing = routes.filter((route) => route.method !== "GET" && route.path !== "/mcp");

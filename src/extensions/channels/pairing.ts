@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
+import { audit } from "../../actor/audit.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Incoming } from "../../api/adapter.ts";
@@ -81,7 +82,7 @@ export const pairing: Handlers = [
     return tenant.db.all<Pairing>(tables, query, expiredByMs(tenant));
   }),
 
-  approvePairing.handle((tenant, { channel, code }) =>
+  approvePairing.handle((tenant, { channel, code }, by) =>
     tenant.db.transact(() => {
       const update = `UPDATE pairings SET code = NULL WHERE channel = coalesce(?, channel) AND code = ? AND ${IS_CURRENT} RETURNING ${COLUMNS}, route`;
       const params = [channel ?? null, code.toUpperCase(), expiredByMs(tenant)];
@@ -89,13 +90,18 @@ export const pairing: Handlers = [
       if (!row) throw new Refusal(404, "not_found", `No request has the code ${code}. It may have expired.`);
       const { route, ...approved } = row;
       postToChat(tenant, JSON.parse(route), { text: "You have been let in. Please send your message again." });
+      audit(tenant, by, "pairing.approved", `${approved.channel}:${approved.senderId}`);
       return approved;
     }),
   ),
 
-  revokePairing.handle((tenant, { channel, senderId }) => {
-    const remove = "DELETE FROM pairings WHERE channel = ? AND sender_id = ? RETURNING code";
-    if (tenant.db.run(tables, remove, channel, senderId).length > 0) return;
-    throw new Refusal(404, "not_found", `${senderId} is not paired on ${channel}.`);
-  }),
+  revokePairing.handle((tenant, { channel, senderId }, by) =>
+    tenant.db.transact(() => {
+      const remove = "DELETE FROM pairings WHERE channel = ? AND sender_id = ? RETURNING code";
+      if (tenant.db.run(tables, remove, channel, senderId).length === 0) {
+        throw new Refusal(404, "not_found", `${senderId} is not paired on ${channel}.`);
+      }
+      audit(tenant, by, "pairing.revoked", `${channel}:${senderId}`);
+    }),
+  ),
 ];

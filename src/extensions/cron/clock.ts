@@ -1,5 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
 import { sessionAddress } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once } from "../../actor/receipts.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
@@ -83,8 +84,11 @@ export const clock: Handlers = [
   cronTimer.handle(startDue),
   settingsChanged.handle(armTimer),
 
-  runJob.handle(async (actor, { idempotencyKey, ...ref }) => {
-    const run = once(actor, idempotencyKey && `cron.run/${ref.id}/${idempotencyKey}`, () => startNow(actor, ref));
+  runJob.handle(async (actor, { idempotencyKey, ...ref }, by = ref.by) => {
+    const run = once(actor, idempotencyKey && `cron.run/${ref.id}/${idempotencyKey}`, () => {
+      audit(actor, by, "job.started", ref.id);
+      return startNow(actor, ref);
+    });
     await actor.sender.drained(sessionAddress(run.sessionKey));
     const { lastRun } = findJob(actor, ref.id)?.job.state ?? {};
     return lastRun?.runId === run.runId ? lastRun : run;

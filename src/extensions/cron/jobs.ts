@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { sessionAddress } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once, readReceipt } from "../../actor/receipts.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
@@ -72,7 +73,7 @@ function draft(actor: Actor, id: string, change: JobChange): StoredJob {
   return { ...stored, job, maker };
 }
 
-async function change(actor: Actor, asked: JobChange): Promise<Job> {
+async function change(actor: Actor, asked: JobChange, by = asked.by): Promise<Job> {
   const key = asked.idempotencyKey && `cron.change/${asked.idempotencyKey}`;
   const known = key && readReceipt<Job>(actor, key);
   if (known) return known.value;
@@ -84,7 +85,10 @@ async function change(actor: Actor, asked: JobChange): Promise<Job> {
     await actor.ask(sessionAddress(runnerKey(configOf(actor), job)), dryRun, firing);
   }
   // It is drafted again, since a run may have begun or ended meanwhile.
-  return once(actor, key, () => saveJob(actor, draft(actor, id, asked)));
+  return once(actor, key, () => {
+    audit(actor, by, findJob(actor, id) ? "job.changed" : "job.created", id);
+    return saveJob(actor, draft(actor, id, asked));
+  });
 }
 
 /** A job that the tenant has already stays as it is, so that a second import repeats no run. */
@@ -117,10 +121,11 @@ export const jobs: Handlers = [
     return [...(running ? [running] : []), ...endedRuns(actor, ref.id)];
   }),
 
-  removeJob.handle((actor, { idempotencyKey, ...ref }) =>
-    once(actor, idempotencyKey && `cron.remove/${idempotencyKey}`, () =>
-      deleteJob(actor, requireJob(actor, ref).job.id),
-    ),
+  removeJob.handle((actor, { idempotencyKey, ...ref }, by = ref.by) =>
+    once(actor, idempotencyKey && `cron.remove/${idempotencyKey}`, () => {
+      deleteJob(actor, requireJob(actor, ref).job.id);
+      audit(actor, by, "job.removed", ref.id);
+    }),
   ),
 
   exporting.handle((actor) => ({ name: "cron", records: allJobs(actor).map(({ job, maker }) => ({ job, maker })) })),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { defineCall, defineMessage } from "../../actor/handlers.ts";
+import type { Caller } from "../../api/audit.ts";
 import type { Page, Paging } from "../../api/pages.ts";
 import { outcomeSchema } from "../../api/records.ts";
 import { definitionSchema, type Fields } from "./definition.ts";
@@ -70,6 +71,8 @@ export interface Firing {
 export interface JobRef {
   id: string;
   owner?: string;
+  /** Who used the tool, for the audit log. */
+  by?: Caller;
 }
 
 export interface JobChange {
@@ -77,6 +80,7 @@ export interface JobChange {
   id?: string;
   fields: Fields;
   maker?: Creator;
+  by?: Caller;
   idempotencyKey?: string;
 }
 

@@ -82,14 +82,15 @@ function summaryOf({ id, name, enabled, schedule, state }: Job): object {
   return { id, name, enabled, schedule, nextRunAt: iso(nextRunAtMs), running: running?.runId, ...last };
 }
 
-async function act(args: Args, { session, id: callId, inTurn, signal }: ToolCall & { signal: AbortSignal }) {
+async function act(args: Args, call: ToolCall & { signal: AbortSignal }) {
+  const { session, id: callId, inTurn, signal, by = `session:${session.key}` } = call;
   const { action } = args;
   const owner = session.key;
   const idempotencyKey = `tool/${owner}/${callId}`;
   const change = async (id: string | undefined, changed: Fields | undefined): Promise<object> => {
     if (!changed) throw invalidJob(`${action} needs \`job\`.`);
     const maker = await creatorOf(session, inTurn, signal);
-    const asked = { action: id ? "patch" : "add", id, fields: changed, maker, idempotencyKey } as const;
+    const asked = { action: id ? "patch" : "add", id, fields: changed, maker, by, idempotencyKey } as const;
     return summaryOf(await session.ask(TENANT, changeJob, asked, signal));
   };
 
@@ -102,7 +103,7 @@ async function act(args: Args, { session, id: callId, inTurn, signal }: ToolCall
   }
   const id = args.jobId ?? args.id;
   if (!id) throw invalidJob(`${action} needs \`jobId\`.`);
-  const ref = { id, owner };
+  const ref = { id, owner, by };
   if (action === "update") return change(id, args.patch ?? args.job);
   if (action === "get") return session.ask(TENANT, readJob, ref);
   if (action === "runs") return { runs: await session.ask(TENANT, listJobRuns, ref) };

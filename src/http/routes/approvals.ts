@@ -4,6 +4,7 @@ import { approvalSchema, approvalsQuery, decisionSchema } from "../../api/approv
 import { pageOf } from "../../api/pages.ts";
 import { decideApproval } from "../../objects/session/tools/approvals.ts";
 import { findApproval, listApprovals } from "../../objects/tenant/approvals.ts";
+import { callerOf } from "../context.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
 const params = z.object({ id: z.string().max(64) });
@@ -33,7 +34,12 @@ approvalsRoutes.openapi(
   }),
   async (c) => {
     const { id, sessionKey } = await askObject(c, TENANT, findApproval, c.req.valid("param"));
-    const decision = { id, approve: c.req.valid("json").decision === "approve", by: `key:${c.var.key.id}` };
+    const decision = {
+      id,
+      approve: c.req.valid("json").decision === "approve",
+      by: `key:${c.var.key.id}`,
+      caller: callerOf(c),
+    };
     return c.json(await askObject(c, sessionAddress(sessionKey), decideApproval, decision), 200);
   },
 );

@@ -9,6 +9,7 @@ import { agentIdIn, assertAgent, resolveKey } from "../../objects/session/keys.t
 import { findRunning, numberRequest } from "../../objects/session/requests/completion.ts";
 import { Refusal } from "../../refusal.ts";
 import { admitText } from "../admit-text.ts";
+import { callerOf } from "../context.ts";
 import {
   type AppContext,
   askObject,
@@ -103,7 +104,12 @@ chatRoutes.openapi(
     // Text that may yet be sent back for repair cannot be shown.
     const wantsDeltas = body.stream === true && !extras.outputSchema;
     const request = { key, digest, isRetry, history, item: { ...item, model, extras }, wantsDeltas };
-    const events = follow(c, sessionKey, { ...request, scope: credential.scope, revision: tenant.revision });
+    const events = follow(c, sessionKey, {
+      ...request,
+      scope: credential.scope,
+      by: callerOf(c),
+      revision: tenant.revision,
+    });
     const head = {
       id: `chatcmpl-${crypto.randomUUID()}`,
       created: Math.floor(network.now() / 1000),

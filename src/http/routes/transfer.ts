@@ -4,7 +4,7 @@ import { ask } from "../../actor/ask.ts";
 import { importReportSchema } from "../../api/export.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
-import { changeTenant, findAccess, forgetTenant } from "../access.ts";
+import { auditRequest, changeTenant, findAccess, forgetTenant } from "../access.ts";
 import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped, startsWork } from "../kit.ts";
 import { streamText } from "../stream-text.ts";
 import { type Ask, exportTenant } from "../transfer/export.ts";
@@ -38,6 +38,7 @@ transferRoutes.openapi(
     responses: { 200: { description: 'JSON Lines. A complete export ends with `{"type":"end"}`' } },
   }),
   async (c) => {
+    await auditRequest(c, { action: "export.started", target: c.var.tenant.id });
     // A session that has just begun is not on the tenant's list yet.
     await scheduler.wait(limits.directoryLagMs * 1.25);
     const read: Ask = (address, call, args) => askObject(c, address, call, args);
@@ -55,8 +56,13 @@ transferRoutes.openapi(
     responses: { 200: jsonResponse(importReportSchema, "What was imported") },
   }),
   async (c) => {
+    const target = c.var.tenant.id;
+    await auditRequest(c, { action: "import.started", target });
     try {
-      return c.json(await importTenant(whileNotFull(c), c.req.raw.body ?? new Blob([]).stream()), 200);
+      const report = await importTenant(whileNotFull(c), c.req.raw.body ?? new Blob([]).stream());
+      const { sessions, files, tasks } = report;
+      await auditRequest(c, { action: "import.ended", target, details: { sessions, files, tasks } });
+      return c.json(report, 200);
     } finally {
       forgetTenant(c);
     }

@@ -7,7 +7,7 @@ import { limits } from "../../limits/index.ts";
 import { exportSession, type Place } from "../../objects/session/transfer/sessions.ts";
 import { getConfig } from "../../objects/tenant/config-versions.ts";
 import { listSecrets } from "../../objects/tenant/secrets.ts";
-import { exportRecords, listObjects } from "../../objects/tenant/transfer.ts";
+import { exportPage, exportRecords, listObjects } from "../../objects/tenant/transfer.ts";
 import { listUsage } from "../../objects/tenant/usage.ts";
 import { listFiles, readFile } from "../../objects/workspace/protocol.ts";
 import { Refusal } from "../../refusal.ts";
@@ -58,8 +58,11 @@ export async function* exportTenant(ask: Ask, tenant: string, exportedAt: number
   }
   for await (const usage of allOf((after) => ask(TENANT, listUsage, { after, limit })))
     yield line({ type: "usage", usage });
-  for (const { name, records } of await ask(TENANT, exportRecords, undefined)) {
+  for (const { name, records, isPaged } of await ask(TENANT, exportRecords, undefined)) {
     for (const record of records) yield line({ type: "record", name, record });
+    if (!isPaged) continue;
+    for await (const record of allOf((after) => ask(TENANT, exportPage, { name, after })))
+      yield line({ type: "record", name, record });
   }
   yield line({ type: "end" });
 }

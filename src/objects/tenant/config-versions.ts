@@ -1,9 +1,11 @@
 import type { Actor } from "../../actor/actor.ts";
+import { audit } from "../../actor/audit.ts";
 import { discard, pack, unpack } from "../../actor/chunks.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
+import type { Caller } from "../../api/audit.ts";
 import type { ConfigVersion, Saved } from "../../api/config.ts";
 import type { Page, Paging } from "../../api/pages.ts";
 import { type ConfigWarning, type LoadedConfig, loadConfig } from "../../config/load.ts";
@@ -50,7 +52,12 @@ export function configOf(actor: Actor): Config {
 }
 
 /** Stores a new version, unless it is the same as the current one. Its credentials must have been stored before. */
-export function storeConfig(actor: Actor, { config, document, warnings, secretNames }: LoadedConfig): Saved {
+export function storeConfig(
+  actor: Actor,
+  { config, document, warnings, secretNames }: LoadedConfig,
+  by: Caller | undefined,
+  restores?: number,
+): Saved {
   const { db, host } = actor;
   const text = JSON.stringify(document);
   let version = currentVersion(actor);
@@ -62,6 +69,8 @@ export function storeConfig(actor: Actor, { config, document, warnings, secretNa
       for (const old of db.run<{ document: string }>(tables, drop, version - limits.configVersions))
         discard(db, old.document);
       revise(actor);
+      if (restores === undefined) audit(actor, by, "config.stored", `v${version}`);
+      else audit(actor, by, "config.rolledBack", `v${version}`, { restores });
       db.afterCommit(() => Object.assign(loadedConfigs(actor), { version, config }));
       scheduleRetention(actor, config);
       actor.emit(settingsChanged, { config });
@@ -92,13 +101,15 @@ function assertUnchanged(actor: Actor, expected: number | undefined): void {
 export async function saveConfig(
   actor: Actor,
   { text, ifVersion }: { text: string; ifVersion?: number },
+  by: Caller | undefined,
+  restores?: number,
 ): Promise<Saved> {
   const loaded = parseConfig(actor, text);
   const secrets = await sealSecrets(actor, actor.self.tenant, loaded.secrets);
   return actor.db.transact(() => {
     assertUnchanged(actor, ifVersion);
-    storeSecrets(actor, secrets);
-    return storeConfig(actor, loaded);
+    storeSecrets(actor, secrets, by);
+    return storeConfig(actor, loaded, by, restores);
   });
 }
 
@@ -109,8 +120,8 @@ export const listConfigVersions = defineCall<Paging, Page<ConfigVersion>>("confi
 
 export const configHandlers: Handlers = [
   putConfig.handle(saveConfig),
-  rollBackConfig.handle((actor, { version, ifVersion }) =>
-    saveConfig(actor, { text: documentOf(actor, version), ifVersion }),
+  rollBackConfig.handle((actor, { version, ifVersion }, by) =>
+    saveConfig(actor, { text: documentOf(actor, version), ifVersion }, by, version),
   ),
   getConfig.handle((actor, { version = currentVersion(actor) }) => ({ version, document: documentOf(actor, version) })),
   listConfigVersions.handle((actor, { after, limit }) => {

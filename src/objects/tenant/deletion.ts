@@ -1,5 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
-import { type Address, REGISTRY } from "../../actor/address.ts";
+import { type Address, REGISTRY, tenantName } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import { type Call, type Delivery, defineCall, defineCourier, type Handlers } from "../../actor/handlers.ts";
 import { eraseObject } from "../../actor/maintenance.ts";
 import { listSenders } from "../../actor/receive.ts";
@@ -38,10 +39,11 @@ async function eraseSelf(actor: Actor): Promise<Delivery> {
 }
 
 export const deletionHandlers: Handlers = [
-  deleteTenant.handle(async (actor) => {
+  deleteTenant.handle(async (actor, _, by) => {
     if (existingRecord(actor).state !== "deleting") {
       actor.db.transact(() => {
         revise(actor, { state: "deleting" });
+        audit(actor, by, "tenant.deleted", tenantName(actor.self.tenant));
         report(actor);
         actor.post(QUEUE, erasePage, { after: "" });
       });

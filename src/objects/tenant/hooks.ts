@@ -1,4 +1,5 @@
 import { defineHook } from "../../actor/handlers.ts";
+import type { Page } from "../../api/pages.ts";
 import type { Config } from "../../config/schema.ts";
 
 // What extensions can follow in the `Tenant` object. Each runs in the transaction that made the change.
@@ -7,7 +8,17 @@ import type { Config } from "../../config/schema.ts";
 export const settingsChanged = defineHook<{ config?: Config }>("tenant.settingsChanged");
 export const keyRevoked = defineHook<{ id: string; scope: string; name: string }>("tenant.keyRevoked");
 
+export interface Exported {
+  name: string;
+  records: unknown[];
+  /** More follow than one call can carry. The extension gives them through `exportingPage`. */
+  isPaged?: true;
+}
+
 /** An extension gives the records of its own that belong in an export. They hold no secret. */
-export const exporting = defineHook<void, { name: string; records: unknown[] }>("tenant.exporting");
+export const exporting = defineHook<void, Exported>("tenant.exporting");
+export const exportingPage = defineHook<{ name: string; after?: string }, Page<unknown> | undefined>(
+  "tenant.exportingPage",
+);
 /** The extension that exports under that name checks the record, stores it and answers true. It may come again. */
 export const importing = defineHook<{ name: string; record: unknown }, true | undefined>("tenant.importing");

@@ -1,7 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Actor } from "../../actor/actor.ts";
+import { audit } from "../../actor/audit.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { Caller } from "../../api/audit.ts";
 import type { Key, Scope } from "../../api/credentials.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
@@ -47,12 +49,16 @@ function storedKeys(actor: Actor): (Key & NewKey)[] {
   return actor.db.all(tables, "SELECT id, hash, scope, name, created_at_ms AS createdAt FROM keys ORDER BY 5, id");
 }
 
+export function keyName(actor: Actor, id: string): string | undefined {
+  return actor.db.first<{ name: string }>(tables, "SELECT name FROM keys WHERE id = ?", id)?.name;
+}
+
 export function keysByHash(actor: Actor): Record<string, Omit<Key, "createdAt">> {
   return Object.fromEntries(storedKeys(actor).map(({ hash, id, scope, name }) => [hash, { id, scope, name }]));
 }
 
 /** Replaces the key that has the same id. */
-export function storeKey(actor: Actor, { id, hash, scope, name }: NewKey): Key {
+export function storeKey(actor: Actor, { id, hash, scope, name }: NewKey, by?: Caller): Key {
   if (storedKeys(actor).filter((key) => key.id !== id).length >= limits.tenantKeys) {
     throw new Refusal(409, "too_many_keys", `A tenant can have ${limits.tenantKeys} keys. Revoke one first.`);
   }
@@ -60,6 +66,7 @@ export function storeKey(actor: Actor, { id, hash, scope, name }: NewKey): Key {
   actor.db.transact(() => {
     actor.db.run(tables, "INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?, ?)", id, hash, scope, name, createdAt);
     revise(actor);
+    audit(actor, by, "key.created", id, { scope, name });
   });
   return { id, scope, name, createdAt };
 }
@@ -71,12 +78,13 @@ export const revokeKey = defineCall<string, void>("keys.revoke");
 export const keysHandlers: Handlers = [
   addKey.handle(storeKey),
   listKeys.handle((actor) => storedKeys(actor).map(({ hash: _, ...key }) => key)),
-  revokeKey.handle((actor, id) =>
+  revokeKey.handle((actor, id, by) =>
     actor.db.transact(() => {
       const remove = "DELETE FROM keys WHERE id = ? RETURNING id, scope, name";
       const [revoked] = actor.db.run<Omit<Key, "createdAt">>(tables, remove, id);
       if (!revoked) throw new Refusal(404, "not_found", "There is no key with this id.");
       revise(actor);
+      audit(actor, by, "key.revoked", id, { scope: revoked.scope, name: revoked.name });
       actor.emit(keyRevoked, revoked);
       actor.log("info", "key.revoked", { keyId: id });
     }),

@@ -1,12 +1,15 @@
 import type { Actor } from "../../actor/actor.ts";
 import { REGISTRY, tenantName } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { Caller } from "../../api/audit.ts";
 import type { Saved } from "../../api/config.ts";
 import type { OperatorSettings, TenantSummary } from "../../api/tenants.ts";
 import { Refusal } from "../../refusal.ts";
 import { currentVersion, parseConfig, storeConfig } from "./config-versions.ts";
 import { assertGrantable } from "./grants.ts";
 import { type NewKey, storeKey } from "./keys.ts";
+import { recordDeed } from "./protocol.ts";
 import { liveRecord, revise, tenantRecord } from "./record.ts";
 import { report, summaryOf } from "./report.ts";
 import { sealSecrets, storeSecrets } from "./secrets.ts";
@@ -35,7 +38,16 @@ function assertAvailable(actor: Actor, isNew: boolean): void {
   if (state && isNew) throw new Refusal(409, "exists", `The tenant "${id}" exists already.`);
 }
 
-async function setUp(actor: Actor, setup: Setup): Promise<Saved> {
+/** The terms that differ from those before, if any do. */
+function changedTerms(before: OperatorSettings, { quotas, ...terms }: OperatorSettings): object | undefined {
+  const was: Record<string, unknown> = { ...before, ...before.quotas };
+  const changed = Object.entries({ ...terms, ...quotas }).filter(
+    ([name, value]) => JSON.stringify(value) !== JSON.stringify(was[name]),
+  );
+  return changed.length > 0 ? Object.fromEntries(changed) : undefined;
+}
+
+async function setUp(actor: Actor, setup: Setup, by?: Caller): Promise<Saved> {
   const { db, host, incarnation } = actor;
   assertAvailable(actor, setup.isNew);
   const before = db.get(tenantRecord);
@@ -44,15 +56,17 @@ async function setUp(actor: Actor, setup: Setup): Promise<Saved> {
   const uid = before ? actor.self.tenant : newUid(actor);
   const secrets = await sealSecrets(actor, uid, { ...setup.secrets, ...loaded?.secrets });
   // Another request made or deleted the tenant meanwhile.
-  if (actor.incarnation !== incarnation) return setUp(actor, setup);
+  if (actor.incarnation !== incarnation) return setUp(actor, setup, by);
   if (!before) await actor.erase(uid);
 
   const saved = db.transact(() => {
     if (!before) db.set(tenantRecord, { createdAt: host.now(), revision: 0, state: "active" });
     revise(actor, { ...setup.terms, quotas: { ...liveRecord(actor).quotas, ...setup.terms.quotas } });
-    storeSecrets(actor, secrets);
-    if (setup.key) storeKey(actor, setup.key);
-    const result = loaded ? storeConfig(actor, loaded) : { version: currentVersion(actor), warnings: [] };
+    const changes = changedTerms(before ?? {}, setup.terms);
+    if (!before || changes) audit(actor, by, before ? "tenant.changed" : "tenant.created", tenantName(uid), changes);
+    storeSecrets(actor, secrets, by);
+    if (setup.key) storeKey(actor, setup.key, by);
+    const result = loaded ? storeConfig(actor, loaded, by) : { version: currentVersion(actor), warnings: [] };
     report(actor);
     return result;
   });
@@ -61,4 +75,11 @@ async function setUp(actor: Actor, setup: Setup): Promise<Saved> {
   return saved;
 }
 
-export const lifecycleHandlers: Handlers = [setUpTenant.handle(setUp), describeTenant.handle(summaryOf)];
+export const lifecycleHandlers: Handlers = [
+  setUpTenant.handle(setUp),
+  describeTenant.handle(summaryOf),
+  recordDeed.handle((actor, { action, target, details }, by) => {
+    liveRecord(actor);
+    actor.db.transact(() => audit(actor, by, action, target, details));
+  }),
+];

@@ -1,4 +1,5 @@
 import { defineCall, defineMessage } from "../../actor/handlers.ts";
+import type { Deed } from "../../api/audit.ts";
 import type { Usage } from "../../api/entries.ts";
 import type { Page, Paging } from "../../api/pages.ts";
 import type { SessionRecord, Task, TaskHandover, TaskProgress, TaskSpawn } from "../../api/records.ts";
@@ -50,6 +51,8 @@ export interface SessionFilter extends Paging {
 export const directoryUpdated = defineMessage<DirectoryUpdate>("directory.updated");
 /** For a model call that no session made. */
 export const countUsage = defineCall<UsageLine, void>("directory.countUsage");
+
+export const recordDeed = defineCall<Deed, void>("tenant.audit");
 
 /** The most recently updated first. */
 export const listSessions = defineCall<SessionFilter, Page<SessionRecord>>("directory.sessions");

@@ -1,5 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
 import { type Address, sandboxWorkspace, sessionAddress } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import { defineCourier, defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { emptyObject } from "../../actor/maintenance.ts";
 import type { Config } from "../../config/schema.ts";
@@ -38,6 +39,7 @@ async function expire(actor: Actor, key: string): Promise<void> {
     for (const address of erased) recordStoredBytes(actor, address, 0);
     forgetSession(actor, key);
     forgetTasksOf(actor, key);
+    audit(actor, "retention", "session.erased", key);
   });
 }
 

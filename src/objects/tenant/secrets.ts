@@ -1,6 +1,8 @@
 import type { Actor } from "../../actor/actor.ts";
+import { audit } from "../../actor/audit.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import type { Caller } from "../../api/audit.ts";
 import type { Resealed, SecretInfo } from "../../api/credentials.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
@@ -43,11 +45,12 @@ function assertSmallEnough(actor: Actor): void {
   throw new Refusal(409, "too_many_secrets", message);
 }
 
-export function storeSecrets(actor: Actor, secrets: Sealed[]): void {
+export function storeSecrets(actor: Actor, secrets: Sealed[], by: Caller | undefined): void {
   if (secrets.length === 0) return;
   actor.db.transact(() => {
     for (const { name, sealed } of secrets) {
       actor.db.run(tables, "INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)", name, sealed, actor.host.now());
+      audit(actor, by, "secret.set", name);
     }
     assertRoom(storedSecrets(actor).length);
     assertSmallEnough(actor);
@@ -85,19 +88,21 @@ export const resealSecrets = defineCall<void, Resealed>("secrets.reseal");
 
 export const secretsHandlers: Handlers = [
   listSecrets.handle(storedSecrets),
-  setSecret.handle(async (actor, { name, value }) => {
-    storeSecrets(actor, await sealSecrets(actor, actor.self.tenant, { [name]: value }));
+  setSecret.handle(async (actor, { name, value }, by) => {
+    storeSecrets(actor, await sealSecrets(actor, actor.self.tenant, { [name]: value }), by);
   }),
-  deleteSecret.handle((actor, name) =>
+  deleteSecret.handle((actor, name, by) =>
     actor.db.transact(() => {
       const deleted = actor.db.run(tables, "DELETE FROM secrets WHERE name = ? RETURNING name", name);
       if (deleted.length === 0) throw new Refusal(404, "not_found", `There is no secret ${name}.`);
+      audit(actor, by, "secret.deleted", name);
       revise(actor);
       actor.emit(settingsChanged, {});
     }),
   ),
-  resealSecrets.handle(async (actor) => {
+  resealSecrets.handle(async (actor, _, by) => {
     liveRecord(actor);
+    actor.db.transact(() => audit(actor, by, "secret.resealed", "*"));
     const { values, unreadable } = await openSecrets(actor);
     return { secrets: Object.keys(values).length, unreadable };
   }),

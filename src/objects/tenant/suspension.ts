@@ -1,5 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
-import { REGISTRY, sessionAddress } from "../../actor/address.ts";
+import { REGISTRY, sessionAddress, tenantName } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import { defineCell } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { SessionRecord } from "../../api/records.ts";
@@ -30,10 +31,11 @@ export function resumeIfMissed(actor: Actor, session: SessionRecord): void {
 }
 
 export const suspensionHandlers: Handlers = [
-  setSuspended.handle(async (actor, suspended) => {
+  setSuspended.handle(async (actor, suspended, by) => {
     existingRecord(actor);
     actor.db.transact(() => {
       revise(actor, { state: suspended ? "suspended" : "active" });
+      audit(actor, by, suspended ? "tenant.suspended" : "tenant.resumed", tenantName(actor.self.tenant));
       if (!suspended) resumeSessions(actor);
       actor.emit(settingsChanged, {});
       report(actor);

@@ -2,14 +2,15 @@ import { type Address, keyOf } from "../../actor/address.ts";
 import { defineCall, defineMessage, type Handlers } from "../../actor/handlers.ts";
 import { listSenders } from "../../actor/receive.ts";
 import type { Page } from "../../api/pages.ts";
-import { exporting, importing } from "./hooks.ts";
+import { type Exported, exporting, exportingPage, importing } from "./hooks.ts";
 import { recordSessionId } from "./session-directory.ts";
 
 const PAGE_OBJECTS = 200;
 
 /** The objects that have written to the tenant, by address. */
 export const listObjects = defineCall<string | undefined, Page<Address>>("transfer.objects");
-export const exportRecords = defineCall<void, { name: string; records: unknown[] }[]>("transfer.exportRecords");
+export const exportRecords = defineCall<void, Exported[]>("transfer.exportRecords");
+export const exportPage = defineCall<{ name: string; after?: string }, Page<unknown>>("transfer.exportPage");
 /** False if no extension has that name. */
 export const importRecord = defineCall<{ name: string; record: unknown }, boolean>("transfer.importRecord");
 /** The ids that a session had before it was reset, by which those transcripts are found. */
@@ -24,5 +25,6 @@ export const transferHandlers: Handlers = [
     for (const sessionId of sessionIds) recordSessionId(actor, sessionId, keyOf(from));
   }),
   exportRecords.handle((actor) => actor.emit(exporting, undefined)),
+  exportPage.handle((actor, place) => actor.first(exportingPage, place) ?? { data: [], next: null }),
   importRecord.handle((actor, record) => actor.db.transact(() => actor.first(importing, record) ?? false)),
 ];

@@ -1,3 +1,5 @@
+import { agentOf } from "../../actor/address.ts";
+import { audit } from "../../actor/audit.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import type { FileInfo } from "../../api/files.ts";
@@ -38,17 +40,19 @@ export const workspaceHandlers: Handlers<ConfiguredActor> = [
     if (writtenBy !== undefined && entry.writtenBy !== writtenBy) throw notFound(entry.path);
     return { ...infoOf(entry), bytes: store.read(entry.path), ...(entry.mode & 0o100 ? { executable: true } : {}) };
   }),
-  writeFile.handle((actor: ConfiguredActor, { path, bytes, by, executable }) =>
+  writeFile.handle((actor: ConfiguredActor, { path, bytes, by, executable }, caller) =>
     change(actor, by, (store) => {
       store.write(resolvePath(path), bytes);
       if (executable) store.setAttributes(resolvePath(path), { mode: 0o755 });
+      audit(actor, caller, "file.written", resolvePath(path), { agentId: agentOf(actor.self.address) });
       return infoOf(store.file(resolvePath(path)));
     }),
   ),
-  deleteFile.handle((actor: ConfiguredActor, { path }) =>
+  deleteFile.handle((actor: ConfiguredActor, { path }, caller) =>
     change(actor, undefined, (store) => {
       const file = store.file(resolvePath(path));
       store.remove(file.path);
+      audit(actor, caller, "file.deleted", file.path, { agentId: agentOf(actor.self.address) });
       return { path: file.path };
     }),
   ),

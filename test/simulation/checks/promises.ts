@@ -1,5 +1,6 @@
 import { textOf } from "../../../src/api/entries.ts";
 import { STATUS } from "../../../src/objects/session/subagents/parent/event.ts";
+import { auditedOnce } from "./audit-log.ts";
 import {
   killedByRequesterAtMs,
   lostAtMs,
@@ -423,6 +424,7 @@ const CHECKS = {
   "promise 7": limitsHold,
   "promise 8": tenantsApart,
   approvals: approvalsHold,
+  audit: auditedOnce,
   archive: archivedInTime,
   config: configsApply,
   files: filesHold,

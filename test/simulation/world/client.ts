@@ -1,6 +1,7 @@
 import { agentOf, agentWorkspace, sandboxOwner, sessionAddress, TENANT } from "../../../src/actor/address.ts";
 import { ask } from "../../../src/actor/ask.ts";
 import { readTenant } from "../../../src/actor/configured-actor.ts";
+import { listEntries } from "../../../src/extensions/audit/objects.ts";
 import { requireAccount } from "../../../src/extensions/channels/accounts.ts";
 import { admit } from "../../../src/extensions/channels/admit.ts";
 import { readMessage } from "../../../src/extensions/channels/webhook/events.ts";
@@ -52,7 +53,7 @@ export class Client {
   #worker;
   #snapshot;
   #askOnce = (address, call, args) =>
-    ask(this.#worker, { tenant: this.#snapshot.uid, address }, call, args, this.#snapshot.revision);
+    ask(this.#worker, { tenant: this.#snapshot.uid, address }, call, args, this.#snapshot.revision, 0, "key:sim");
 
   constructor(world: World, name: string, settings: Settings) {
     this.#world = world;
@@ -178,6 +179,10 @@ export class Client {
 
   async sessions() {
     return (await this.ask(TENANT, listSessions, { limit: 500, includeArchived: true })).data;
+  }
+
+  async auditLog() {
+    return (await this.ask(TENANT, listEntries, { limit: 500 })).data;
   }
 
   async tasks() {

@@ -40,10 +40,10 @@ export class Network {
         const what = batch.envelopes.map(({ type }) => type).join();
         return this.#request(from, life, to, what, true, (actor) => actor.receive(to, batch));
       },
-      call: (to, name, args, revision, hops) => {
+      call: (to, name, args, revision, hops, by) => {
         if (name.startsWith("shell.")) return life?.isOver ? never() : servers.shell(name, args);
         const copy = structuredClone(args);
-        return this.#request(from, life, to, name, false, (actor) => actor.call(to, name, copy, revision, hops));
+        return this.#request(from, life, to, name, false, (actor) => actor.call(to, name, copy, revision, hops, by));
       },
       fetch: () => Promise.reject(new Error("The simulator has no streams.")),
     };

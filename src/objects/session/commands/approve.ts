@@ -4,7 +4,7 @@ import { Refusal } from "../../../refusal.ts";
 import { findApproval } from "../../tenant/approvals.ts";
 import type { Session } from "../session.ts";
 import { decideApproval } from "../tools/approvals.ts";
-import type { Command, CommandInput } from "./command.ts";
+import { type Command, type CommandInput, typedBy } from "./command.ts";
 import { firstWord } from "./parse.ts";
 
 /** The name of the person, if they may decide. */
@@ -27,7 +27,7 @@ async function decide(session: Session, rest: string, input: CommandInput, appro
   if (!typed || !isKnownForm) return "Use /approve <id> or /deny <id>.";
   const { id, sessionKey } = await session.ask(TENANT, findApproval, { id: typed });
   const route = "scope" in input.sender ? undefined : input.route;
-  const decision = { id, approve: approve && more !== "deny", by, route };
+  const decision = { id, approve: approve && more !== "deny", by, route, caller: typedBy(input) };
   const { state, tool } = await session.ask(sessionAddress(sessionKey), decideApproval, decision);
   return `${state === "approved" ? "Approved" : "Denied"}: ${tool} (${id}).`;
 }

@@ -1,4 +1,5 @@
 import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
+import type { Caller } from "../../../api/audit.ts";
 import type { Route } from "../../../api/route.ts";
 import { Refusal } from "../../../refusal.ts";
 import { publishNow } from "../publish.ts";
@@ -8,7 +9,7 @@ export interface CommandInput {
   text: string;
   route?: Route;
   /** Who typed it: a person in a chat, or the holder of a key with this scope. They have been authorised. */
-  sender: { id: string; name?: string; channel: string } | { scope: string };
+  sender: { id: string; name?: string; channel: string } | { scope: string; by?: Caller };
   /** The same when the command is sent again. */
   key?: string;
 }
@@ -19,6 +20,10 @@ export interface Command {
   help: readonly (readonly [usage: string, effect: string])[];
   /** Gives the reply, in Markdown. `rest` is what was typed after the name. A `Refusal` becomes the reply. */
   run(session: Session, rest: string, input: CommandInput): string | Promise<string>;
+}
+
+export function typedBy({ sender }: CommandInput): Caller | undefined {
+  return "scope" in sender ? sender.by : `${sender.channel}:${sender.id}`;
 }
 
 /** Runs the text if it is a command, at most once for a key. */

@@ -1,17 +1,19 @@
+import { audit } from "../../../actor/audit.ts";
 import { textParts } from "../../../api/entries.ts";
 import { limits } from "../../../limits/index.ts";
 import { acceptMessage, resetSession, steerRun, stopSession } from "../control.ts";
 import { countIn } from "../subagents/parent/records.ts";
 import { statusText } from "../tools/sessions/status.ts";
-import type { Command } from "./command.ts";
+import { type Command, typedBy } from "./command.ts";
 
 export const stopCommand: Command = {
   names: ["stop"],
   help: [["/stop", "Stop the turn and every sub-agent"]],
-  run(session) {
+  run(session, _, input) {
     const children = countIn(session, "active");
     const stopped = session.run ? ["this turn"] : [];
     if (children > 0) stopped.push(`${children} sub-agent${children > 1 ? "s" : ""}`);
+    if (stopped.length > 0) audit(session, typedBy(input), "session.stopped", session.key);
     if (session.exists) stopSession(session, "A person stopped it.");
     return stopped.length > 0 ? `Stopped ${stopped.join(" and ")}.` : "Nothing was running.";
   },
@@ -20,7 +22,9 @@ export const stopCommand: Command = {
 export const resetCommand: Command = {
   names: ["new", "reset"],
   help: [["/new [message]", "Start a new conversation; also /reset"]],
-  run(session, rest, { route }) {
+  run(session, rest, input) {
+    const { route } = input;
+    audit(session, typedBy(input), "session.reset", session.key);
     resetSession(session);
     if (rest)
       acceptMessage(session, { message: { role: "user", parts: textParts(rest), source: { kind: "user" } }, route });

@@ -17,7 +17,7 @@ import type { Child } from "../subagents/protocol.ts";
 import { sendToPeer } from "../tools/sessions/exchange.ts";
 import { readHistory } from "../tools/sessions/history.ts";
 import { outsideCallers } from "../turn/suspended.ts";
-import type { Command } from "./command.ts";
+import { type Command, typedBy } from "./command.ts";
 import { firstWord } from "./parse.ts";
 
 type Action = Command["run"];
@@ -85,9 +85,9 @@ const list: Action = async (session) => {
   return lines.join("\n") || "There are no active or recent sub-agents.";
 };
 
-const kill: Action = (session, rest) => {
+const kill: Action = (session, rest, input) => {
   if (!rest) throw usage("kill");
-  const killed = killTarget(session, rest, false);
+  const killed = killTarget(session, rest, false, typedBy(input));
   return killed.length > 0 ? `Stopped ${killed.map(shownName).join(", ")}.` : "Nothing of that was still running.";
 };
 

@@ -2,6 +2,7 @@ import { defineCell } from "../../../actor/db.ts";
 import { defineCall, defineEndpoint, type Handlers } from "../../../actor/handlers.ts";
 import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import { openStream } from "../../../actor/stream.ts";
+import type { Caller } from "../../../api/audit.ts";
 import { addUsage, type Message, NO_USAGE, textOf, type Usage } from "../../../api/entries.ts";
 import type { SessionEvent } from "../../../api/events.ts";
 import type { ApiError } from "../../../api/problems.ts";
@@ -32,6 +33,7 @@ export interface CompletionRequest {
   history: Message[];
   item: Pick<InboxItem, "message" | "model" | "thinking" | "instructions" | "extras">;
   scope: string;
+  by?: Caller;
   wantsDeltas: boolean;
   revision: number;
 }
@@ -258,7 +260,7 @@ export const completions: Handlers<Session> = [
     await session.prepare(request.revision);
     assertOpen(session);
     const text = textOf(request.item.message);
-    const command = runCommand(session, { text, sender: { scope: request.scope } }, request.key);
+    const command = runCommand(session, { text, sender: { scope: request.scope, by: request.by } }, request.key);
     if (command) return new Response(`\n${line({ type: "done", text: await command, usage: NO_USAGE })}`);
     return follow(
       session,

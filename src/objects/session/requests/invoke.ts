@@ -1,6 +1,7 @@
 import { defineCall, type Handlers } from "../../../actor/handlers.ts";
 import { once, readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import { withTimeout } from "../../../actor/time.ts";
+import type { Caller } from "../../../api/audit.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
 import { Refusal } from "../../../refusal.ts";
@@ -42,9 +43,10 @@ async function perform(
   args: unknown,
   signal: AbortSignal,
   key?: string,
+  by?: Caller,
 ): Promise<ToolResult> {
   const id = key ?? `invoke/${session.host.uuid()}`;
-  const call = { session, id, inTurn: false };
+  const call = { session, id, inTurn: false, by };
   const callers = outsideCallers(session);
   const finished = new Promise<ToolResult>((resolve) => callers.set(id, resolve));
   const gate = (): ToolResult | Suspension | undefined => checkApproval(call, tool.name, args);
@@ -66,7 +68,11 @@ async function perform(
   }
 }
 
-function invoke(session: Session, { tool: name, args, action, idempotencyKey }: Invocation): Promise<ToolResult> {
+function invoke(
+  session: Session,
+  { tool: name, args, action, idempotencyKey }: Invocation,
+  by?: Caller,
+): Promise<ToolResult> {
   assertOpen(session);
   return withTimeout(session.host, limits.invokeMs, async (signal) => {
     const tool = (await knownTools(session, signal)).find((known) => known.name === name);
@@ -91,7 +97,7 @@ function invoke(session: Session, { tool: name, args, action, idempotencyKey }: 
       ...(isActionUsed ? [] : ignored({ action }, ["action"], takesAction ? "`args` has its own" : `${name} has none`)),
     ];
     if (known) return withWarnings(known, warnings);
-    const result = await perform(session, tool, checked.args, signal, key).catch((error) =>
+    const result = await perform(session, tool, checked.args, signal, key, by).catch((error) =>
       "execute" in tool ? failedResult(tool, checked.args, error) : thrownResult(error),
     );
     await Promise.all([

@@ -13,9 +13,9 @@ export const say = defineCall<{ text: string; scope: string; idempotencyKey?: st
 );
 
 export const saying: Handlers<Session> = [
-  say.handle(async (session: Session, { text, scope, idempotencyKey }) => {
+  say.handle(async (session: Session, { text, scope, idempotencyKey }, by) => {
     assertOpen(session);
-    const command = runCommand(session, { text, sender: { scope } }, idempotencyKey);
+    const command = runCommand(session, { text, sender: { scope, by } }, idempotencyKey);
     if (command) return { reply: await command };
     const isListed = session.exists && !isBehind(session);
     const message = { role: "user" as const, parts: textParts(text), source: { kind: "user" as const } };

@@ -1,7 +1,9 @@
 import { TENANT } from "../../../actor/address.ts";
+import { audit } from "../../../actor/audit.ts";
 import { type Cell, defineCell } from "../../../actor/db.ts";
 import { defineCall, defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import type { Approval } from "../../../api/approvals.ts";
+import type { Caller } from "../../../api/audit.ts";
 import { isInChat, type Route } from "../../../api/route.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
@@ -22,6 +24,8 @@ export interface Decision {
   id: string;
   approve: boolean;
   by: string;
+  /** For the audit log, which also names the key behind a command. */
+  caller?: Caller;
   /** For a decision from a chat, which must be the one that was asked. */
   route?: Route;
 }
@@ -117,7 +121,7 @@ function requestText(session: Session, { tool, args }: Held): string {
   return `${who} asks to run \`${tool}\` with:\n${fence}json\n${args}\n${fence}`;
 }
 
-function decide(session: Session, { id, approve, by, route }: Decision): Approval {
+function decide(session: Session, { id, approve, by, caller, route }: Decision): Approval {
   const held = session.db.get(heldCell(id));
   if (held?.state !== "pending" || held.expiresAt <= session.host.now()) {
     throw new Refusal(409, "already_decided", `The approval ${id} is no longer open.`);
@@ -125,7 +129,9 @@ function decide(session: Session, { id, approve, by, route }: Decision): Approva
   if (route && !isInChat(held.route, route)) {
     throw new Refusal(403, "forbidden", `The approval ${id} was not asked for in this chat.`);
   }
-  return conclude(session, held, approve ? "approved" : "denied", by);
+  const state = approve ? "approved" : "denied";
+  audit(session, caller ?? by, `approval.${state}`, id, { tool: held.tool, runId: held.runId });
+  return conclude(session, held, state, by);
 }
 
 /** Runs in the transaction before a tool does. It answers in the tool's place, unless the call may go ahead. */

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Caller } from "../../../api/audit.ts";
 import type { ContentPart } from "../../../api/entries.ts";
 import type { Session } from "../session.ts";
 
@@ -20,6 +21,8 @@ export interface ToolCall {
   id: string;
   /** False for a call from outside a turn: `/tools/invoke`, MCP or a command. */
   inTurn: boolean;
+  /** Outside a turn, the holder of the key that invoked it. */
+  by?: Caller;
 }
 
 interface ToolBase<Args> {

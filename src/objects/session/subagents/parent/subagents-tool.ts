@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { audit } from "../../../../actor/audit.ts";
 import { once } from "../../../../actor/receipts.ts";
+import type { Caller } from "../../../../api/audit.ts";
 import { limits } from "../../../../limits/index.ts";
 import { Refusal } from "../../../../refusal.ts";
 import type { Session } from "../../session.ts";
@@ -55,11 +57,13 @@ async function list(session: Session): Promise<ToolResult> {
 }
 
 /** Gives the runs that were still going. A child that has ended is stopped too, for what it may have begun since. */
-export function killTarget(session: Session, target: string, byRequester: boolean): Child[] {
+export function killTarget(session: Session, target: string, byRequester: boolean, by?: Caller): Child[] {
   const children = target.trim().toLowerCase() === "all" ? listedChildren(session) : [findTarget(session, target)];
   session.db.transact(() => {
-    for (const child of children)
+    for (const child of children) {
+      if (!hasEnded(child)) audit(session, by, "task.stopped", child.spawn.runId);
       killChild(session, child, byRequester ? "Its requester stopped it." : "A person stopped it.", byRequester);
+    }
   });
   return children.filter((child) => !hasEnded(child));
 }
@@ -98,13 +102,13 @@ export const subagentsTool: Tool = defineTool({
   ],
   // Its changes are made under the call's id, so a second call finds them done.
   repeatable: true,
-  async execute({ action, target: named, taskId, message }, { session, id, inTurn }) {
+  async execute({ action, target: named, taskId, message }, { session, id, inTurn, by }) {
     if (action === "list") return list(session);
     const target = named ?? taskId;
     if (target === undefined) return errorResult(`${action} needs a target.`);
     return once(session, `subagents/${id}`, () => {
       if (action === "steer") return steerTarget(session, target, message, id);
-      const killed = killTarget(session, target, inTurn).map(({ spawn }) => spawn.runId);
+      const killed = killTarget(session, target, inTurn, by).map(({ spawn }) => spawn.runId);
       return jsonResult({
         status: "ok",
         killed,

@@ -1,4 +1,5 @@
 import { sessionAddress } from "../../../../actor/address.ts";
+import { audit } from "../../../../actor/audit.ts";
 import { defineCall, type Handlers } from "../../../../actor/handlers.ts";
 import { once } from "../../../../actor/receipts.ts";
 import type { SpawnArgs, StartedTask, TaskDetail } from "../../../../api/tasks.ts";
@@ -77,15 +78,23 @@ function redeliver(session: Session, child: Child): void {
 export const tasks: Handlers<Session> = [
   readTask.handle((session: Session, { runId }) => read(session, runId)),
 
-  cancelTask.handle(async (session: Session, { runId }) => {
+  cancelTask.handle(async (session: Session, { runId }, by) => {
     const child = requireChild(session, runId);
-    if (!hasEnded(child)) killChild(session, child, "An operator cancelled it.", false);
+    if (!hasEnded(child)) {
+      session.db.transact(() => {
+        audit(session, by, "task.stopped", runId);
+        killChild(session, child, "An operator cancelled it.", false);
+      });
+    }
     await session.sender.drained(sessionAddress(child.spawn.sessionKey));
     return read(session, runId);
   }),
 
-  redeliverTask.handle((session: Session, { runId }) => {
-    session.db.transact(() => redeliver(session, requireChild(session, runId)));
+  redeliverTask.handle((session: Session, { runId }, by) => {
+    session.db.transact(() => {
+      redeliver(session, requireChild(session, runId));
+      audit(session, by, "task.redelivered", runId);
+    });
     return read(session, runId);
   }),
 
