@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Client } from "../client.ts";
 import { type Context, UsageError } from "../command.ts";
 import { remoteUrlOf } from "../connect.ts";
+import { cleanUpAtExit } from "../interrupt.ts";
 import type { LOCAL_OPTIONS } from "./options.ts";
 
 /** Does `work` on the service that the command line names, else on a runtime that is deleted afterwards. */
@@ -18,7 +19,7 @@ export async function withService<T>(
   }
   const { startService } = await import("./service.ts");
   const stateFolder = mkdtempSync(join(tmpdir(), "covey-run-"));
-  process.once("exit", () => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
+  cleanUpAtExit(() => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
   // A runtime for one command must not answer the config's chats, or take their messages from the one that does.
   const source = { path: flags.config, model: flags.model, worker: flags.worker, without: ["channels", "bindings"] };
   const service = await startService({ stateFolder, port: 0, source });

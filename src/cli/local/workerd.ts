@@ -1,79 +1,94 @@
-import { Miniflare } from "miniflare";
-import { bundleWorker, MAIN_MODULE } from "./bundle.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../refusal.ts";
+import { bundleWorker } from "./bundle.ts";
+import { HAS_SIGNALS, hostAndPort, type ProcessOptions, spawnWorkerd } from "./workerd-process.ts";
 
-/** As in wrangler.toml. */
-export const COMPATIBILITY = {
-  compatibilityDate: "2026-12-01",
-  compatibilityFlags: ["nodejs_compat", "global_fetch_strictly_public"],
-};
+export { COMPATIBILITY } from "./workerd-config.ts";
 
-interface WorkerOptions {
+const FIRST_DELAY_MS = 100;
+const LONGEST_DELAY_MS = 10_000;
+
+interface WorkerOptions extends Omit<ProcessOptions, "modules" | "host"> {
   entry: string;
   /** What the entry imports as `covey:worker`. */
   worker?: string;
-  /** The class behind each Durable Object binding. */
-  objects: Record<string, string>;
-  variables: Record<string, string>;
-  storageFolder: string;
-  /** 0 picks a free port. */
-  port: number;
-  onLog: (line: string) => void;
+  /** Loopback, unless given. */
+  host?: string;
 }
 
 export interface RunningWorker {
   url: string;
-  close(): Promise<void>;
+  /** Kills workerd, after giving the requests in flight `graceMs` to end. */
+  close(graceMs?: number): Promise<void>;
+  /** Pauses or kills workerd, and lets none run until `work` has ended, which it must do once its signal aborts. */
+  hold(signal: "SIGSTOP" | "SIGKILL", work: (closing: AbortSignal) => Promise<void>): Promise<void>;
 }
 
-const NAME = "covey";
-
-/** Runs one Worker in workerd, on loopback. */
+/** Runs one Worker in workerd, and starts it again on the same port whenever it dies. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
   const modules = await bundleWorker(options.entry, options.worker, Object.values(options.objects));
-  const miniflare = new Miniflare({
-    host: "127.0.0.1",
-    port: 0,
-    cf: false,
-    logRequests: false,
-    enableDevRegistry: false,
-    resourcePersistencePath: options.storageFolder,
-    handleStructuredLogs: ({ message }: { message: string }) => options.onLog(message),
-    workers: [
-      {
-        config: {
-          name: NAME,
-          ...COMPATIBILITY,
-          manifest: { mainModule: MAIN_MODULE, modules },
-          env: {
-            ...mapValues(options.variables, (value) => ({ type: "text" as const, value })),
-            ...mapValues(options.objects, (exportName) => ({
-              type: "durable-object" as const,
-              worker: NAME,
-              exportName,
-            })),
-          },
-          exports: Object.fromEntries(
-            Object.values(options.objects).map((name) => [
-              name,
-              { type: "durable-object", storage: "sqlite" } as const,
-            ]),
-          ),
-        },
-        // A socket of its own spares each request the hop through Miniflare's router.
-        dev: { unsafeDirectSockets: [{ host: "127.0.0.1", port: options.port }] },
-      },
-    ],
-  });
-  try {
-    const url = await miniflare.unsafeGetDirectURL(NAME);
-    return { url: url.origin, close: () => miniflare.dispose() };
-  } catch (error) {
-    // Disposing of a runtime that never started throws the same error again.
-    await miniflare.dispose().catch(() => {});
-    throw error;
-  }
-}
+  const { host = "127.0.0.1", onLog } = options;
+  let workerd = await spawnWorkerd({ ...options, modules, host });
+  const { port } = workerd;
+  const closing = new AbortController();
+  const holds = new Set<Promise<void>>();
+  let restarting = Promise.resolve();
 
-function mapValues<From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+  const report = (event: string, cause: string): void => onLog(JSON.stringify({ level: "error", event, cause }));
+
+  async function restart(): Promise<void> {
+    try {
+      workerd = await spawnWorkerd({ ...options, modules, host, port });
+      void workerd.ended.then(reportDeath);
+    } catch (error) {
+      report("workerd.failed", messageOf(error));
+    }
+  }
+
+  function reportDeath(cause: string): void {
+    if (!closing.signal.aborted && holds.size === 0) report("workerd.died", cause);
+  }
+
+  async function supervise(): Promise<void> {
+    void workerd.ended.then(reportDeath);
+    for (let delayMs = FIRST_DELAY_MS; ; delayMs = Math.min(delayMs * 2, LONGEST_DELAY_MS)) {
+      const startedAtMs = Date.now();
+      await workerd.ended;
+      if (Date.now() - startedAtMs > LONGEST_DELAY_MS) delayMs = FIRST_DELAY_MS;
+      await sleep(delayMs, undefined, { signal: closing.signal }).catch(() => {});
+      while (holds.size > 0) await Promise.allSettled(holds);
+      if (closing.signal.aborted) return;
+      restarting = restart();
+      await restarting;
+    }
+  }
+  const supervised = supervise();
+
+  return {
+    url: `http://${hostAndPort(host, port)}`,
+    async close(graceMs = 0) {
+      closing.abort();
+      await Promise.allSettled([restarting, ...holds]);
+      if (graceMs > 0 && HAS_SIGNALS) {
+        workerd.child.kill("SIGTERM");
+        await Promise.race([workerd.ended, sleep(graceMs, undefined, { ref: false })]);
+      }
+      workerd.child.kill("SIGKILL");
+      await supervised;
+    },
+    hold(signal, work) {
+      const held: Promise<void> = restarting
+        .then(async () => {
+          workerd.child.kill(signal);
+          if (signal === "SIGKILL") await workerd.ended;
+          await work(closing.signal);
+        })
+        .finally(() => {
+          holds.delete(held);
+          if (holds.size === 0) workerd.child.kill("SIGCONT");
+        });
+      holds.add(held);
+      return held;
+    },
+  };
 }
