@@ -1,6 +1,7 @@
 import { kindOf, type ObjectKind, objectName, type Target } from "../src/actor/address.ts";
 import type { Ack, Batch, Network } from "../src/actor/host.ts";
 import type { Env } from "../src/env.ts";
+import { setPrivateNetwork } from "../src/net/private-network.ts";
 
 export const TARGET_HEADER = "x-covey-target";
 
@@ -22,6 +23,7 @@ interface Stub {
 const shared = new Map<string, unknown>();
 
 export function createNetwork(env: Env): Network {
+  setPrivateNetwork(env.PRIVATE_NETWORK);
   // A stub that has thrown stays broken, so each call takes a new one.
   const stub = (to: Target): Stub => env[BINDINGS[kindOf(to.address)]].getByName(objectName(to)) as unknown as Stub;
   return {

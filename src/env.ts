@@ -8,6 +8,8 @@ export interface Env {
   GATEWAY: DurableObjectNamespace;
   AI?: Ai;
   BROWSER?: BrowserRun;
+  /** Under `covey serve`, the only way to a private address. */
+  PRIVATE_NETWORK?: Fetcher;
   /** The operator's key. */
   COVEY_ADMIN_KEY?: string;
   /** Encrypts tenants' secrets. */
@@ -18,10 +20,17 @@ export interface Env {
   COVEY_PROVIDERS?: string;
   /** "true" under `covey dev`. */
   COVEY_DEV?: string;
+  /** "true" under `covey serve`. */
+  COVEY_SELF_HOSTED?: string;
   /** Under `covey dev`, the machine's time zone. */
   COVEY_TIMEZONE?: string;
   /** Under `covey dev`, where to find the local Chromium. */
   COVEY_BROWSER_URL?: string;
   /** `debug`, `info` (the default), `warn` or `error`. */
   COVEY_LOG?: string;
+}
+
+/** Whether this is workerd on one machine, under `covey dev` or `covey serve`, and not Cloudflare's network. */
+export function isOneMachine(env: Env): boolean {
+  return env.COVEY_DEV === "true" || env.COVEY_SELF_HOSTED === "true";
 }

@@ -12,6 +12,8 @@ export const OBJECTS: Record<string, string> = {
   GATEWAY: "DiscordGateway",
 };
 
+export const LOCAL_ENTRY: string = join(import.meta.dirname, "local/entry.js");
+
 interface RuntimeOptions {
   stateFolder: string;
   /** 0 picks a free port. */
@@ -31,7 +33,7 @@ export interface Runtime extends RunningWorker {
 
 /** Runs Covey on this machine, with all its data under the state folder. */
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
-  const { stateFolder, port, variables, onLog, entry = join(import.meta.dirname, "local/entry.js") } = options;
+  const { stateFolder, port, variables, onLog, entry = LOCAL_ENTRY } = options;
   const { adminKey, masterKey } = localKeys(stateFolder);
   const chosen = { COVEY_DEV: "true", COVEY_ADMIN_KEY: adminKey, COVEY_MASTER_KEY: masterKey, ...variables };
   const worker = await startWorker({

@@ -7,6 +7,7 @@ import { defineCache } from "../actor/shared-cache.ts";
 import type { Deed } from "../api/audit.ts";
 import { TENANT_ID } from "../api/tenants.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
+import { isOneMachine } from "../env.ts";
 import { limits } from "../limits/index.ts";
 import { hasTenant } from "../objects/registry/protocol.ts";
 import { type Access, readAccess } from "../objects/tenant/access.ts";
@@ -41,7 +42,7 @@ export function askRegistry<Args, Result>(c: AppContext, call: Call<Args, Result
 /** On Cloudflare an object that writes nothing is not stored. Locally each gets a file, so a name is looked up first. */
 export async function mayExist(c: AppContext, name: string): Promise<boolean> {
   if (knownTenants(c.var.network).get(name)) return true;
-  return TENANT_ID.test(name) && (c.env.COVEY_DEV !== "true" || askRegistry(c, hasTenant, name));
+  return TENANT_ID.test(name) && (!isOneMachine(c.env) || askRegistry(c, hasTenant, name));
 }
 
 export async function findAccess(

@@ -1,6 +1,7 @@
 import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import { type UrlPolicy, whyBlocked } from "./guard.ts";
+import { fetchFor } from "./private-network.ts";
 import { withUserAgent } from "./user-agent.ts";
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
@@ -13,7 +14,7 @@ const HARMLESS_HEADERS = new Set(["accept", "accept-language", "content-type", "
  * for an address that the guard refuses, whether it is the first one or the target of a redirect.
  * A request that names no `User-Agent` gets Covey's.
  */
-export function guardedFetch(policy: UrlPolicy, send: typeof fetch = (url, init) => fetch(url, init)): typeof fetch {
+export function guardedFetch(policy: UrlPolicy, send: typeof fetch = fetchFor(policy)): typeof fetch {
   return async (input, options) => {
     let url = input instanceof Request ? input.url : input.toString();
     let init = input instanceof Request ? await initOf(input, options) : ((options ?? {}) as RequestInit);

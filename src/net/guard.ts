@@ -43,8 +43,13 @@ function isPrivateHost(hostname: string): boolean {
 export function whyRefused(address: string, policy: SsrfPolicy, mayOpenPrivate: boolean): string | undefined {
   const host = bare(URL.parse(address)?.hostname ?? "");
   if (isListed(host, policy.blockedHostnames)) return `${host} is among the config's blockedHostnames.`;
+  return whyBlocked(address, policyFor(address, policy, mayOpenPrivate));
+}
+
+export function policyFor(address: string, policy: SsrfPolicy, mayOpenPrivate: boolean): UrlPolicy {
+  const host = bare(URL.parse(address)?.hostname ?? "");
   const isOpened = policy.dangerouslyAllowPrivateNetwork === true || isListed(host, policy.allowedHostnames);
-  return whyBlocked(address, { allowPrivate: mayOpenPrivate && isOpened });
+  return { allowPrivate: mayOpenPrivate && isOpened };
 }
 
 function isListed(host: string, patterns: string[] = []): boolean {

@@ -12,6 +12,8 @@ import { until } from "./until.ts";
 interface CliOptions {
   cwd?: string;
   env?: Record<string, string>;
+  /** A command that runs the words after its own. */
+  through?: string[];
 }
 
 /** The developer's own service and provider keys must not reach a test. */
@@ -20,16 +22,10 @@ export function cleanEnvironment() {
 }
 
 /** Starts the `covey` command in a process group of its own. `stdout` and `stderr` grow as it writes. */
-export function startCli(args: string[], { cwd, env }: CliOptions = {}) {
-  const child = spawn(
-    process.execPath,
-    ["--disable-warning=ExperimentalWarning", join(packageRoot, "src/cli/main.ts"), ...args],
-    {
-      cwd,
-      env: { ...cleanEnvironment(), ...env },
-      detached: true,
-    },
-  );
+export function startCli(args: string[], { cwd, env, through = [] }: CliOptions = {}) {
+  const covey = [process.execPath, "--disable-warning=ExperimentalWarning", join(packageRoot, "src/cli/main.ts")];
+  const [program, ...words] = [...through, ...covey, ...args];
+  const child = spawn(program, words, { cwd, env: { ...cleanEnvironment(), ...env }, detached: true });
   const cli = {
     child,
     stdout: "",

@@ -12,8 +12,8 @@ export default defineCommand({
   async run({ args, flags, print }) {
     if (args[0]) throw new UsageError(`Unexpected argument "${args[0]}". With npm, write: npm start -- --port 8787`);
     const port = wholeNumber(flags.port, "--port", 0, 65_535);
-    const { serve } = await import("../local/serve.ts");
+    const { runDev } = await import("../local/dev.ts");
     const source = { path: flags.config, model: flags.model, worker: flags.worker };
-    await serve({ stateFolder: stateFolderOf(flags), port, source, print });
+    await runDev({ stateFolder: stateFolderOf(flags), port, source, print });
   },
 });

@@ -14,7 +14,7 @@ export async function claimStateFolder(stateFolder: string): Promise<() => void>
   const lock = lockFolder(stateFolder);
   if (!lock) {
     const other = announcedService(stateFolder);
-    const who = other ? `covey dev (process ${other.pid}, at ${other.url})` : "covey dev";
+    const who = other ? `Covey (process ${other.pid}, at ${other.url})` : "Covey";
     throw new Error(`Another ${who} is using ${stateFolder}. Stop it, or choose another folder with --state.`);
   }
   await refuseOrphan(stateFolder);
@@ -39,10 +39,10 @@ export function lockFolder(folder: string): DatabaseSync | undefined {
   }
 }
 
-/** workerd outlives a `covey dev` that was killed alone. */
+/** In earlier versions, workerd outlived a `covey dev` that was killed alone. */
 async function refuseOrphan(stateFolder: string): Promise<void> {
   const last = announcedService(stateFolder);
-  if (!last) return;
+  if (!last?.adminKey) return;
   const probe = new Client(last.url, last.adminKey).fetch("/admin/tenants", {
     signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
   });
@@ -50,9 +50,12 @@ async function refuseOrphan(stateFolder: string): Promise<void> {
   throw new Error(`The workerd of an earlier covey dev still serves ${stateFolder} at ${last.url}. End that process.`);
 }
 
-export async function checkPortIsFree(port: number): Promise<void> {
-  const server = createServer().listen(port, "127.0.0.1");
+export async function checkPortIsFree(port: number, host: string): Promise<void> {
+  const server = createServer().listen(port, host);
   await once(server, "listening").catch((error: NodeJS.ErrnoException) => {
+    if (error.code === "EADDRNOTAVAIL" || error.syscall === "getaddrinfo") {
+      throw new Error(`${host} is not an address of this machine. Choose another with --host.`);
+    }
     const reason = error.code === "EADDRINUSE" ? "is in use" : `cannot be opened (${error.code})`;
     throw new Error(`Port ${port} ${reason}. Choose another with --port.`);
   });

@@ -9,12 +9,19 @@ interface LocalKeys {
   tenantKey: string;
 }
 
-/** What a running `covey dev` leaves in its state folder, so that other commands find it. */
+/** Where a backup asks for a pause. */
+export interface PauseAddress {
+  port: number;
+  token: string;
+}
+
+/** What a running service leaves in its state folder, so that other commands find it. `covey serve` leaves no key. */
 export interface LocalService {
   pid: number;
   url: string;
-  key: string;
-  adminKey: string;
+  key?: string;
+  adminKey?: string;
+  pause?: PauseAddress;
 }
 
 export function randomKey(): string {
@@ -23,11 +30,15 @@ export function randomKey(): string {
 
 /** Made on first use and kept, since stored secrets cannot be read without the master key. */
 export function localKeys(stateFolder: string): LocalKeys {
-  const kept = readJson<LocalKeys>(stateFolder, "keys.json");
+  const kept = keptKeys(stateFolder);
   if (kept) return kept;
   const keys = { adminKey: randomKey(), masterKey: randomKey(), tenantKey: `cv_default_${randomKey()}` };
   writePrivately(stateFolder, "keys.json", keys);
   return keys;
+}
+
+export function keptKeys(stateFolder: string): LocalKeys | undefined {
+  return readJson(stateFolder, "keys.json");
 }
 
 export function announceService(stateFolder: string, service: LocalService): void {

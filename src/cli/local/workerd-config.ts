@@ -9,6 +9,9 @@ export const COMPATIBILITY = {
   compatibilityFlags: ["nodejs_compat", "global_fetch_strictly_public"],
 };
 
+/** The date implies the other, and workerd warns of a flag that it does not need. */
+const FLAGS = COMPATIBILITY.compatibilityFlags.filter((flag) => flag !== "nodejs_compat");
+
 export interface WorkerConfig {
   modules: Awaited<ReturnType<typeof bundleWorker>>;
   /** The class behind each Durable Object binding. */
@@ -59,7 +62,7 @@ export function writeConfig(folder: string, config: WorkerConfig): { file: strin
         (name = "${NAME}", worker = (
           modules = [${modules}],
           compatibilityDate = "${COMPATIBILITY.compatibilityDate}",
-          compatibilityFlags = ${text(COMPATIBILITY.compatibilityFlags)},
+          compatibilityFlags = ${text(FLAGS)},
           bindings = [${bindings}],
           durableObjectNamespaces = [${namespaces}],
           durableObjectStorage = (localDisk = "storage"),

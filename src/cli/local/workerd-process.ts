@@ -11,6 +11,9 @@ import { type WorkerConfig, writeConfig } from "./workerd-config.ts";
 /** Windows cannot pause a process or ask it to end. It does end a child with its parent. */
 export const HAS_SIGNALS = process.platform !== "win32";
 
+/** Addresses in the program, which only its makers can read. */
+const NATIVE_STACK = /\nstack:( \S*@[0-9a-f]+| [0-9a-f]+)+/;
+
 export interface ProcessOptions extends WorkerConfig {
   host: string;
   /** 0 picks a free port. */
@@ -70,7 +73,7 @@ async function listening(child: ChildProcess, onLog: ProcessOptions["onLog"]): P
 /** workerd wraps what is logged in JSON, but not the last words of a crash. */
 function messageIn(line: string): string {
   try {
-    return JSON.parse(line).message ?? line;
+    return JSON.parse(line).message.replace(NATIVE_STACK, "");
   } catch {
     return line;
   }

@@ -5,7 +5,8 @@ import { limits } from "../../limits/index.ts";
 import { readUpTo } from "../../net/body.ts";
 import { withDeadline } from "../../net/deadline.ts";
 import { guardedFetch } from "../../net/fetch.ts";
-import { whyRefused } from "../../net/guard.ts";
+import { policyFor, whyRefused } from "../../net/guard.ts";
+import { fetchFor } from "../../net/private-network.ts";
 import { USER_AGENT } from "../../net/user-agent.ts";
 import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
 import { Refusal } from "../../refusal.ts";
@@ -66,7 +67,7 @@ async function download(tenant: TenantSnapshot, url: string, signal: AbortSignal
         ? `The address redirects more than ${settings.maxRedirects} times.`
         : whyRefused(String(input), settings.ssrfPolicy, tenant.allowPrivateUrls);
     if (reason) throw new Refusal(403, "blocked_url", reason);
-    return fetch(input, init);
+    return fetchFor(policyFor(String(input), settings.ssrfPolicy, tenant.allowPrivateUrls))(input, init);
   };
   const headers = new Headers(
     Object.entries(settings.headers ?? {}).map(([name, value]) => [name, fillSecrets(value, tenant)]),

@@ -5,6 +5,7 @@ import { messageOf } from "../../refusal.ts";
 import type { Context } from "../command.ts";
 import { interruption } from "../interrupt.ts";
 import { checkPortIsFree, claimStateFolder } from "./claim.ts";
+import { offerPauses } from "./pause.ts";
 import { type Loaded, log, type Service, startService } from "./service.ts";
 import { DEFAULT_CONFIG_PATH, type SettingsSource } from "./settings.ts";
 import { announceService } from "./state.ts";
@@ -19,13 +20,15 @@ interface Options {
 }
 
 /** Serves until the process is told to end. */
-export async function serve({ stateFolder, port, source, print }: Options): Promise<void> {
+export async function runDev({ stateFolder, port, source, print }: Options): Promise<void> {
   const release = await claimStateFolder(stateFolder);
-  await checkPortIsFree(port);
+  await checkPortIsFree(port, "127.0.0.1");
   const service = await startService({ stateFolder, port, source });
   const interrupted = interruption();
   const { url, adminKey, loaded } = service;
-  const announce = ({ key }: Loaded): void => announceService(stateFolder, { pid: process.pid, url, key, adminKey });
+  const pause = await offerPauses(service);
+  const announce = ({ key }: Loaded): void =>
+    announceService(stateFolder, { pid: process.pid, url, key, adminKey, pause });
 
   const path = source.path ?? DEFAULT_CONFIG_PATH;
   let reloading = Promise.resolve();
