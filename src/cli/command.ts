@@ -21,7 +21,10 @@ export const COMMON_OPTIONS = {
   url: { type: "string", description: "The service (or COVEY_URL); by default the running `covey dev`" },
   key: { type: "string", description: "The key (or COVEY_KEY; the operator's is COVEY_ADMIN_KEY)" },
   tenant: { type: "string", description: "Act for this tenant, with the operator's key" },
-  state: { type: "string", description: "The state folder of `covey dev` (or COVEY_STATE; default .covey)" },
+  state: {
+    type: "string",
+    description: "The state folder of `covey dev` or `covey serve` (or COVEY_STATE; default .covey)",
+  },
   json: { type: "boolean", description: "Print data as JSON" },
   help: { type: "boolean", short: "h", description: "Show this help" },
 } as const satisfies Options;
