@@ -60,7 +60,7 @@ export class ActorObject extends DurableObject<Env> {
   }
 
   override alarm(info?: AlarmInvocationInfo): Promise<void> {
-    return this.#actor.alarm(info?.isRetry);
+    return this.#actor.alarm(info);
   }
 
   override fetch(request: Request): Promise<Response> {

@@ -3,7 +3,7 @@ import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
 import { GONE, isGone, messageOf, Refusal } from "../refusal.ts";
 import { type Address, REGISTRY, type Target, TENANT, tenantName } from "./address.ts";
-import { Alarm } from "./alarm.ts";
+import { Alarm, type AlarmInfo } from "./alarm.ts";
 import { ask } from "./ask.ts";
 import { Chain } from "./chain.ts";
 import { Db, defineCell, outcomeOf } from "./db.ts";
@@ -176,10 +176,10 @@ export class Actor {
     }
   }
 
-  async alarm(isRetry = false): Promise<void> {
+  async alarm(info: AlarmInfo = { scheduledTime: 0, isRetry: false }): Promise<void> {
     this.chain.restart();
     const self = this.db.get(identity);
-    if (self && !self.erased) await this.#alarm.ring(() => this.enter(self, 0), isRetry);
+    if (self && !self.erased) await this.#alarm.ring(() => this.enter(self, 0), info);
     else this.#alarm.forget();
   }
 
@@ -190,7 +190,7 @@ export class Actor {
     await this.prepare(revision);
     this.#assertAlive(to);
     if (this.#awake) return;
-    this.#alarm.infer();
+    this.#alarm.assumeSet();
     this.db.transact(() => this.emit(loading, undefined));
     this.#awake = true;
   }

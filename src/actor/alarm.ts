@@ -4,6 +4,12 @@ import type { Actor } from "./actor.ts";
 /** How long a ringing alarm waits for its messages to be acknowledged. If they are, they need no further alarm. */
 const RING_MS = 1000;
 
+/** What the platform says of the alarm that it rings. */
+export interface AlarmInfo {
+  scheduledTime: number;
+  isRetry: boolean;
+}
+
 /** An object's alarm, which is its earliest timer or resend. To set or delete it is billed as a row, so both are put off. */
 export class Alarm {
   readonly #actor: Actor;
@@ -12,12 +18,15 @@ export class Alarm {
   /** The platform rings again for a handler that was cut off, so while one runs, no other alarm is needed. */
   #ringing: { untilMs: number; hasFired: boolean; end(): void } | undefined;
 
+  /** The time of the alarm that rang last. The platform takes one that is set for the same time as done, and never rings. */
+  #rangForMs = 0;
+
   constructor(actor: Actor) {
     this.#actor = actor;
   }
 
   /** Call it before the first change to a store that has just been loaded. Whatever is pending there has its alarm. */
-  infer(): void {
+  assumeSet(): void {
     const dueMs = this.#dueMs();
     if (dueMs > this.#actor.host.now()) this.#atMs ??= dueMs;
   }
@@ -37,11 +46,12 @@ export class Alarm {
   }
 
   /** Does what is due, once `enter` has succeeded. */
-  async ring(enter: () => Promise<void>, isRetry: boolean): Promise<void> {
+  async ring(enter: () => Promise<void>, { scheduledTime, isRetry }: AlarmInfo): Promise<void> {
     const { host, db, timers, sender } = this.#actor;
     const { promise: ended, resolve: end } = Promise.withResolvers<void>();
     const ringing = { untilMs: host.now() + RING_MS, hasFired: false, end };
     this.#ringing = ringing;
+    this.#rangForMs = scheduledTime;
     this.#atMs = Infinity;
     // The platform gives up after a few tries.
     if (isRetry) this.#set(host.now() + limits.resendMs);
@@ -77,6 +87,6 @@ export class Alarm {
     if (dueMs === Infinity && this.#atMs === Infinity) return;
     const { host } = this.#actor;
     this.#atMs = dueMs;
-    host.setAlarm(dueMs === Infinity ? null : Math.max(dueMs, host.now()));
+    host.setAlarm(dueMs === Infinity ? null : Math.max(dueMs, host.now(), this.#rangForMs + 1));
   }
 }

@@ -107,6 +107,17 @@ test("a call at the end of a long chain waits for an alarm, which starts a new c
   expect(actor.host.setAlarm.mock.lastCall).toEqual([5000]);
 });
 
+test.each([
+  ["stands at the alarm's time", 1],
+  ["is behind the alarm's time", 2],
+])("the next alarm is later than the one that rings, when the clock %s", async (_, scheduledTime) => {
+  const again = defineTimer("again");
+  const actor = await openObject([again.handle((actor) => actor.timers.set(again, actor.host.now()))]);
+  actor.timers.set(again, scheduledTime);
+  await actor.alarm({ scheduledTime, isRetry: false });
+  expect(actor.host.setAlarm.mock.calls).toEqual([[scheduledTime], [scheduledTime + 1]]);
+});
+
 test("a call whose run stops while it waits for the alarm is not made", async () => {
   const call = vi.fn();
   const actor = await openObject([], { call });

@@ -35,6 +35,8 @@ export class DurableObject {
   #world: World;
   #life: Life | undefined;
   #cancelAlarm: (() => void) | undefined;
+  #alarmAtMs = 0;
+  #rangForMs = 0;
 
   constructor(world: World, target: Target) {
     this.#world = world;
@@ -83,7 +85,9 @@ export class DurableObject {
   #setAlarm(atMs: number | null): void {
     this.#cancelAlarm?.();
     this.#cancelAlarm = undefined;
-    if (atMs === null) return;
+    // In workerd, an alarm that is set for the very time of the one that rang is stored, and never rings.
+    if (atMs === null || atMs === this.#rangForMs) return;
+    this.#alarmAtMs = atMs;
     const { clock, random } = this.#world;
     this.#cancelAlarm = clock.after(atMs - clock.nowMs + random.int(0, 3), () => this.#ring());
   }
@@ -101,10 +105,11 @@ export class DurableObject {
   #fire(): void {
     this.#cancelAlarm = undefined;
     this.#world.trace("alarm", this.name);
+    this.#rangForMs = this.#alarmAtMs;
     const life = this.wake();
     const retry = () => this.#cancelAlarm ?? this.#setAlarm(this.#world.clock.nowMs + 2 * SECOND);
     life.mourners.add(retry);
-    Promise.try(() => life.actor.alarm()).then(
+    Promise.try(() => life.actor.alarm({ scheduledTime: this.#rangForMs, isRetry: false })).then(
       () => life.mourners.delete(retry),
       (error) => life.isOver || this.#world.violate("errors", `The alarm of ${this.name} threw: ${error.stack}`),
     );
