@@ -35,8 +35,14 @@ export function outcomeOf<T>(work: () => T): () => T {
 
 /** An index that one of these migrations makes and a later one drops need not be made. */
 function withoutDroppedIndexes(migrations: string[]): string[] {
-  const indexes = migrations.map((sql) => /^(?:CREATE|DROP) INDEX (\w+)/.exec(sql)?.[1]);
-  return migrations.filter((_, n) => !indexes[n] || indexes.indexOf(indexes[n]) === indexes.lastIndexOf(indexes[n]));
+  const kept: string[] = [];
+  for (const sql of migrations) {
+    const dropped = /^DROP INDEX (\w+)$/.exec(sql)?.[1];
+    const made = dropped ? kept.findIndex((earlier) => earlier.startsWith(`CREATE INDEX ${dropped} `)) : -1;
+    if (made === -1) kept.push(sql);
+    else kept.splice(made, 1);
+  }
+  return kept;
 }
 
 interface Listener {

@@ -53,6 +53,19 @@ test("the transactions of a group fail alone, write the head once, and have thei
   ]);
 });
 
+test.each([0, 1, 2, 3])("an index that is dropped and made again is the new one, from version %i", (version) => {
+  const { db } = openDb();
+  const migrations = [
+    "CREATE TABLE pairs (a, b)",
+    "CREATE INDEX pairs_order ON pairs (a)",
+    "DROP INDEX pairs_order",
+    "CREATE INDEX pairs_order ON pairs (b)",
+  ];
+  const [earlier, pairs] = [migrations.slice(0, version), migrations].map((list) => defineTables("pairs", list));
+  for (const tables of version > 0 ? [earlier, pairs] : [pairs]) db.run(tables, "INSERT INTO pairs VALUES (1, 2)");
+  expect(db.all(pairs, "SELECT sql FROM sqlite_master WHERE type = 'index'")).toEqual([{ sql: migrations[3] }]);
+});
+
 test("cells read as they were set, however they move between the head and their own rows", () => {
   const change = record({
     first: integer({ min: 0, max: 150 }),
