@@ -3,7 +3,7 @@ import type { Address } from "../../actor/address.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { type Cell, defineCell, defineTables } from "../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
-import { checking } from "../../actor/maintenance.ts";
+import { checking, registerWithTenant } from "../../actor/maintenance.ts";
 import { seenFrom } from "../../actor/receive.ts";
 import { withTimeout } from "../../actor/time.ts";
 import type { LaneLoad } from "../../api/tasks.ts";
@@ -65,8 +65,10 @@ function lease(lane: ConfiguredActor, holder: Address, { runId, attempt }: Claim
   return granted;
 }
 
+/** Every change of the lane ends with this. */
 function grantFreeSlots(lane: ConfiguredActor): void {
   const { db } = lane;
+  registerWithTenant(lane);
   const next = "SELECT * FROM queue ORDER BY round, rowid LIMIT ?";
   for (const row of db.all<Lease & { round: number }>(queue, next, Math.max(0, freeSlots(lane)))) {
     db.run(queue, "DELETE FROM queue WHERE holder = ?", row.holder);

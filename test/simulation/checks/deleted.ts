@@ -9,7 +9,7 @@ export function checkDeleted(world: World, { tenant, sentAtMs }: Deed): void {
     const rows = object.store.rows();
     const text = JSON.stringify(rows);
     // The registry keeps its usage, and the object of its name stays for the next tenant to have that name.
-    const isOwn = object.tenant === tenant && !["tenant", "registry", "lane"].includes(object.kind);
+    const isOwn = object.tenant === tenant && !["tenant", "registry"].includes(object.kind);
     const isTombstone = rows.length === 1 && text.includes("erased");
     if (isOwn ? rows.length > 0 && !isTombstone : token.test(text))
       world.violate("deletion", `${object.name} still holds ${text.slice(0, 300)}`);
