@@ -47,7 +47,7 @@ async function startPoster() {
     },
     after(delayMs: number) {
       clock.nowMs += delayMs;
-      actor.alarm();
+      void actor.alarm();
       return settled();
     },
   };

@@ -102,7 +102,7 @@ test("a call at the end of a long chain waits for an alarm, which starts a new c
   expect([call.mock.calls.length, actor.host.setAlarm.mock.lastCall]).toEqual([1, [1]]);
   await actor.alarm();
   expect(await answer).toEqual({ ok: true, value: "far" });
-  expect(call.mock.calls.map((args) => args.at(-1))).toEqual([limits.callHops, 1]);
+  expect(call.mock.calls.map((args) => args[4])).toEqual([limits.callHops, 1]);
   actor.timers.set(defineTimer("later"), 5000);
   expect(actor.host.setAlarm.mock.lastCall).toEqual([5000]);
 });
