@@ -21,7 +21,7 @@ import { countIn, hasActiveChildren } from "./subagents/parent/records.ts";
 import { areResultsDue, endWait, isWaiting } from "./subagents/parent/yield.ts";
 import { cancelApprovals } from "./tools/approvals.ts";
 import { failPendingReplies, replyToPeers } from "./tools/sessions/exchange.ts";
-import { launchUnlessGathering } from "./turn/driver.ts";
+import { launchUnlessResultsFollow } from "./turn/driver.ts";
 
 // Every change of a run's phase is made here, inside the caller's transaction.
 
@@ -62,7 +62,7 @@ function enterPhase(session: Session, phase: Phase, isNew = false): void {
   session.broadcast({ type: "run", runId: run.id, state: phase.state });
   const from = isNew ? undefined : before.phase;
   updateLease(session, run, from);
-  launchUnlessGathering(session, run, from);
+  launchUnlessResultsFollow(session, run, from);
   session.emit(phaseChanged, { run, from });
 }
 

@@ -68,7 +68,7 @@ export function tick(session: Session): void {
 }
 
 /** Results that come in together should share a turn, so while more are expected the turn waits for the alarm. */
-export function launchUnlessGathering(session: Session, run: Run, from: Phase | undefined): void {
+export function launchUnlessResultsFollow(session: Session, run: Run, from: Phase | undefined): void {
   const isWoken = from?.state === "waiting" || (!from && run.cause === "result");
   if (!session.chain.isLong && !(isWoken && hasActiveChildren(session))) launch(session);
 }

@@ -21,7 +21,7 @@ const tables = defineTables("children", [
 
 export type OpenStatus = Exclude<Child["status"], "answered" | "undelivered" | "dropped">;
 
-/** The other children change often, so they are in cells until they settle. */
+/** A child whose hand-over is not over is open. Its record changes often, so it is in a cell, and listed here. */
 interface Roster {
   spawned: number;
   open: { id: number; runId: string; status: OpenStatus }[];
