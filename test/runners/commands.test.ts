@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { runnerLimits } from "../../src/extensions/runners/limits.ts";
+import { limits } from "../../src/limits/index.ts";
 import { makeFolder, modelConfig, removeFolder, say, startCovey, startModel, until, use } from "../support/index.ts";
 import { lacksSandbox, markedSleep, runnerConfig, startRunner, toolsOf } from "./runner.ts";
 
@@ -44,7 +45,8 @@ afterAll(async () => {
 describe.skipIf(lacksSandbox())("a runner", () => {
   test("runs real bash on the files that the workspace has, and is listed", async () => {
     await write("a/in put.txt", "héllo\n");
-    const script = 'pwd; tr a-z A-Z < "in put.txt" > out.txt; echo "$GREETING" >&2; git --version | cut -c1-3; exit 3';
+    const script =
+      'pwd; tr a-z A-Z < "in put.txt" > out.txt; echo "$GREETING" > /dev/stderr; cat /dev/stdin; git --version | cut -c1-3; exit 3';
     expect(await exec(script, { workdir: "/workspace/a", env: { GREETING: "it's $HOME" } })).toMatchObject({
       status: "failed",
       exitCode: 3,
@@ -80,6 +82,14 @@ describe.skipIf(lacksSandbox())("a runner", () => {
     expect(await (await copy.fetch("/v1/export")).text()).toMatch(/"b\/run".*"executable":true/);
     await exec("cd b; rm -r run empty big; mkdir run; echo 1 > run/f; echo 2 > empty");
     expect(await paths("b/")).toEqual(["b/bytes", "b/empty", "b/run/f"]);
+  });
+
+  test("leaves the largest file that a workspace holds where it is", async () => {
+    await write("largest", Buffer.alloc(limits.fileBytes));
+    expect(await exec("wc -c < largest")).toMatchObject({ stdout: `${limits.fileBytes}\n`, notes: [] });
+    expect(await paths("largest")).toEqual(["largest"]);
+    await exec("rm largest");
+    expect(await paths("largest")).toEqual([]);
   });
 
   test("loses nothing when two sessions, or a command and a write, change files at once", async () => {
@@ -154,7 +164,7 @@ describe.skipIf(lacksSandbox())("a runner", () => {
 
   test("runs a command in the background, where process follows, feeds and kills it", async () => {
     const { status, sessionId } = await exec(
-      'echo ready; while read -r line; do echo "got $line" | tee -a fed; done; exit 4',
+      'echo ready; while read -r line; do echo "got $line" | tee -a fed; done < /dev/stdin; exit 4',
       { background: true },
     );
     expect(status).toBe("running");

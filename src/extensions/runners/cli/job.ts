@@ -80,14 +80,17 @@ export class Job {
     defer(await slots.take(signal));
     const copy = openCopy(defer);
     await copy.sync(remoteFiles(signal), this.#note);
-    const { child, pid } = await launch(command, { copy, settings, privateFolders, signal, note: this.#note, defer });
+    const { child, pid, stdout, stderr } = await launch(command, {
+      copy,
+      settings,
+      privateFolders,
+      signal,
+      note: this.#note,
+      defer,
+    });
     this.#copy = copy;
-    this.#collect("stdout", child.stdout);
-    this.#collect("stderr", child.stderr);
-    child.stdin.on("error", () => {});
-    if (command.takesInput) this.#input.pipe(child.stdin);
-    else child.stdin.end();
-    const closed = once(child, "close").catch(() => {});
+    const closed = Promise.all([this.#collect("stdout", stdout), this.#collect("stderr", stderr)]);
+    if (child.stdin) this.#input.pipe(child.stdin.on("error", () => {}));
     const exited = once(child, "exit") as Promise<[number | null, NodeJS.Signals]>;
     const kill = (): void => killTree(pid, true);
     signal.addEventListener("abort", kill);
@@ -118,7 +121,7 @@ export class Job {
     });
   }
 
-  #collect(name: "stdout" | "stderr", stream: Readable): void {
+  #collect(name: "stdout" | "stderr", stream: Readable): Promise<unknown> {
     stream.setEncoding("utf8").on("data", (text: string) => {
       const all = this.#output[name] + text;
       this.#output[name] = all.length > 4 * runnerLimits.runnerOutputChars ? withoutMiddle(all) : all;
@@ -129,6 +132,7 @@ export class Job {
         message: `The command printed over ${runnerLimits.runnerPrintedBytes} bytes, and was ended.`,
       });
     });
+    return once(stream, "close").catch(() => {});
   }
 
   readonly #note = (note: string): void => {

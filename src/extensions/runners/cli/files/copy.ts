@@ -2,10 +2,11 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readJson, writePrivately } from "../../../../cli/local/state.ts";
+import { limits } from "../../../../limits/index.ts";
 import { BATCH_ENTRIES, type Change, FOLDER, type Listed, type Listing, type WithBytes } from "../../file-wire.ts";
 import { runnerLimits } from "../../limits.ts";
 import type { RemoteFiles } from "../service.ts";
-import { keepWhatOverflows, type Scan, scan } from "./scan.ts";
+import { keepWhatOverflows, type Scan, scan, TOO_LARGE } from "./scan.ts";
 import { causeOf, type Stats, Tree } from "./tree.ts";
 
 const RECORD = "synced.json";
@@ -145,7 +146,8 @@ export class Copy {
       }
       try {
         const changed = this.#changedFile(path, stats);
-        if (changed && changed.sizeBytes <= runnerLimits.runnerFileBytes) yield changed;
+        if (changed && changed.sizeBytes > runnerLimits.runnerFileBytes) kept.set(path, TOO_LARGE);
+        else if (changed) yield changed;
       } catch (error) {
         if (causeOf(error) !== "ENOENT") kept.set(path, `unreadable, ${causeOf(error)}`);
       }
@@ -176,7 +178,7 @@ export class Copy {
   /** Clears a path for the workspace's version. False if a running command has changed it: the next sync settles that. */
   #vacate(path: string): boolean {
     const stats = this.#tree.stats(path);
-    if (stats?.isFile() && (stats.size > runnerLimits.runnerFileBytes || this.#changedFile(path, stats))) return false;
+    if (stats?.isFile() && (stats.size > limits.fileBytes || this.#changedFile(path, stats))) return false;
     if (stats) this.#tree.remove(path);
     return true;
   }

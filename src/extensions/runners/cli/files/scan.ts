@@ -17,9 +17,12 @@ export interface Scan {
   unread: string[];
 }
 
-function whyKept(path: string, stats: Stats): string | undefined {
+export const TOO_LARGE = `over ${runnerLimits.runnerFileBytes} bytes`;
+
+function whyKept(path: string, stats: Stats, isKnown: boolean): string | undefined {
   if (!stats.isFile() && !stats.isDirectory()) return stats.isSymbolicLink() ? "a link" : "no regular file";
-  if (stats.size > runnerLimits.runnerFileBytes) return `over ${runnerLimits.runnerFileBytes} bytes`;
+  // A workspace can hold a slightly larger file than a runner can send, and that one must not look deleted.
+  if (stats.size > (isKnown ? limits.fileBytes : runnerLimits.runnerFileBytes)) return TOO_LARGE;
   try {
     return resolvePath(path) === path ? undefined : "a name that a workspace cannot hold";
   } catch {
@@ -32,7 +35,11 @@ export function scan(tree: Tree, isKnown: (path: string) => boolean): Scan {
   const result: Scan = { found: new Map(), kept: new Map(), unread: [] };
   const visit = (path: string, stats: Stats | undefined, inCache: boolean): void => {
     if (inCache && !isKnown(path)) return;
-    const reason = stats ? whyKept(path, stats) : path.includes("\ufffd") ? "a name that is not UTF-8" : undefined;
+    const reason = stats
+      ? whyKept(path, stats, isKnown(path))
+      : path.includes("\ufffd")
+        ? "a name that is not UTF-8"
+        : undefined;
     if (reason) result.kept.set(path, reason);
     if (reason || !stats) return;
     const entries = stats.isDirectory() ? list(path) : [];

@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { limits } from "../../../../limits/index.ts";
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_EXCL, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
@@ -31,7 +32,7 @@ export class Tree {
     return this.#at(path, (at) =>
       withOpen(at, O_RDONLY | O_NONBLOCK, (fd) => {
         const stats = fs.fstatSync(fd, { bigint: true });
-        if (!stats.isFile()) throw new Error("It is no longer a file.");
+        if (!stats.isFile() || stats.size > limits.fileBytes) throw new Error("it changed while it was being sent");
         const bytes = Buffer.alloc(Number(stats.size));
         return { bytes: bytes.subarray(0, fs.readSync(fd, bytes)), stats };
       }),

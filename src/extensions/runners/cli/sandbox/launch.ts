@@ -1,8 +1,9 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { killIfOrphaned } from "../../../../cli/programs/orphans.ts";
 import { messageOf } from "../../../../refusal.ts";
@@ -10,6 +11,7 @@ import type { Command } from "../../wire.ts";
 import { type Defer, withCleanUp } from "../clean-up.ts";
 import type { OwnerSettings } from "../config.ts";
 import { bubblewrapOptions, findProgram, HOME, type Layout, RUN } from "./bubblewrap.ts";
+import { openPipe } from "./pipes.ts";
 import { startProxy } from "./proxy.ts";
 
 const PROXY_PORT = 3128;
@@ -62,6 +64,8 @@ function prelude(command: Command, settings: OwnerSettings, script: string): str
     ...(settings.sandbox ? [`ulimit -u ${settings.maxProcesses * THREADS_FOR_A_PROCESS} 2>/dev/null`] : []),
     `cd ${quoted(`./${command.workdir}`)} 2>/dev/null || { echo "The workdir is no folder." >&2; exit 125; }`,
     ...(settings.sandbox && command.allowedHosts.length > 0 ? proxyLines(command) : []),
+    // `cat` turns the socket that Node gives into a pipe, which /dev/stdin needs. Its end would confuse `script`.
+    ...(command.takesInput && !command.pty ? ["exec < <(exec cat)"] : []),
     ...exported(command.env),
     command.pty
       ? `SHELL=$BASH exec script -qefc ${quoted(`exec "$SHELL" ${quoted(script)}`)} /dev/null`
@@ -79,7 +83,7 @@ function temporaryFolder(defer: Defer): string {
 export async function launch(
   command: Command,
   { copy, settings, privateFolders, signal, note, defer }: Options,
-): Promise<{ child: ChildProcessWithoutNullStreams; pid: number }> {
+): Promise<{ child: ChildProcess; pid: number; stdout: Readable; stderr: Readable }> {
   // The path of a Unix socket must be short.
   const run = temporaryFolder(defer);
   const { sandbox, readOnlyPaths, allowedHosts: ownersHosts } = settings;
@@ -105,11 +109,15 @@ export async function launch(
   const program = findProgram(sandbox ? "bwrap" : "bash");
   if (!program) throw new Error(`There is no ${sandbox ? "bwrap" : "bash"} on the PATH.`);
   signal.throwIfAborted();
-  const child = spawn(program, [...options, "--norc", `${seenAs}/start`], { cwd: files, env, detached: true });
+  const stdout = openPipe(join(run, "stdout"), defer);
+  const stderr = openPipe(join(run, "stderr"), defer);
+  const stdio: StdioOptions = [command.takesInput ? "pipe" : "ignore", stdout.fd, stderr.fd];
+  const child = spawn(program, [...options, "--norc", `${seenAs}/start`], { cwd: files, env, stdio, detached: true });
+  for (const { fd } of [stdout, stderr]) closeSync(fd);
   const { pid } = child;
   if (!pid) throw (await once(child, "error"))[0];
   if (!sandbox) defer(killIfOrphaned(pid));
-  return { child, pid };
+  return { child, pid, stdout: stdout.output, stderr: stderr.output };
 }
 
 const EMPTY: Command = {
@@ -132,8 +140,8 @@ export async function checkSandbox(settings: OwnerSettings, privateFolders: stri
       const folder = temporaryFolder(defer);
       const copy = { files: folder, home: folder, temp: folder };
       const { signal } = new AbortController();
-      const { child } = await launch(EMPTY, { copy, settings, privateFolders, signal, note() {}, defer });
-      const [complaint, [code]] = await Promise.all([text(child.stderr), once(child, "exit")]);
+      const { child, stderr } = await launch(EMPTY, { copy, settings, privateFolders, signal, note() {}, defer });
+      const [complaint, [code]] = await Promise.all([text(stderr), once(child, "exit")]);
       if (code !== 0) throw new Error(complaint.trim());
     });
   } catch (error) {
