@@ -24,5 +24,6 @@ export async function warnIfKeyReused(
   request: unknown,
 ): Promise<void> {
   const digest = digestOf(JSON.stringify(request, inOrder));
-  if (await askObject(c, address, differsFromFirst, { receipts, digest })) warn(c, "Idempotency-Key", KEY_REUSED);
+  // It only adds a warning, and during a deploy the object may be too old to know the question.
+  if (await askObject(c, address, differsFromFirst, { receipts, digest }).catch(() => false)) warn(c, "Idempotency-Key", KEY_REUSED);
 }

@@ -1,10 +1,15 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { packageRoot } from "../../src/cli/paths.ts";
 import { releasedWorker } from "../formats/release.ts";
 import {
   count,
   delegate,
   hang,
+  makeFolder,
   modelConfig,
+  removeFolder,
   say,
   spawn,
   startCovey,
@@ -57,4 +62,55 @@ test("work that the last release left in flight goes on", async () => {
   expect((await covey.list("/v1/tasks")).map(({ outcome, delivery }) => `${outcome} ${delivery}`)).toEqual(
     Array(6).fill("success answered"),
   );
+});
+
+/** A Worker in the middle of a deploy: `isOld` says, by its name, which objects still run the last release. */
+function mixedWorker(worker: "old" | "now", isOld: string): string {
+  const folder = makeFolder();
+  onTestFinished(() => removeFolder(folder));
+  const classes = ["Session", "LaneCoordinator", "Tenant", "Registry", "Workspace", "DiscordGateway"].map(
+    (kind) => `export class ${kind} extends now.${kind} {
+      constructor(ctx, env) {
+        if (/${isOld}/.test(ctx.id.name)) return new old.${kind}(ctx, env);
+        super(ctx, env);
+      }
+    }`,
+  );
+  const source = `import * as old from ${JSON.stringify(releasedWorker())};
+    import * as now from ${JSON.stringify(join(packageRoot, "src/worker.ts"))};
+    ${classes.join("\n")}
+    export default ${worker}.default;`;
+  writeFileSync(join(folder, "mixed.js"), source);
+  return join(folder, "mixed.js");
+}
+
+test.each([
+  ["old children", "now", ":subagent:"],
+  ["an old parent and grandchildren", "now", ":main$|:subagent:.*:subagent:"],
+  ["an old lane and tenant", "now", "^(?!.*agent:main)"],
+  ["an old Worker, lane and tenant", "old", "^(?!.*agent:main)"],
+  ["an old Worker and sessions", "old", "agent:main"],
+])("during a deploy, with %s, a tree is answered, listed and archived", async (_, worker, isOld) => {
+  const model = await startModel((call) => {
+    if (call.who === "parent") return delegate(call, [spawn("WHO_middle"), spawn("WHO_a")], ["R_middle", "R_a"]);
+    if (call.who === "middle") return delegate(call, [spawn("WHO_b"), spawn("WHO_c")], ["R_b", "R_c"], "R_middle");
+    return say(`R_${call.who}`);
+  });
+  const subagents = { maxConcurrent: 2, maxSpawnDepth: 2, archiveAfterMinutes: 0.01 };
+  const config = modelConfig(model, { agents: { defaults: { subagents } } });
+  const covey = await startCovey({ config, entry: mixedWorker(worker, isOld) });
+  onTestFinished(() => Promise.all([covey.close(), model.close()]));
+
+  const headers = { "idempotency-key": "once" };
+  expect((await covey.fetch("/v1/sessions/main/messages", { json: { text: "WHO_parent" }, headers })).status).toBe(202);
+  await until(async () => (await covey.messages("main")).at(-1).text === "DONE");
+  const archived = async () => (await covey.list("/v1/sessions?archived=true")).filter((it) => it.archivedAt);
+  await until(async () => (await archived()).length === 4);
+  await covey.expectAtRest();
+
+  const tasks = await covey.list("/v1/tasks");
+  expect(tasks.map(({ outcome, delivery }) => `${outcome} ${delivery}`)).toEqual(Array(4).fill("success answered"));
+  for (const { sessionId, sessionKey } of tasks)
+    expect((await covey.get(`/v1/sessions/${sessionId}`)).key).toBe(sessionKey);
+  expect(["R_middle", "R_a"].map((result) => count(model.of("parent").at(-1).heard, result))).toEqual([1, 1]);
 });
