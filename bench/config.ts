@@ -3,7 +3,7 @@ export const TOKEN = "bench-token-0123456789abcdef";
 /** The one config that Covey and OpenClaw are both started with. */
 export function benchConfig(modelUrl: string): object {
   const models = [{ id: "m", name: "m", contextWindow: 200_000, maxTokens: 4096 }];
-  const subagents = { maxSpawnDepth: 1, maxChildrenPerAgent: 20, maxConcurrent: 100 };
+  const subagents = { maxSpawnDepth: 1, maxChildrenPerAgent: 20, maxConcurrent: 1000 };
   const http = { endpoints: { chatCompletions: { enabled: true } } };
   return {
     agents: { defaults: { model: { primary: "mock/m" }, maxConcurrent: 100, subagents } },

@@ -19,6 +19,9 @@ export function runIsolated(script: string, args: string[]): number {
     stdio: "inherit",
     env: { ...process.env, [MARK]: "true" },
   });
-  if (error) throw new Error("OpenClaw is run only inside a network namespace, which takes Linux's unshare and ip.");
+  if (error)
+    throw new Error(
+      "Restate and OpenClaw are run only inside a network namespace, which takes Linux's unshare and ip.",
+    );
   return status ?? 1;
 }

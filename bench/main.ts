@@ -12,9 +12,9 @@ import { isIsolated, runIsolated } from "./isolation.ts";
 import { measure, type Result } from "./measure.ts";
 import { costReport, growthReport, machine, report } from "./report.ts";
 import type { Shape } from "./round.ts";
-import { covey, floor, openClaw } from "./systems.ts";
+import { covey, floor, installPeers, openClaw, peers } from "./systems.ts";
 
-const USAGE = `npm run bench -- [--rows 1x1,1x5,1x20,20x5] [--repeats 5] [--openclaw <its package's folder>] [--json]
+const USAGE = `npm run bench -- [--rows 1x1,1x5,1x20,20x5] [--repeats 5] [--extended] [--peers] [--openclaw <its package's folder>] [--json]
        npm run bench -- --growth [--json]
        npm run bench -- --cost [--json]`;
 
@@ -32,6 +32,8 @@ async function main(args: string[]): Promise<number> {
     options: {
       rows: { type: "string", default: "1x1,1x5,1x20,20x5" },
       repeats: { type: "string", default: "5" },
+      extended: { type: "boolean", default: false },
+      peers: { type: "boolean" },
       openclaw: { type: "string" },
       growth: { type: "boolean" },
       cost: { type: "boolean" },
@@ -43,16 +45,23 @@ async function main(args: string[]): Promise<number> {
   const shapes = flags.rows.split(",").map(shapeOf);
   const repeats = wholeNumber(flags.repeats, "--repeats", 1, 1000);
   const systems = [covey, floor];
+  if (flags.peers) {
+    installPeers();
+    systems.push(...peers);
+  }
   if (flags.openclaw) {
     if (!existsSync(join(flags.openclaw, "openclaw.mjs"))) throw new Error(`${flags.openclaw} has no openclaw.mjs.`);
-    // OpenClaw tries to reach outside hosts.
-    if (!isIsolated()) return runIsolated(import.meta.filename, args);
     systems.push(openClaw(resolve(flags.openclaw)));
   }
+  // Restate and OpenClaw try to reach outside hosts.
+  if ((flags.peers || flags.openclaw) && !isIsolated()) return runIsolated(import.meta.filename, args);
 
   const model = await serveModel();
   const results: Result[] = [];
-  for (const system of systems) results.push(await measure(system, model, shapes, repeats));
+  for (const system of systems) {
+    const extended = flags.extended && (system === covey || system === floor);
+    results.push(await measure(system, model, shapes, repeats, extended));
+  }
   await model.close();
   console.log(flags.json ? JSON.stringify({ machine: machine(), repeats, results }, null, 2) : report(results));
   return 0;

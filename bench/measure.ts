@@ -1,10 +1,13 @@
 import type { Model } from "../test/support/model.ts";
+import { type FirstToken, measureFirstToken } from "./first-token.ts";
 import { type Round, runRound, type Shape } from "./round.ts";
 import { startServer } from "./server.ts";
 import type { System } from "./systems.ts";
 
 const WARM_UP: Shape = { parents: 1, children: 2 };
 const WARM_UP_ROUNDS = 3;
+const THOUSAND: Shape = { parents: 50, children: 20 };
+const THOUSAND_CHILD_MS = 2000;
 
 /** Medians. `totalMs` leaves out the system's own timer. */
 export interface Row extends Shape, Round {
@@ -17,9 +20,18 @@ export interface Result {
   idleMB: number;
   afterMB: number;
   rows: Row[];
+  /** These two are measured only for a system that is `extended`. */
+  firstToken?: FirstToken;
+  thousandMs?: number;
 }
 
-export async function measure(system: System, model: Model, shapes: Shape[], repeats: number): Promise<Result> {
+export async function measure(
+  system: System,
+  model: Model,
+  shapes: Shape[],
+  repeats: number,
+  extended: boolean,
+): Promise<Result> {
   // The first start fills the caches, the system's own and the disk's, and is not the one that is timed.
   await (await startServer(system, model.url)).stop();
   const server = await startServer(system, model.url);
@@ -37,8 +49,14 @@ export async function measure(system: System, model: Model, shapes: Shape[], rep
     rows.push({ ...shape, ...summarise(await run(shape, repeats), system.timerMs) });
   }
   const afterMB = server.memoryMB();
+  const result: Result = { system: system.name, startUpMs: server.startUpMs, idleMB, afterMB, rows };
+  if (extended) {
+    result.firstToken = await measureFirstToken(server.url, model);
+    const { outMs, backMs } = await runRound(server.url, model, THOUSAND, THOUSAND_CHILD_MS);
+    result.thousandMs = outMs + backMs;
+  }
   await server.stop();
-  return { system: system.name, startUpMs: server.startUpMs, idleMB, afterMB, rows };
+  return result;
 }
 
 export function summarise(rounds: Round[], timerMs = 0): Omit<Row, keyof Shape> {

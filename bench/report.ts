@@ -22,10 +22,15 @@ export function report(results: Result[]): string {
     result.system,
     ...(["startUpMs", "idleMB", "afterMB"] as const).map((name) => compared(result[name], first[name])),
   ]);
+  const extended = results.flatMap(({ system, firstToken, thousandMs = 0 }) =>
+    firstToken ? [[system, ...[firstToken.newSessionMs, firstToken.sameSessionMs, thousandMs].map(figure)]] : [],
+  );
+  const extendedHeading = ["System", "First token, new session, ms", "Same session, ms", "1,000 children, ms"];
   return [
     `${machine()}. In brackets: as a multiple of ${first.system}'s.`,
     markdownTable(["Parents × children", "System", "Out, ms", "Back, ms", "Total, ms", "Prompts, KB"], delegation),
     markdownTable(["System", "Start-up, ms", "Idle, MB", "After the run, MB"], footprint),
+    ...(extended.length > 0 ? [markdownTable(extendedHeading, extended)] : []),
   ].join("\n\n");
 }
 

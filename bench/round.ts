@@ -23,21 +23,24 @@ export interface Round {
   promptKB: number;
 }
 
-/** Each parent spawns its children and yields; the children answer together. The model itself takes no time. */
-export async function runRound(url: string, model: Model, shape: Shape): Promise<Round> {
+/**
+ * Each parent spawns its children and yields. The children answer together or, with `childMs`, each that long after it
+ * asked; then only the sum of the two times means anything.
+ */
+export async function runRound(url: string, model: Model, shape: Shape, childMs?: number): Promise<Round> {
   const tag = randomBytes(4).toString("hex");
   const families = new Map(
     names(`p${tag}x`, shape.parents).map((parent) => [parent, names(`${parent}c`, shape.children)]),
   );
   const out = new RollCall([...families].flat(2));
   const back = new RollCall([...families.keys()]);
-  const releasedMs = out.completeMs.then(() => sleep(HOLD_MS)).then(() => performance.now());
+  const releasedMs = out.completeMs.then(() => sleep(childMs ? 0 : HOLD_MS)).then(() => performance.now());
 
   model.calls = [];
   model.script = async (call) => {
     const children = families.get(call.who);
     if (!children || call.used.length > 0) out.mark(call.who);
-    if (!children) return releasedMs.then(() => say(resultOf(call.who)));
+    if (!children) return (childMs ? sleep(childMs) : releasedMs).then(() => say(resultOf(call.who)));
     const spawns = children.map((child) => spawn(`WHO_${child}`));
     const reply = delegate(call, spawns, children.map(resultOf));
     if (!reply.tools) back.mark(call.who);

@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { packageRoot } from "../src/cli/paths.ts";
 
@@ -29,13 +31,41 @@ export const covey: System = {
   }),
 };
 
-export const floor: System = {
-  name: "Floor",
-  command: ({ port, folder, modelUrl }) => ({
-    args: [join(import.meta.dirname, "floor/serve.ts"), port, modelUrl, folder],
-    env: { PATH, HOME, XDG_CACHE_HOME },
-  }),
-};
+function bareWorker(name: string, entry: string, objects: Record<string, string>): System {
+  const script = [
+    join(import.meta.dirname, "serve-worker.ts"),
+    join(import.meta.dirname, entry),
+    JSON.stringify(objects),
+  ];
+  return {
+    name,
+    command: ({ port, folder, modelUrl }) => ({
+      args: [...script, port, modelUrl, folder],
+      env: { PATH, HOME, XDG_CACHE_HOME },
+    }),
+  };
+}
+
+export const floor = bareWorker("Floor", "floor/worker.js", { AGENT: "Agent", LANE: "Lane" });
+
+const PEERS = join(import.meta.dirname, "peers");
+
+export const peers: System[] = [
+  {
+    name: "Restate",
+    command: ({ port, folder, modelUrl }) => ({
+      args: [join(PEERS, "restate.js"), port, modelUrl, folder],
+      env: { PATH, HOME: folder, RESTATE_LOGGING: "WARN" },
+    }),
+  },
+  bareWorker("agents", "peers/agents.js", { PARENT: "Parent" }),
+];
+
+/** The peers have a lockfile of their own, so that nobody else has to install them. */
+export function installPeers(): void {
+  if (existsSync(join(PEERS, "node_modules"))) return;
+  execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: PEERS, stdio: ["ignore", 2, 2] });
+}
 
 /** When five or more children end together, OpenClaw wakes their parent about 30 s late. */
 export function openClaw(packageFolder: string): System {

@@ -36,6 +36,13 @@ export class Agent extends DurableObject {
     return content;
   }
 
+  /** Writes once, and relays the model's stream. */
+  async fetch(request) {
+    const body = await request.text();
+    this.ctx.storage.kv.put("prompt", body);
+    return fetch(`${this.env.MODEL_URL}/chat/completions`, { method: "POST", body });
+  }
+
   /** Adds the model's tool calls to `messages`, each with a result, and gives the calls. */
   async #step(messages) {
     const reply = await this.#askModel(messages);
@@ -53,7 +60,10 @@ export class Agent extends DurableObject {
 export default {
   async fetch(request, env) {
     if (request.method === "GET") return new Response("ok");
-    const { messages } = await request.json();
+    const body = await request.text();
+    const { messages, stream } = JSON.parse(body);
+    if (stream)
+      return env.AGENT.getByName(request.headers.get("x-openclaw-session-key")).fetch(new Request(request, { body }));
     const content = await env.AGENT.getByName(crypto.randomUUID()).lead(messages[0].content);
     return Response.json({ choices: [{ message: { role: "assistant", content } }] });
   },

@@ -25,5 +25,6 @@ export async function warnIfKeyReused(
 ): Promise<void> {
   const digest = digestOf(JSON.stringify(request, inOrder));
   // It only adds a warning, and during a deploy the object may be too old to know the question.
-  if (await askObject(c, address, differsFromFirst, { receipts, digest }).catch(() => false)) warn(c, "Idempotency-Key", KEY_REUSED);
+  if (await askObject(c, address, differsFromFirst, { receipts, digest }).catch(() => false))
+    warn(c, "Idempotency-Key", KEY_REUSED);
 }
