@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { limits } from "../limits/index.ts";
 
 export const outcomeSchema = z.enum(["success", "error", "timeout", "killed", "unknown"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
@@ -13,6 +14,35 @@ export const usageSchema = z.object({
 
 const time = z.number().describe("Milliseconds since 1970, UTC");
 
+export const metadataSchema = z
+  .record(z.string(), z.unknown())
+  .refine(
+    (metadata) => JSON.stringify(metadata).length <= limits.metadataChars,
+    `it has at most ${limits.metadataChars} characters as JSON`,
+  );
+
+const agentCountsSchema = z.object({
+  queued: z.number(),
+  running: z.number(),
+  succeeded: z.number(),
+  failed: z.number(),
+});
+export type AgentCounts = z.infer<typeof agentCountsSchema>;
+
+/** How far the agents of a workflow or a batch have got. Its size does not grow with their number. */
+const workflowProgressSchema = agentCountsSchema.extend({
+  phase: z.string().optional().describe("The latest title given to `phase`"),
+  reused: z.number().describe("Those of `succeeded` whose results came from an earlier run"),
+  usage: usageSchema.describe("Of the agents that have ended"),
+  endsAt: time.optional().describe("When the agents asked for so far should be done, at the present pace"),
+  phases: z.array(agentCountsSchema.extend({ title: z.string() })).describe("In the order in which they began"),
+  failures: z
+    .array(z.object({ runId: z.string().optional(), label: z.string(), error: z.string() }))
+    .describe("The latest ones"),
+  log: z.array(z.string()).describe("The latest lines given to `log`"),
+});
+export type WorkflowProgress = z.infer<typeof workflowProgressSchema>;
+
 /** What is fixed at the spawn. */
 const taskSpawnSchema = z.object({
   runId: z.string(),
@@ -23,10 +53,11 @@ const taskSpawnSchema = z.object({
   sessionId: z.string(),
   requesterSessionKey: z.string(),
   agentId: z.string(),
-  runtime: z.enum(["subagent", "acp"]),
+  runtime: z.enum(["subagent", "acp", "workflow"]),
   depth: z.number(),
   label: z.string().optional(),
   taskName: z.string().optional(),
+  metadata: z.record(z.string(), z.unknown()).optional(),
   task: z.string().describe("The start of the task's text"),
   model: z.string().optional(),
   createdAt: time,
@@ -41,13 +72,16 @@ const taskProgressSchema = z.object({
   waitingOn: z
     .string()
     .optional()
-    .describe("`lane`, `children`, `retry`, `approval`, `reply`, `command`, `runner` or `suspension`"),
+    .describe(
+      "`lane`, `children`, `retry`, `approval`, `reply`, `command`, `runner`, `suspension`, `agents`, `sleep` or `event`",
+    ),
   activity: z.string().optional().describe("`model`, or the name of the tool that is running"),
   startedAt: time.optional(),
   endedAt: time.optional(),
   lastProgressAt: time,
   lastError: z.string().optional(),
   nextRetryAt: time.optional(),
+  progress: workflowProgressSchema.optional().describe("For a workflow or a batch"),
 });
 
 /** What the requester knows. */
@@ -55,6 +89,7 @@ const taskHandoverSchema = z.object({
   delivery: z.enum(["pending", "stored", "consumed", "answered", "undelivered", "dropped"]),
   deliveryError: z.string().optional(),
   deliveryRetryAt: time.optional(),
+  value: z.any().optional().describe("The parsed result, or what a script returned. A list has only a short one"),
 });
 
 export const taskSchema = z.object({

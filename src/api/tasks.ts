@@ -2,7 +2,7 @@ import { z } from "zod";
 import { budgetSchema, thinkingSchema } from "../config/schema.ts";
 import { limits } from "../limits/index.ts";
 import { pagingQuery } from "./pages.ts";
-import { taskSchema } from "./records.ts";
+import { metadataSchema, taskSchema } from "./records.ts";
 
 const names = z.array(z.string().max(200)).max(200).optional();
 
@@ -42,12 +42,12 @@ export const newTaskSchema = spawnArgsSchema.extend({
     .max(2048)
     .optional()
     .describe("Is sent the task, signed, when it has ended"),
+  metadata: metadataSchema.optional().describe("The caller's own fields, which the task keeps"),
 });
 export type NewTask = z.infer<typeof newTaskSchema>;
 
 export const taskDetailSchema = taskSchema.extend({
   result: z.string().optional().describe("The whole result"),
-  value: z.any().optional().describe("The parsed result, with an `outputSchema`"),
 });
 export type TaskDetail = z.infer<typeof taskDetailSchema>;
 
@@ -57,8 +57,14 @@ export type StartedTask = z.infer<typeof startedTaskSchema>;
 export const taskAccountSchema = z.object({ task: taskDetailSchema, why: z.string() });
 export type TaskAccount = z.infer<typeof taskAccountSchema>;
 
-export const tasksQuery = pagingQuery.extend(
-  taskSchema
+export const tasksQuery = pagingQuery.extend({
+  metadata: z
+    .string()
+    .regex(/^[^=]+=/, "write it as name=value")
+    .max(limits.metadataChars)
+    .optional()
+    .describe("`name=value`, for one field of `metadata`"),
+  ...taskSchema
     .pick({
       state: true,
       outcome: true,
@@ -68,9 +74,10 @@ export const tasksQuery = pagingQuery.extend(
       requesterSessionKey: true,
       sessionKey: true,
       label: true,
+      parentRunId: true,
     })
     .partial().shape,
-);
+});
 export type TaskFilter = z.infer<typeof tasksQuery>;
 
 export const laneLoadSchema = z.object({ held: z.number(), queued: z.number(), limit: z.number() });

@@ -11,6 +11,7 @@ export const quotasSchema = z.strictObject({
   storedBytes: ceiling.describe("All of the tenant's objects together"),
   runSteps: ceiling.describe("Model calls in one run"),
   runSeconds: ceiling.describe("Working time of one run"),
+  workflowAgents: ceiling.describe("Agents in one workflow or batch"),
 });
 
 export const tenantSummarySchema = z.object({

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { Remark, Table } from "./document.ts";
 import { section } from "./keys.ts";
 import type { Config } from "./schema.ts";
@@ -8,9 +8,10 @@ type Keys = Record<string, z.ZodType>;
 
 /** An extension's part of the config. It is the default export of its `config.ts`. */
 export interface ConfigPart {
-  /** Its keys at the top of the config, under `tools` and under `session`. */
+  /** Its keys at the top of the config, under `tools`, under an agent's `tools` and under `session`. */
   keys?: Keys;
   tools?: Keys;
+  agentTools?: Keys;
   session?: Keys;
   /** Rewrites, in place, what some version of OpenClaw spells otherwise, or what Covey cannot run. */
   translate?(input: Table): Remark[];
@@ -20,13 +21,28 @@ export interface ConfigPart {
 
 const schemas = new WeakMap<readonly ConfigPart[], typeof coreSchema>();
 
+function agentsWith(toolKeys: object): typeof coreSchema.shape.agents {
+  const { shape } = coreSchema.shape.agents.unwrap();
+  const agent = shape.list.unwrap().element;
+  const { tools } = agent.shape;
+  const extended = agent.extend({
+    tools: tools
+      .unwrap()
+      .extend({ ...toolKeys })
+      .optional()
+      .meta({ ...tools.meta() }),
+  });
+  return section({ ...shape, list: z.array(extended).min(1).default(shape.list.def.defaultValue) });
+}
+
 /** The core's schema with the keys of these parts. */
 export function schemaWith(parts: readonly ConfigPart[]): typeof coreSchema {
   const known = schemas.get(parts);
   if (known) return known;
-  const keysAt = (place: "keys" | "tools" | "session"): object =>
+  const keysAt = (place: "keys" | "tools" | "agentTools" | "session"): object =>
     Object.assign({}, ...parts.map((part) => part[place]));
   const schema = coreSchema.extend({
+    agents: agentsWith(keysAt("agentTools")),
     tools: section({ ...coreSchema.shape.tools.unwrap().shape, ...keysAt("tools") }),
     session: section({ ...coreSchema.shape.session.unwrap().shape, ...keysAt("session") }),
     ...keysAt("keys"),

@@ -8,6 +8,7 @@ export interface Quotas {
   storedBytes: number;
   runSteps: number;
   runSeconds: number;
+  workflowAgents: number;
 }
 
 /** All that work needs to know of its tenant. It holds secrets in the clear, so it lives only in memory. */

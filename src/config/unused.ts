@@ -8,7 +8,18 @@ import { lostRestrictions } from "./restrictions.ts";
 const NOT_TYPOS = ["models", "node"];
 
 /** Such a section is unused only where its extension is left out, and then there is nothing for it to restrict. */
-const EXTENSION_SECTIONS = ["bindings", "commands", "hooks", "acp", "browser", "cron", "mcp", "runners", "tools.web"];
+const EXTENSION_SECTIONS = [
+  "bindings",
+  "commands",
+  "hooks",
+  "acp",
+  "browser",
+  "cron",
+  "mcp",
+  "runners",
+  "tools.web",
+  "tools.swarm",
+];
 
 const UNSAFE = "Covey does not run without a restriction that the config asks for.";
 

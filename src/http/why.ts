@@ -18,6 +18,9 @@ const WAITS: Record<string, string> = {
   reply: "It waits for another session's reply.",
   command: "It waits for a command on a runner.",
   runner: "It waits for its runner, which is not connected. Start it with covey runner.",
+  agents: "It waits for the agents that it has asked for.",
+  sleep: "Its script is asleep.",
+  event: "Its script waits for an event to be posted.",
   suspension: "It is paused while the tenant is suspended.",
 };
 

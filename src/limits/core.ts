@@ -17,6 +17,10 @@ export const coreLimits = {
   requestWarnings: 20,
   /** A spawn's label. */
   labelChars: 200,
+  /** A task's `metadata`, as JSON. */
+  metadataChars: 4000,
+  /** A task's `value` in a list, as JSON; a longer one is shown only when the task is read. */
+  listedValueChars: 4000,
   /** An `Idempotency-Key`. */
   idempotencyKeyChars: 256,
   /** How long an idempotency key is remembered. */

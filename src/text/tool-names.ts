@@ -14,6 +14,8 @@ export const SESSION_TOOLS = [
   "sessions_spawn",
   "sessions_yield",
   "subagents",
+  "workflow",
+  "agents_wait",
   "session_status",
 ];
 

@@ -43,7 +43,7 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
   "a child too many": ["objects/session/subagents/parent/spawn.ts", ">= maxChildrenPerAgent", "> maxChildrenPerAgent"],
   "a child's budget not reserved": [
     "objects/session/subagents/parent/spawn.ts",
-    "charge(session, child.extras.reserved)",
+    "charge(session, extras.reserved)",
     "",
   ],
   "a cut-off call not charged": ["objects/session/subagents/budget.ts", "(!reply.ok && !reply.unbilled)", "false"],

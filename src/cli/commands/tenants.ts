@@ -8,7 +8,7 @@ const options = {
   quota: {
     type: "string",
     multiple: true,
-    description: "name=value: maxConcurrent, requestsPerMinute, storedBytes, runSteps or runSeconds",
+    description: "name=value: maxConcurrent, requestsPerMinute, storedBytes, runSteps, runSeconds or workflowAgents",
   },
   providers: { type: "string", description: 'Which of COVEY_PROVIDERS it may use, with commas between; "" for none' },
   "daily-cap": { type: "string", description: "What those may cost in a UTC day, in dollars" },

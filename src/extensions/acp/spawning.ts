@@ -26,7 +26,7 @@ function assertIsHarness(session: Session, agentId: string): void {
   throw new Refusal(400, "unknown_agent", message);
 }
 
-export const planSpawn: Runtime["planSpawn"] = (session, args, chosen) => {
+export const planSpawn: NonNullable<Runtime["planSpawn"]> = (session, args, chosen) => {
   const { config } = session;
   const agentId = args.agentId ?? (args.runtime && config.acp.defaultAgent) ?? chosen.agentId;
   const { agent, backend, cwd } = findAgent(config, agentId)?.runtime?.acp ?? {};

@@ -16,7 +16,7 @@ import type { Ending } from "../../objects/session/state.ts";
 import { chooseAgent } from "../../objects/session/subagents/parent/choose.ts";
 import { STATUS } from "../../objects/session/subagents/parent/event.ts";
 import { settle } from "../../objects/session/subagents/parent/handover.ts";
-import { countIn, nameOf } from "../../objects/session/subagents/parent/records.ts";
+import { countAnnouncing, nameOf } from "../../objects/session/subagents/parent/records.ts";
 import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import { Refusal } from "../../refusal.ts";
 import { callbackOf, invalidJob, namesChat } from "./definition.ts";
@@ -58,7 +58,7 @@ function otherChat(session: Session, { job, maker }: Firing): Route | undefined 
 }
 
 function hasRoom(session: Session): boolean {
-  return countIn(session, "active") < session.config.agents.defaults.subagents.maxChildrenPerAgent;
+  return countAnnouncing(session) < session.config.agents.defaults.subagents.maxChildrenPerAgent;
 }
 
 function startTask(session: Session, { job, maker, runId }: Firing, postTo: Route | undefined): string | undefined {

@@ -19,6 +19,7 @@ import { assertAgent } from "../../objects/session/keys.ts";
 import {
   cancelTask,
   createTask,
+  type NewDetachedTask,
   readTask,
   redeliverTask,
   unknownTask,
@@ -56,14 +57,15 @@ export async function askRequester(
 /** Each such task has a requester of its own, so that `maxChildrenPerAgent` does not bound how many there are. */
 export async function startTask(
   c: AppContext,
-  { callbackUrl, ...args }: NewTask,
+  { callbackUrl, metadata, ...args }: NewTask,
   idempotencyKey?: string,
+  standIn?: NewDetachedTask["standIn"],
 ): Promise<StartedTask> {
   const { config } = c.var.tenant;
   const agentId = (args.runtime === "acp" ? undefined : args.agentId) ?? defaultAgentId(config);
   assertAgent(config, agentId);
   const name = idempotencyKey ? digestOf(idempotencyKey) : crypto.randomUUID();
-  const request = { args, extras: { callbackUrl }, isKeyed: idempotencyKey !== undefined };
+  const request = { args, extras: { callbackUrl }, metadata, standIn, isKeyed: idempotencyKey !== undefined };
   const requester = sessionAddress(`agent:${agentId}:task:${name}`);
   if (idempotencyKey) await warnIfKeyReused(c, requester, ["task"], request);
   return askObject(c, requester, createTask, request);

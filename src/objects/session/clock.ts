@@ -2,7 +2,7 @@ import type { Session } from "./session.ts";
 import type { Run } from "./state.ts";
 
 /** The waits that count towards a run's timeout. Time in the lane's queue, or waiting for a person, does not. */
-const COUNTED_WAITS = ["children", "retry", "reply", "command", "runner"];
+const COUNTED_WAITS = ["children", "retry", "reply", "command", "runner", "agents", "sleep", "event"];
 
 function isCounted({ phase }: Run): boolean {
   return phase.state === "running" || (phase.state === "waiting" && COUNTED_WAITS.includes(phase.on));

@@ -13,10 +13,10 @@ const closingCell = (runId: string): Cell<EndedRun> => defineCell(`run.closing/$
 
 /** A conversation keeps its connections from one message to the next. A task, or a run that did not end well, does not. */
 function closersOf(session: Session, run: EndedRun): (() => Promise<void>)[] {
-  const { runtime } = session;
+  const close = session.runtime?.close;
   return [
     ...(holdsAny(session) && (run.task || run.outcome !== "success") ? [() => releaseAll(session)] : []),
-    ...(run.task && runtime ? [() => runtime.close(session)] : []),
+    ...(run.task && close ? [() => close(session)] : []),
   ];
 }
 

@@ -81,7 +81,7 @@ export function resetSession(session: Session): void {
     });
     releaseSoon(session);
     session.db.set(conversationEpoch, session.state.epoch);
-    session.runtime?.reset(session);
+    session.runtime?.reset?.(session);
   });
 }
 

@@ -1,7 +1,9 @@
 import { defineHook } from "../../actor/handlers.ts";
 import type { InboxItem } from "./inbox.ts";
 import type { EndedRun, Run } from "./state.ts";
+import type { SpawnToolArgs } from "./subagents/parent/spawn-args.ts";
 import type { Announce, Child } from "./subagents/protocol.ts";
+import type { ToolResult } from "./tools/tool.ts";
 
 // What extensions can follow in a session. The core handles none of these: it calls its own parts first.
 // An event runs in the transaction that it tells of.
@@ -15,6 +17,8 @@ export const workStopped = defineHook<void>("session.workStopped");
 /** An item of the inbox was thrown away: by a stop, or because its run had ended. */
 export const itemDropped = defineHook<InboxItem>("inbox.dropped");
 
+/** `sessions_spawn` was called with `collect`. The extension that has collector children answers for the tool. */
+export const spawningCollector = defineHook<{ args: SpawnToolArgs; inTurn: boolean }, ToolResult>("spawn.collector");
 /** In the requester, whenever a child's record is stored. */
 export const childChanged = defineHook<Child>("child.changed");
 /** In the requester, once for each child, whatever its outcome and whether or not it is still wanted. */

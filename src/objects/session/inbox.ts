@@ -82,7 +82,7 @@ function store(session: Session, item: InboxItem): void {
 
 export function addItem(session: Session, item: InboxItem): void {
   store(session, item);
-  if (item.kind === "steer") session.runtime?.steered(session);
+  if (item.kind === "steer") session.runtime?.steered?.(session);
 }
 
 export function takeItem(session: Session, { id }: Waiting): InboxItem {

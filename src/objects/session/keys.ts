@@ -1,4 +1,4 @@
-import type { SessionRecord } from "../../api/records.ts";
+import type { SessionRecord, TaskSpawn } from "../../api/records.ts";
 import { defaultAgentId, findAgent, unknownAgentMessage } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
 import { limits } from "../../limits/index.ts";
@@ -51,9 +51,10 @@ export function isMcpSessionKey(key: string): boolean {
   return /^agent:[^:]+:mcp(:|$)/.test(key);
 }
 
-export function childKey(requesterKey: string, agentId: string, runtime: "subagent" | "acp", uuid: string): string {
-  const above = runtime === "subagent" ? /^agent:[^:]+(:subagent:.+)$/.exec(requesterKey)?.[1] : undefined;
-  return `agent:${agentId}${above ?? ""}:${runtime}:${uuid}`;
+export function childKey(requesterKey: string, agentId: string, runtime: TaskSpawn["runtime"], uuid: string): string {
+  const kind = runtime === "acp" ? runtime : "subagent";
+  const above = kind === "subagent" ? /^agent:[^:]+(:subagent:.+)$/.exec(requesterKey)?.[1] : undefined;
+  return `agent:${agentId}${above ?? ""}:${kind}:${uuid}`;
 }
 
 /** For listings alone. */

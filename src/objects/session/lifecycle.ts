@@ -14,10 +14,10 @@ import type { EndedRun, Ending, Phase, Run, RunTask } from "./state.ts";
 import { openBudget } from "./subagents/budget.ts";
 import { considerArchive } from "./subagents/child/archive.ts";
 import { abandonFork } from "./subagents/child/fork.ts";
-import { leaseHasExpired, releaseLease, updateLease } from "./subagents/child/lease.ts";
+import { leaseHasExpired, needsSlot, releaseLease, updateLease } from "./subagents/child/lease.ts";
 import { dropUnanswered, retryUnanswered } from "./subagents/parent/answering.ts";
 import { stopChildren } from "./subagents/parent/control.ts";
-import { countIn, hasActiveChildren } from "./subagents/parent/records.ts";
+import { countAnnouncing, countIn, hasActiveChildren } from "./subagents/parent/records.ts";
 import { areResultsDue, endWait, isWaiting } from "./subagents/parent/yield.ts";
 import { cancelApprovals } from "./tools/approvals.ts";
 import { failPendingReplies, replyToPeers } from "./tools/sessions/exchange.ts";
@@ -66,9 +66,8 @@ function enterPhase(session: Session, phase: Phase, isNew = false): void {
   session.emit(phaseChanged, { run, from });
 }
 
-/** Only sub-agents queue for the lane. */
 function readyPhase(session: Session): Phase {
-  return session.state.role === "main" ? { state: "running", begun: false } : { state: "queued" };
+  return needsSlot(session.state) ? { state: "queued" } : { state: "running", begun: false };
 }
 
 /** Sets the run to work, or to queue for it. A turn that is under way is dropped. */
@@ -178,7 +177,7 @@ export function raiseEpoch(session: Session, reason: string): void {
   endWait(session);
   stopChildren(session, reason);
   failPendingReplies(session, reason);
-  session.runtime?.release(session);
+  session.runtime?.release?.(session);
   session.emit(workStopped, undefined);
 }
 
@@ -204,7 +203,7 @@ export function hasNews(session: Session): boolean {
 }
 
 export function shouldSleep(session: Session): boolean {
-  return !hasNews(session) && hasActiveChildren(session);
+  return !hasNews(session) && countAnnouncing(session) > 0;
 }
 
 /** No run, and nothing on its way that would start one. */

@@ -1,14 +1,9 @@
-import {
-  type AssistantMessage,
-  type ContentPart,
-  type ToolCallPart,
-  textParts,
-  toolCallsOf,
-} from "../../api/entries.ts";
+import { type AssistantMessage, type ToolCallPart, textParts, toolCallsOf } from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import { bounded } from "./outputs.ts";
 import type { Session } from "./session.ts";
 import type { CallState, Run } from "./state.ts";
+import type { ToolResult } from "./tools/tool.ts";
 import { append, readEntry } from "./transcript.ts";
 
 export interface OpenCall {
@@ -35,12 +30,8 @@ export function setCallState(session: Session, call: OpenCall, state: CallState)
   session.updateRun({ open: { ...open, calls: open.calls.with(call.index, state) } });
 }
 
-export function storeResult(
-  session: Session,
-  call: OpenCall,
-  { parts, isError }: { parts: ContentPart[]; isError: boolean },
-  startedAtMs?: number,
-): void {
+export function storeResult(session: Session, call: OpenCall, result: ToolResult, startedAtMs?: number): void {
+  const { parts, isError } = result;
   const { name, id } = call.part;
   const fitted = parts.map((part) => {
     if (part.type !== "text") return part;
@@ -53,6 +44,7 @@ export function storeResult(
   const counts = session.run?.toolCounts ?? {};
   const toolCounts = isError ? counts : { ...counts, [name]: (counts[name] ?? 0) + 1 };
   session.updateRun({ lastToolSeq: seq, lastProgressAtMs: atMs, toolCounts });
+  session.runtime?.toolEnded?.(session, call, result);
 }
 
 /** Every tool call needs its result, or no provider takes the transcript again. */

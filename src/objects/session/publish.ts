@@ -92,7 +92,13 @@ function field(text: string | undefined): string | undefined {
 
 export function taskProgress(run: Run | EndedRun): TaskProgress {
   const { phase, usage, steps, open } = run;
-  const shared = { usage, steps, startedAt: run.startedAtMs, lastProgressAt: run.lastProgressAtMs };
+  const shared = {
+    usage,
+    steps,
+    progress: run.progress,
+    startedAt: run.startedAtMs,
+    lastProgressAt: run.lastProgressAtMs,
+  };
   if ("outcome" in run) {
     return { ...shared, state: "ended", outcome: run.outcome, endedAt: run.endedAtMs, lastError: field(run.error) };
   }

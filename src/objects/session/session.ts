@@ -68,7 +68,7 @@ export class Session extends ConfiguredActor {
 
   get state(): SessionState {
     const stored = this.#stored();
-    return { ...stored, sandboxed: isSandboxed(this.config, stored.agentId, stored.key) };
+    return { ...stored, sandboxed: isSandboxed(this.config, stored.agentId, stored.actsFor ?? stored.key) };
   }
 
   get run(): Run | undefined {

@@ -1,5 +1,5 @@
 import type { Usage } from "../../api/entries.ts";
-import type { Outcome, TaskSpawn } from "../../api/records.ts";
+import type { Outcome, TaskSpawn, WorkflowProgress } from "../../api/records.ts";
 import type { Route } from "../../api/route.ts";
 import type { AllowDeny, ThinkingLevel } from "../../config/schema.ts";
 import type { Sampling } from "../../models/types.ts";
@@ -10,6 +10,8 @@ import type { BudgetGrant } from "./subagents/budget.ts";
 export interface RunExtras {
   budget?: BudgetGrant;
   outputSchema?: object;
+  /** The result, where it was given as a value and not as the last message. */
+  typed?: { value: unknown };
   /** How often a result that did not fit `outputSchema` has been sent back. */
   repairs?: number;
   thread?: ThreadRequest;
@@ -27,7 +29,9 @@ export interface StoredSession {
   sessionId: string;
   agentId: string;
   role: "main" | "orchestrator" | "leaf";
-  /** The keys of the sessions above it, the root first. Its length is the depth. */
+  /** The session whose role, sandbox and depth it has. Such a session calls no model, and so holds no slot. */
+  actsFor?: string;
+  /** The keys of the sessions above it, the root first. */
   ancestors: string[];
   /** Raised by a stop or a reset. A result from an older epoch wakes nothing. */
   epoch: number;
@@ -112,6 +116,7 @@ export interface Run {
   /** Where the run is in its list of models, after failures in this step. */
   trying?: { index: number; failures: number; contextTokens?: number; contextErrors?: number };
   lastError?: string;
+  progress?: WorkflowProgress;
   lastTextSeq?: number;
   lastToolSeq?: number;
   /** The latest reply with text beside its tool calls, which is the turn's answer if no other follows. */

@@ -17,6 +17,7 @@ const DEFAULT_QUOTAS: Quotas = {
   storedBytes: 2_000_000_000,
   runSteps: 500,
   runSeconds: 4 * 3600,
+  workflowAgents: 100_000,
 };
 
 const LOCAL_QUOTAS: Quotas = {
@@ -25,6 +26,7 @@ const LOCAL_QUOTAS: Quotas = {
   storedBytes: 100_000_000_000,
   runSteps: 2000,
   runSeconds: 24 * 3600,
+  workflowAgents: 100_000,
 };
 
 export const tenantRecord = defineCell<TenantRecord>("tenant");

@@ -45,6 +45,8 @@ const TROUBLED = [
   "delivery = 'undelivered' AND delivery != 'answered'",
   "state IN ('queued', 'running', 'waiting') AND state != 'ended'",
 ];
+const HAS_METADATA = `EXISTS (SELECT 1 FROM json_each(record, '$.spawn.metadata')
+  WHERE key || '=' || iif(type IN ('true', 'false', 'null'), type, value) = ?)`;
 const PENDING: TaskHandover = { delivery: "pending" };
 
 const updateOf = (row: Row): TaskUpdate => JSON.parse(row.record);
@@ -147,6 +149,10 @@ function bySession(actor: Actor, key: string): Condition {
 function indexedCondition(actor: Actor, filter: TaskFilter): Condition | undefined {
   if (filter.sessionKey !== undefined) return bySession(actor, filter.sessionKey);
   if (filter.rootRunId !== undefined) return ["root_run_id = ?", filter.rootRunId];
+  if (filter.parentRunId !== undefined) {
+    const parent = taskByRunId(actor, filter.parentRunId);
+    if (parent) return byRequester(actor, parent.sessionKey);
+  }
   if (filter.requesterSessionKey !== undefined) return byRequester(actor, filter.requesterSessionKey);
   if (filter.rootSessionKey !== undefined) return ["root_key = ?", filter.rootSessionKey];
   const column = CHANGING.findLast((name) => (filter[name] ?? USUAL[name]) !== USUAL[name]);
@@ -164,7 +170,9 @@ export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
     .add("+root_run_id = ?", filter.rootRunId)
     .add("+requester = ?", filter.requesterSessionKey)
     .add("+root_key = ?", filter.rootSessionKey)
-    .add("record ->> '$.spawn.label' = ?", filter.label);
+    .add("record ->> '$.spawn.label' = ?", filter.label)
+    .add("record ->> '$.spawn.parentRunId' = ?", filter.parentRunId)
+    .add(HAS_METADATA, filter.metadata);
   for (const column of CHANGING) where.add(`+${column} = ?`, filter[column]);
   const query = `SELECT id, created_at_ms, record FROM tasks WHERE ${where.sql} ORDER BY created_at_ms DESC, id DESC LIMIT ?`;
   const rows = actor.db.all<Row>(tables, query, ...where.params, filter.limit + 1);

@@ -106,8 +106,9 @@ function refreshSoon(session: Session, { id, nextAtMs }: Board): void {
 export const liveProgress: Handlers<Session> = [
   childChanged.handle((session: Session, child) => {
     const { spawn, source, status } = child;
-    const route = child.route ?? (spawn.depth > 1 && spawn.parentRunId ? session.state.originRoute : undefined);
-    if (!route?.context?.senderId || source !== "subagent") return;
+    const route =
+      child.route ?? (session.state.ancestors.length > 0 && spawn.parentRunId ? session.state.originRoute : undefined);
+    if (!route?.context?.senderId || source !== "subagent" || session.state.actsFor) return;
     const board =
       findBoard(session, ({ runIds }) => runIds.includes(spawn.runId)) ??
       (status === "active" ? addToBoard(session, child, route) : undefined);

@@ -40,6 +40,20 @@ function leftIn({ limit, spent }: Account): Amount {
   return { tokens: (limit.tokens ?? Infinity) - spent.tokens, usd: (limit.usd ?? Infinity) - spent.usd };
 }
 
+/** What the session has left to spend or to give, in the units that its budget limits. */
+export function budgetLeft(session: Session): Budget | undefined {
+  const account = session.db.get(accountCell);
+  return (
+    account &&
+    Object.fromEntries(UNITS.flatMap((unit) => (unit in account.limit ? [[unit, leftIn(account)[unit]]] : [])))
+  );
+}
+
+/** Whether a run's error says that it ran out of its budget. */
+export function isOutOfBudget(error: string | undefined): boolean {
+  return /^The budget (of .+ )?is spent: /.test(error ?? "");
+}
+
 /** Stores the call's worst case as spent before it is sent, so that one which is cut off has been paid for. */
 export function reserveCall(session: Session, plan: ModelPlan): Ending | undefined {
   const account = session.db.get(accountCell);

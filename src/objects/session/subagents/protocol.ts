@@ -2,14 +2,15 @@ import { defineCall, defineMessage } from "../../../actor/handlers.ts";
 import type { TaskProgress, TaskSpawn } from "../../../api/records.ts";
 import type { Route } from "../../../api/route.ts";
 import type { AllowDeny, ThinkingLevel } from "../../../config/schema.ts";
-import type { RunExtras } from "../state.ts";
+import type { RunExtras, StoredSession } from "../state.ts";
 import type { Amount } from "./amounts.ts";
 
 /** All that a child needs to start. */
 export interface StartRequest {
   spawn: TaskSpawn;
   task: string;
-  role: "orchestrator" | "leaf";
+  role: StoredSession["role"];
+  actsFor?: string;
   ancestors: string[];
   /** The requester's epoch, which the announce echoes. */
   epoch: number;
@@ -57,6 +58,10 @@ export interface Child {
   route?: Route;
   /** No model waits for it: its result stays on its task, or goes to a callback or an extension. */
   detached?: boolean;
+  /** An extension collects its result, and bounds how many such children there are. It is `detached` too. */
+  collected?: boolean;
+  /** Its result's `value`, if that is short enough for lists. */
+  listedValue?: unknown;
   /** See `transition.ts`. */
   status: "active" | "stopping" | "stored" | "consumed" | "answered" | "undelivered" | "dropped";
   progress: TaskProgress;

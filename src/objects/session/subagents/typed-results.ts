@@ -24,7 +24,8 @@ export function typedResultPrompt({ run }: Session): string | undefined {
 
 export function checkTypedResult(session: Session, text: string): Objection | undefined {
   const { extras } = session.run as Run;
-  const { outputSchema, repairs = 0 } = extras;
+  const { outputSchema, repairs = 0, typed } = extras;
+  if (typed) return undefined;
   const parsed = outputSchema && parseResult(outputSchema, hideSecrets(text, session.tenant));
   if (!parsed || "value" in parsed) return undefined;
   if (repairs >= limits.resultRepairs)
@@ -41,7 +42,8 @@ export function typedResultOf(
   session: Session,
   { outcome, extras, lastTextSeq }: EndedRun,
 ): { value: unknown } | undefined {
-  if (outcome !== "success" || !extras.outputSchema) return undefined;
+  if (outcome !== "success") return undefined;
+  if (extras.typed || !extras.outputSchema) return extras.typed;
   const entry = readEntry(session, lastTextSeq);
   const parsed = entry && parseResult(extras.outputSchema, hideSecrets(textOf(entry), session.tenant));
   return parsed && "value" in parsed ? parsed : undefined;

@@ -34,12 +34,20 @@ export function taskAfter(session: Session, afterId: number): { id: number; line
 /** No work moves with an export: a task that had not ended ends as unknown, and nothing is left to deliver. */
 export function restoreTask(session: Session, { task, result, value }: LineOf<"task">): void {
   if (findChild(session, task.runId)) return;
-  const { delivery, deliveryError, deliveryRetryAt: _, ...known } = task;
+  const { delivery, deliveryError, deliveryRetryAt: _, value: listedValue, ...known } = task;
   const ended = task.state === "ended" ? known : { ...known, ...CUT_OFF, endedAt: task.lastProgressAt };
   const shared = { epoch: session.state.epoch, progress: ended };
   const status = delivery === "answered" ? delivery : "dropped";
   const terms = { source: "subagent", mode: "run", cleanup: "keep", extras: {} } as const;
-  const child: Child = { ...shared, ...terms, spawn: ended, status, deliveryError, heardAtMs: task.lastProgressAt };
+  const child: Child = {
+    ...shared,
+    ...terms,
+    spawn: ended,
+    status,
+    deliveryError,
+    listedValue,
+    heardAtMs: task.lastProgressAt,
+  };
   // Publishing it as news would also write to the child's session, which may not have been imported yet.
   addChild(session, child, false);
   const storedBytes = session.host.storage.sizeBytes();

@@ -64,7 +64,7 @@ export function tick(session: Session): void {
   if (!phase.begun) return launch(session);
   armRunTimer(session, run);
   renewLease(session, run);
-  session.runtime?.heartbeat(session);
+  session.runtime?.heartbeat?.(session);
 }
 
 /** Results that come in together should share a turn, so while more are expected the turn waits for the alarm. */

@@ -63,7 +63,7 @@ export function announce(session: Session, run: EndedRun): void {
     extras: { ...typed, spent: closeBudget(session), postedInThread: thread && run.outcome === "success" },
   };
   if (thread?.forOneRun) session.chat?.threads.leave(session);
-  const sent = { ...body, result: session.runtime?.resultOf(session, run, body) ?? body.result };
+  const sent = { ...body, result: session.runtime?.resultOf?.(session, run, body) ?? body.result };
   const timeoutMs = Math.min(session.config.agents.defaults.subagents.announceTimeoutMs, 2 ** 31 - 1);
   session.send(sessionAddress(run.task.spawn.requesterSessionKey), announced, sent, Math.ceil(timeoutMs));
 }

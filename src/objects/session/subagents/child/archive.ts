@@ -36,7 +36,7 @@ function archiveWhenDue(session: Session): void {
   if (atMs === undefined) return;
   if (atMs > session.host.now()) return session.timers.set(archiveTimer, atMs);
   session.update({ archivedAtMs: session.host.now() });
-  session.runtime?.release(session);
+  session.runtime?.release?.(session);
   // Publish at once. No later change could share the update, and a delay would cost an alarm.
   publish(session);
 }

@@ -5,13 +5,18 @@ import { limits } from "../../../../limits/index.ts";
 import { acquire, type Claim, grant, release, SUBAGENT_LANE, stillHolding, takeSlot } from "../../../lane/protocol.ts";
 import { admitRun } from "../../lifecycle.ts";
 import type { Session } from "../../session.ts";
-import type { Phase, Run } from "../../state.ts";
+import type { Phase, Run, StoredSession } from "../../state.ts";
 
 const leaseUntilMs = defineCell<number>("lease");
 
+/** Only sub-agents that call a model queue for the lane. */
+export function needsSlot({ role, actsFor }: Pick<StoredSession, "role" | "actsFor">): boolean {
+  return role !== "main" && actsFor === undefined;
+}
+
 /** A run whose lease has run out must start no further step: its slot may be another's by now. */
 export function leaseHasExpired(session: Session): boolean {
-  return session.state.role !== "main" && (session.db.get(leaseUntilMs) ?? 0) <= session.host.now();
+  return needsSlot(session.state) && (session.db.get(leaseUntilMs) ?? 0) <= session.host.now();
 }
 
 /** The end of a lease that has been granted, and is not stored yet. */
@@ -38,7 +43,7 @@ function request(session: Session, { id, attempt }: Run): void {
 }
 
 export function releaseLease(session: Session, { id, attempt }: Run): void {
-  if (session.state.role === "main") return;
+  if (!needsSlot(session.state)) return;
   session.db.set(leaseUntilMs, undefined);
   session.send(SUBAGENT_LANE, release, { runId: id, attempt });
 }

@@ -13,15 +13,21 @@ import type { Session } from "../../session.ts";
 import type { EndedRun, Run } from "../../state.ts";
 import { progressed, readProgress, type StartRequest, start, steer, steered, stop } from "../protocol.ts";
 import { forkCell } from "./fork.ts";
-import { acceptOfferedSlot, askForSlot } from "./lease.ts";
+import { acceptOfferedSlot, askForSlot, needsSlot } from "./lease.ts";
 
 /** What a spawned session keeps of the request that started it. */
 export const originCell = defineCell<Pick<StartRequest, "spawn" | "epoch" | "mode" | "cleanup">>("origin");
+
+/** A session that acts for another adds no depth, so this can be less than the number of its ancestors. */
+export function depthOf(session: Session): number {
+  return session.db.get(originCell)?.spawn.depth ?? session.state.ancestors.length;
+}
 
 function begin(session: Session, request: StartRequest): void {
   const { spawn, role, ancestors, models, thinking, narrowed, originRoute, epoch, mode, cleanup, fork } = request;
   const { sessionId, agentId, label, task: title } = spawn;
   session.update({ sessionId, agentId, label, title, role, ancestors, models, thinking, narrowed, originRoute });
+  if (request.actsFor) session.update({ actsFor: request.actsFor });
   session.db.set(originCell, { spawn, epoch, mode, cleanup });
   const item: InboxItem = {
     kind: "message",
@@ -64,7 +70,9 @@ export function reportProgress(session: Session): TaskUpdate[] {
 }
 
 export const childHandlers: Handlers<Session> = [
-  before(start).handle((session: Session, { spawn }) => askForSlot(session, spawn.runId)),
+  before(start).handle(async (session: Session, request) => {
+    if (needsSlot(request)) await askForSlot(session, request.spawn.runId);
+  }),
   start.handle(begin),
 
   stop.handle((session: Session, { reason }) => {

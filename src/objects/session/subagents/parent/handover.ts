@@ -2,6 +2,7 @@ import { sessionAddress } from "../../../../actor/address.ts";
 import { defineCell } from "../../../../actor/db.ts";
 import type { Handlers } from "../../../../actor/handlers.ts";
 import { textParts } from "../../../../api/entries.ts";
+import { limits } from "../../../../limits/index.ts";
 import type { TaskUpdate } from "../../../tenant/protocol.ts";
 import { childEnded, deliveringResult } from "../../hooks.ts";
 import { addItem } from "../../inbox.ts";
@@ -63,10 +64,15 @@ export function handOver(session: Session, announce: Announce): void {
   addItem(session, { kind: "result", message, runId, rootRunId, route: child.route, quiet });
 }
 
+function listed(value: unknown): unknown {
+  return value !== undefined && JSON.stringify(value).length <= limits.listedValueChars ? value : undefined;
+}
+
 /** Records a child's outcome, which happens once. */
 export function acceptResult(session: Session, announce: Announce): void {
   const isWanted = findChild(session, announce.runId)?.status === "active" && announce.epoch === session.state.epoch;
-  const child = changeChild(session, announce.runId, { type: "ended", progress: announce.progress });
+  const listedValue = listed(announce.extras.value);
+  const child = changeChild(session, announce.runId, { type: "ended", progress: announce.progress, listedValue });
   if (!child) return;
   saveAnnounce(session, announce);
   refundBudget(session, child, announce);

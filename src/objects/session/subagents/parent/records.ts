@@ -88,6 +88,11 @@ export function countIn(session: Session, status: OpenStatus): number {
   return rosterOf(session).open.filter((open) => open.status === status).length;
 }
 
+/** The active children whose results will come by themselves. Only they count against `maxChildrenPerAgent`. */
+export function countAnnouncing(session: Session): number {
+  return childrenIn(session, "active").filter((child) => !child.collected).length;
+}
+
 export function hasActiveChildren(session: Session): boolean {
   return countIn(session, "active") > 0;
 }
@@ -198,9 +203,9 @@ export function takeUnpublished(session: Session): Child[] {
   return runIds.flatMap((runId) => findChild(session, runId) ?? []);
 }
 
-function handoverOf({ status, deliveryError, retryAtMs }: Child): TaskHandover {
+function handoverOf({ status, deliveryError, retryAtMs, listedValue }: Child): TaskHandover {
   const delivery = status === "active" || status === "stopping" ? "pending" : status;
-  return { delivery, deliveryError, deliveryRetryAt: retryAtMs };
+  return { delivery, deliveryError, deliveryRetryAt: retryAtMs, value: listedValue };
 }
 
 export function taskOf(child: Child): Task {

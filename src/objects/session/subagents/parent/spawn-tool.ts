@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { spawnArgsSchema } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
+import { spawningCollector } from "../../hooks.ts";
 import type { Session } from "../../session.ts";
-import { defineTool, jsonResult, type Tool } from "../../tools/tool.ts";
+import { defineTool, errorResult, jsonResult, type Tool } from "../../tools/tool.ts";
 import { jsonSchemaOf } from "../../tools/toolbox.ts";
 import { ignored } from "../../tools/warnings.ts";
 import { defaultModels, spawnableAgents } from "./choose.ts";
 import { spawn } from "./spawn.ts";
-import { spawnToolSchema } from "./spawn-args.ts";
+import { collectorFields, spawnToolSchema } from "./spawn-args.ts";
 
 const ALWAYS = [
   "task",
@@ -25,6 +26,7 @@ const ALWAYS = [
 
 /** The names of a budget's fields tell a model enough. */
 const described = spawnArgsSchema.extend({
+  ...collectorFields,
   budget: z.object({ tokens: z.int(), usd: z.number() }).partial().optional().describe("Only if one was asked for"),
 });
 
@@ -34,9 +36,9 @@ function shownSchema(session: Session): Record<string, unknown> {
   const { defaults, list } = config.agents;
   const hasThreads = chat && !chat.threads.whyNoSpawn(config, run?.route ?? state.originRoute);
   const hasSandbox = [defaults, ...list].some((agent) => (agent.sandbox?.mode ?? "off") !== "off");
-  const ofRuntimes = parts.runtimes.flatMap((runtime) => runtime.spawnParameters(session));
+  const ofRuntimes = parts.runtimes.flatMap((runtime) => runtime.spawnParameters?.(session) ?? []);
   const namesAgents =
-    ofRuntimes.length > 0 ||
+    ofRuntimes.includes("runtime") ||
     subagentSettings(config, state.agentId).requireAgentId ||
     spawnableAgents(session).some((id) => id !== state.agentId);
   const shown = [
@@ -59,9 +61,18 @@ export const spawnTool: Tool = defineTool({
   mainParameters: ["task", "agentId", "runtime"],
   warnings(args, { config, state }) {
     const runtime = args.runtime ?? findAgent(config, args.agentId ?? state.agentId)?.runtime?.type;
-    return runtime === "acp" ? [] : ignored(args, ["resumeSessionId", "streamTo"], 'it is for the runtime "acp"');
+    return [
+      ...(runtime === "acp" ? [] : ignored(args, ["resumeSessionId", "streamTo"], 'it is for the runtime "acp"')),
+      ...(args.collect ? [] : ignored(args, ["groupId"], "it goes with collect: true")),
+    ];
   },
-  apply: (args, { session, inTurn }) => jsonResult(spawn(session, args, { inTurn })),
+  apply(args, { session, inTurn }) {
+    if (!args.collect) return jsonResult(spawn(session, args, { inTurn }));
+    return (
+      session.first(spawningCollector, { args, inTurn }) ??
+      errorResult("This service has no collector children. Leave out collect.")
+    );
+  },
 });
 
 export const agentsListTool: Tool = defineTool({
@@ -82,7 +93,7 @@ export const agentsListTool: Tool = defineTool({
       requireAgentId,
       agents: [
         ...agents,
-        ...session.parts.runtimes.flatMap((it) => it.agents(session).map((id) => ({ id, runtime: it.name }))),
+        ...session.parts.runtimes.flatMap((it) => (it.agents?.(session) ?? []).map((id) => ({ id, runtime: it.name }))),
       ],
     });
   },

@@ -8,19 +8,21 @@ import type { AllowDeny } from "../../../../config/schema.ts";
 import { Refusal } from "../../../../refusal.ts";
 import type { ThreadRequest } from "../../chat.ts";
 import { childKey, isMcpSessionKey, isSandboxed } from "../../keys.ts";
-import { sessionThinking } from "../../models.ts";
+import { sessionModels, sessionThinking } from "../../models.ts";
 import { excerpt } from "../../outputs.ts";
 import type { RuntimePlan } from "../../runtime.ts";
 import type { Session } from "../../session.ts";
+import type { RunExtras } from "../../state.ts";
 import { chatPolicyOf, followUpPolicies } from "../../tools/toolbox.ts";
 import { charge, planBudget } from "../budget.ts";
+import { depthOf } from "../child/start.ts";
 import type { ChildExtras } from "../protocol.ts";
 import { type Child, type StartRequest, start } from "../protocol.ts";
 import { planOutputSchema } from "../typed-results.ts";
 import { assertCallable } from "./callbacks.ts";
 import { chooseAgent, chooseModels, forbidden } from "./choose.ts";
 import { watchLiveness } from "./liveness.ts";
-import { addChild, countIn } from "./records.ts";
+import { addChild, countAnnouncing } from "./records.ts";
 
 export interface SpawnOptions {
   /** The spawn is part of the session's current run. */
@@ -32,8 +34,20 @@ export interface SpawnOptions {
   detached?: boolean;
   /** For a run that a scheduler has named already, and whose chat and tools are not those of the session. */
   scheduled?: { runId: string; route?: Route; narrowed: AllowDeny[] };
+  /** The extension that spawns it collects its result, and bounds how many there are. */
+  collected?: boolean;
+  /** The child is no model, but acts for the requester under this runtime, as a workflow does. */
+  standIn?: { runtime: TaskSpawn["runtime"]; extras: RunExtras };
+  metadata?: TaskSpawn["metadata"];
   /** For the requester's record. */
   extras?: ChildExtras;
+}
+
+/** All that has been decided about a spawn. It is JSON, and can be stored to be started later. */
+export interface SpawnPlan {
+  request: StartRequest;
+  child: Child;
+  warning?: string;
 }
 
 export interface Accepted {
@@ -49,15 +63,15 @@ function invalid(message: string): Refusal {
   return new Refusal(400, "invalid_request", message);
 }
 
-function assertWithinLimits(session: Session): void {
+function assertWithinLimits(session: Session, { collected }: SpawnOptions): void {
   const { maxSpawnDepth, maxChildrenPerAgent } = session.config.agents.defaults.subagents;
-  const { ancestors, role } = session.state;
-  if (role === "leaf" || ancestors.length >= maxSpawnDepth) {
+  const depth = depthOf(session);
+  if (session.state.role === "leaf" || depth >= maxSpawnDepth) {
     throw forbidden(
-      `A session at depth ${ancestors.length} may not spawn (maxSpawnDepth is ${maxSpawnDepth}). Do the work yourself.`,
+      `A session at depth ${depth} may not spawn (maxSpawnDepth is ${maxSpawnDepth}). Do the work yourself.`,
     );
   }
-  if (countIn(session, "active") >= maxChildrenPerAgent) {
+  if (!collected && countAnnouncing(session) >= maxChildrenPerAgent) {
     throw forbidden(
       `This session has ${maxChildrenPerAgent} active children (maxChildrenPerAgent). Wait for one to finish, or kill one.`,
     );
@@ -110,35 +124,42 @@ function planRuntime(
   narrowed?: AllowDeny[],
 ): RuntimePlan {
   const runtime = session.parts.runtimes.find((it) => it.name === name);
-  if (!runtime) throw forbidden(`The runtime "${name}" is not enabled here. Leave out runtime.`);
+  if (!runtime?.planSpawn) throw forbidden(`The runtime "${name}" is not enabled here. Leave out runtime.`);
   return runtime.planSpawn(session, args, { agentId, narrowed });
 }
 
 /** Decides all about a spawn, or throws a `Refusal`. It stores nothing. */
-function plan(
-  session: Session,
-  args: SpawnArgs,
-  options: SpawnOptions,
-): { request: StartRequest; child: Child; warning?: string } {
+export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptions): SpawnPlan {
+  assertWithinLimits(session, options);
   const { host, state, config } = session;
-  const { inTurn = false, detached, source = "subagent", scheduled, extras = {} } = options;
+  const {
+    inTurn = false,
+    detached,
+    source = "subagent",
+    scheduled,
+    collected,
+    standIn,
+    metadata,
+    extras = {},
+  } = options;
   const run = inTurn ? session.run : undefined;
   const settings = subagentSettings(config, state.agentId);
   const mode = args.mode ?? (args.thread ? "session" : "run");
   const route = options.route ?? (inTurn ? run?.route : state.lastRoute);
   const originRoute = state.originRoute ?? route;
 
-  const agentId = detached ? (args.agentId ?? state.agentId) : chooseAgent(session, args);
+  const agentId = detached || standIn ? (args.agentId ?? state.agentId) : chooseAgent(session, args);
   const agent = findAgent(config, agentId);
-  const runtime = args.runtime ?? (agent?.runtime?.type === "acp" ? "acp" : "subagent");
+  const runtime = standIn?.runtime ?? args.runtime ?? (agent?.runtime?.type === "acp" ? "acp" : "subagent");
   const { models, warning } = chooseModels(session, agentId, args.model);
-  assertSandbox(session, args, agentId, runtime);
+  if (!standIn) assertSandbox(session, args, agentId, runtime);
   const narrowed = planTools(session, args, originRoute, scheduled?.narrowed);
   const { budget, reserved } = planBudget(session, args.budget ?? {}, { runtime, models, mode });
   const outputSchema = planOutputSchema(args);
   if (extras.callbackUrl) assertCallable(session, extras.callbackUrl);
   const thread = args.thread ? planThread(session, route ?? originRoute, mode) : undefined;
-  const external = runtime === "subagent" ? undefined : planRuntime(session, runtime, args, agentId, narrowed);
+  const external =
+    runtime === "subagent" || standIn ? undefined : planRuntime(session, runtime, args, agentId, narrowed);
   if (mode === "session" && !thread) throw invalid('mode "session" needs thread: true.');
   const forksByDefault = thread && !external && session.chat?.threads.forksByDefault(config, thread.chat);
 
@@ -155,11 +176,12 @@ function plan(
     requesterSessionKey: state.key,
     agentId: external?.agentId ?? agentId,
     runtime,
-    depth: state.ancestors.length + 1,
+    depth: depthOf(session) + (standIn ? 0 : 1),
+    metadata,
     label: args.label,
     taskName: args.taskName,
     task: excerpt(args.task, TASK_EXCERPT_CHARS),
-    model: external ? undefined : models[0],
+    model: external || standIn ? undefined : models[0],
     createdAt: host.now(),
   };
   const shared = { spawn, mode, epoch: state.epoch, cleanup: args.cleanup ?? "keep" };
@@ -174,14 +196,21 @@ function plan(
     originRoute: scheduled ? scheduled.route : originRoute,
     timeoutMs: (args.runTimeoutSeconds ?? settings.runTimeoutSeconds) * 1000,
     fork: (args.context ? args.context === "fork" : forksByDefault) ? forkRange(session) : undefined,
-    extras: { budget, outputSchema, thread, ...external?.extras },
+    extras: { budget, outputSchema, thread, ...external?.extras, ...standIn?.extras },
+    ...(standIn && {
+      actsFor: state.actsFor ?? state.key,
+      role: state.role,
+      models: sessionModels(session),
+      thinking: sessionThinking(session),
+    }),
   };
   const child: Child = {
     ...shared,
     source,
     route: scheduled ? scheduled.route : route,
     // An MCP client is the parent of what it spawns, so the result waits for it on the task and wakes no model.
-    detached: detached || (source === "subagent" && !run && isMcpSessionKey(state.key)) || undefined,
+    collected,
+    detached: detached || collected || (source === "subagent" && !run && isMcpSessionKey(state.key)) || undefined,
     status: "active",
     progress: { state: "queued", usage: NO_USAGE, steps: 0, lastProgressAt: spawn.createdAt },
     heardAtMs: spawn.createdAt,
@@ -191,18 +220,22 @@ function plan(
   return { request, child, warning: external ? undefined : warning };
 }
 
+/** Stores the child's record, and the message that starts it. What it `reserved` must have been charged. */
+export function startChild(session: Session, { request, child }: SpawnPlan): void {
+  addChild(session, child);
+  watchLiveness(session);
+  session.send(sessionAddress(child.spawn.sessionKey), start, request);
+  session.log("debug", "child.spawned", { childRunId: child.spawn.runId });
+}
+
 /** Stores a spawn, with the message that starts it, in one local transaction. It throws a `Refusal`. */
 export function spawn(session: Session, args: SpawnArgs, options: SpawnOptions = {}): Accepted {
   return session.db.transact(() => {
-    assertWithinLimits(session);
+    const plan = planSpawn(session, args, options);
     if (!session.exists && !options.detached) session.update({});
-    const { request, child, warning } = plan(session, args, options);
-    const { runId, sessionKey } = child.spawn;
-    if (child.extras.reserved) charge(session, child.extras.reserved);
-    addChild(session, child);
-    watchLiveness(session);
-    session.send(sessionAddress(sessionKey), start, request);
-    session.log("debug", "child.spawned", { childRunId: runId });
-    return { status: "accepted", runId, childSessionKey: sessionKey, warning };
+    const { extras, spawn } = plan.child;
+    if (extras.reserved) charge(session, extras.reserved);
+    startChild(session, plan);
+    return { status: "accepted", runId: spawn.runId, childSessionKey: spawn.sessionKey, warning: plan.warning };
   });
 }

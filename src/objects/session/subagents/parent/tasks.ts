@@ -7,15 +7,20 @@ import { Refusal } from "../../../../refusal.ts";
 import { advance } from "../../lifecycle.ts";
 import { publishNow } from "../../publish.ts";
 import type { Session } from "../../session.ts";
-import type { Announce, Child, ChildExtras } from "../protocol.ts";
+import type { Announce, Child } from "../protocol.ts";
 import { askAgain } from "./answering.ts";
 import { killChild } from "./control.ts";
 import { handOver } from "./handover.ts";
 import { askProgress } from "./liveness.ts";
 import { publishTree } from "./publish-tree.ts";
 import { changeChild, conversationEpoch, findAnnounce, findChild, publishChild, taskOf } from "./records.ts";
-import { spawn } from "./spawn.ts";
+import { type SpawnOptions, spawn } from "./spawn.ts";
 import { hasEnded } from "./transition.ts";
+
+export interface NewDetachedTask extends Pick<SpawnOptions, "extras" | "metadata" | "standIn"> {
+  args: SpawnArgs;
+  isKeyed: boolean;
+}
 
 // The requester holds a task's record, so these calls go to it.
 
@@ -23,9 +28,7 @@ export const readTask = defineCall<{ runId: string }, TaskDetail>("task.read");
 export const cancelTask = defineCall<{ runId: string }, TaskDetail>("task.cancel");
 export const redeliverTask = defineCall<{ runId: string }, TaskDetail>("task.redeliver");
 /** Its session is made for this one task, and has no model. */
-export const createTask = defineCall<{ args: SpawnArgs; extras: ChildExtras; isKeyed: boolean }, StartedTask>(
-  "task.create",
-);
+export const createTask = defineCall<NewDetachedTask, StartedTask>("task.create");
 /** Makes the directory's record agree with the requester's. */
 export const republishTask = defineCall<{ runId: string }, void>("task.republish");
 
@@ -98,9 +101,9 @@ export const tasks: Handlers<Session> = [
     return read(session, runId);
   }),
 
-  createTask.handle(async (session: Session, { args, extras, isKeyed }) => {
+  createTask.handle(async (session: Session, { args, isKeyed, ...options }) => {
     const { runId, childSessionKey, warning } = once(session, isKeyed ? "task" : undefined, () =>
-      spawn(session, args, { detached: true, extras }),
+      spawn(session, args, { ...options, detached: true }),
     );
     await Promise.all([publishNow(session), session.sender.drained(sessionAddress(childSessionKey))]);
     return { ...detailOf(requireChild(session, runId), findAnnounce(session, runId)), warning };

@@ -15,7 +15,7 @@ export type ChildEvent =
   | { type: "unreachable" }
   | { type: "annotated"; extras: ChildExtras }
   | { type: "stopping" }
-  | { type: "ended"; progress: TaskProgress }
+  | { type: "ended"; progress: TaskProgress; listedValue?: unknown }
   | { type: "handingOver"; route?: Route }
   | { type: "consumed" }
   | { type: "deliveryFailed"; error: string; retryAtMs: number; failures?: number }
@@ -41,7 +41,15 @@ export function transition(child: Child, event: ChildEvent, nowMs: number): Chil
     case "stopping":
       return live && { ...live, status: "stopping" };
     case "ended":
-      return live && { ...live, status: "stored", progress: event.progress, heardAtMs: nowMs };
+      return (
+        live && {
+          ...live,
+          status: "stored",
+          progress: event.progress,
+          listedValue: event.listedValue,
+          heardAtMs: nowMs,
+        }
+      );
     case "handingOver":
       return { ...child, status: "stored", route: event.route ?? child.route, failures: 0, deliveryError: undefined };
     case "consumed":

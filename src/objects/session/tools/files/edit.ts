@@ -10,6 +10,7 @@ const replacement = z.object({ oldText: z.string().min(1), newText: z.string() }
 
 export const editTool = defineTool({
   name: "edit",
+  brief: { description: "Replace oldText, found once in the file, with newText.", parameters: ["oldText", "newText"] },
   description: "Replace oldText, which must be in the file exactly once, with newText. For several pieces use edits.",
   parameters: replacement.partial().extend({
     path: z.string(),

@@ -8,7 +8,8 @@ import type { Session } from "../../session.ts";
 export const findWorkspace = defineCall<{ reader?: string }, Address>("session.workspace");
 
 export function ownWorkspace(session: Session): Address {
-  return sessionWorkspace(session.state);
+  const { state } = session;
+  return sessionWorkspace({ ...state, key: state.actsFor ?? state.key });
 }
 
 /** Where to read a descendant's files. In a workspace that is not the reader's own, it sees only what that one wrote. */
