@@ -8,6 +8,7 @@ import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
 import runners from "./runners/index.ts";
 import web from "./web/index.ts";
+import workflows from "./workflows/index.ts";
 
 /** The extensions of the built-in Worker. */
 export const defaultExtensions: readonly Extension[] = [
@@ -20,4 +21,5 @@ export const defaultExtensions: readonly Extension[] = [
   mcpServer,
   runners,
   audit,
+  workflows,
 ];

@@ -26,6 +26,7 @@ interface Download {
 
 export const webFetchTool = defineTool({
   name: "web_fetch",
+  brief: { description: "Read a web page by its URL." },
   description: "Read a web page or a text file by its URL. It runs no JavaScript.",
   parameters: z.object({
     url: z.string().max(limits.urlChars),

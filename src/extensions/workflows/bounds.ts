@@ -1,0 +1,42 @@
+import type { Session } from "../../objects/session/session.ts";
+import { spawnTool } from "../../objects/session/subagents/parent/spawn-tool.ts";
+import { policyOf } from "../../objects/session/tools/toolbox.ts";
+import { httpDenied } from "../../policy/decide.ts";
+import { swarmSettings } from "./config.ts";
+import { workflowLimits } from "./limits.ts";
+import { orderOf } from "./state.ts";
+
+// These are asked afresh each time, so a change of config reaches a workflow that is under way.
+
+/** The most agents that the workflow may ask for, and the setting that says so. */
+export function mostAgents(session: Session): { most: number; name: string } {
+  const quota = { most: session.tenant.quotas.workflowAgents, name: "the operator's quota workflowAgents" };
+  const most = swarmSettings(session.config, session.state.agentId).maxTotalPerGroup;
+  return orderOf(session).byKey || quota.most < most ? quota : { most, name: "tools.swarm.maxTotalPerGroup" };
+}
+
+/** How many agents may exist at once. More than the lane takes would only wait there, each in an object of its own. */
+export function windowOf(session: Session): number {
+  const { config, tenant, state } = session;
+  const { byKey, terms } = orderOf(session);
+  const { maxConcurrent, maxChildrenPerGroup } = swarmSettings(config, state.agentId);
+  return Math.min(
+    byKey ? (terms.concurrency ?? Infinity) : Math.min(maxConcurrent, maxChildrenPerGroup),
+    config.agents.defaults.subagents.maxConcurrent,
+    tenant.quotas.maxConcurrent,
+    workflowLimits.workflowConcurrency,
+  );
+}
+
+export function whyGatewayDenies(session: Session, tool: string): string | undefined {
+  const { overHttp, isBatch } = orderOf(session);
+  const isDenied = overHttp && !isBatch && httpDenied(session.config, tool);
+  return isDenied ? `gateway.tools denies ${tool} to a script that came over HTTP.` : undefined;
+}
+
+/** Why no agent can start now, if that is so. */
+export function whyNoAgents(session: Session): string | undefined {
+  const decision = orderOf(session).byKey ? undefined : policyOf(session)(spawnTool);
+  if (decision && !decision.allowed) return `This session may not use sessions_spawn: ${decision.reason}`;
+  return whyGatewayDenies(session, spawnTool.name) ?? session.tenant.capped.tenant;
+}

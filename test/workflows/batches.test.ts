@@ -1,0 +1,75 @@
+import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
+import { gate, say, startCovey, startModel } from "../support/index.ts";
+import { helpers, obey, pricedConfig } from "./support.ts";
+
+const model = await startModel(obey);
+const covey = await startCovey({ config: pricedConfig(model) });
+const { batch, results, when, ended, rerun } = helpers(covey);
+const asked = (text) => model.calls.filter((call) => call.heard.includes(text)).length;
+beforeEach(() => {
+  model.script = obey;
+});
+afterEach(() => covey.expectAtRest());
+afterAll(() => Promise.all([covey.close(), model.close()]));
+
+test("results come by id in the items' order, a bad item spoils no other, and a rerun tries only the failed", async () => {
+  const slow = gate();
+  model.script = (call) => {
+    if (call.heard.includes("slow")) return say(slow.opened, "last");
+    return call.heard.includes("flaky") && asked("flaky") > 1 ? say("at last") : obey(call);
+  };
+  const items = [
+    { id: "slow", task: "slow" },
+    { id: 2, task: 'echo {"kind":"bug"}', outputSchema: { type: "object" } },
+    { id: "flaky", task: "flaky" },
+    { id: "empty", task: " " },
+    { id: "stubborn", task: "refuse stubbornly" },
+    { id: "lost", task: "echo", agentId: "nobody" },
+    { id: "formula", task: 'echo =HYPERLINK("x"), too' },
+  ];
+  const { runId } = await covey.post("/v1/batches", { items, retries: 1, defaults: { model: "mock/other" } });
+  await when(runId, ({ progress }) => progress?.succeeded + progress?.failed === 6);
+  expect((await results(runId)).map(({ id }) => id)).toEqual(items.slice(1).map(({ id }) => id));
+  slow.open();
+  expect(await ended(runId)).toMatchObject({ outcome: "success", value: { succeeded: 4, failed: 3 } });
+  expect(await results(runId)).toMatchObject([
+    { id: "slow", outcome: "success", result: "last", usage: { input: 1000 } },
+    { id: 2, value: { kind: "bug" } },
+    { id: "flaky", result: "at last" },
+    { id: "empty", outcome: "error", error: expect.stringContaining("task") },
+    { id: "stubborn", outcome: "error", error: expect.stringContaining("will not") },
+    { id: "lost", outcome: "error", error: expect.stringContaining("nobody") },
+    { id: "formula" },
+  ]);
+  expect(model.calls.every((call) => call.body.model === "other")).toBe(true);
+  const csv = await (await covey.fetch(`/v1/batches/${runId}/results?format=csv`)).text();
+  expect(csv).toContain(`formula,success,"'=HYPERLINK(""x""), too",,1000,100,\r\n`);
+
+  model.script = () => say("mended");
+  const again = await rerun(runId);
+  expect(again.progress).toMatchObject({ succeeded: 5, reused: 4, failed: 2 });
+  expect((await results(again.runId)).map(({ result }) => result).slice(0, 5)).toEqual([
+    ...["last", '{"kind":"bug"}', "at last", undefined, "mended"],
+  ]);
+  expect([asked("stubbornly"), asked("slow")]).toEqual([3, 1]);
+});
+
+test("two items with one id are refused", async () => {
+  const items = [1, 2, "1"].map((id) => ({ id, task: "echo" }));
+  await expect(covey.post("/v1/batches", { items })).rejects.toMatchObject({
+    status: 400,
+    message: expect.stringMatching(/items\.2\.id/),
+  });
+});
+
+test("one budget holds for all items, and is not lost by being split too thinly", async () => {
+  const items = Array.from({ length: 40 }, (_, id) => ({ id, task: "echo budgeted" }));
+  items[0].task += " long".repeat(5000);
+  const task = await batch({ items, budget: { tokens: 12_000 }, defaults: { tools: { allow: ["read"] } } });
+  const { succeeded, usage } = task.progress;
+  expect(usage.input + usage.output).toBe(asked("budgeted") * 1100);
+  expect(succeeded).toBe(asked("budgeted"));
+  expect(succeeded).toBeGreaterThanOrEqual(8);
+  expect(succeeded).toBeLessThanOrEqual(10);
+  expect((await results(task.runId)).at(-1).error).toContain("The workflow's budget is spent");
+});
