@@ -17,7 +17,19 @@ export { createRoute } from "@hono/zod-openapi";
 export type { AppContext } from "./context.ts";
 export type Router = OpenAPIHono<AppEnv>;
 
-/** Routes are added with `.openapi(createRoute({ method, path, ...scoped("read"), request, responses }), handler)`. */
+type Method = Uppercase<RouteConfig["method"]>;
+
+/** Describes a route by its request line, such as `GET /v1/keys/{id}`. */
+export function route<M extends Method, Path extends string, Rest extends Omit<RouteConfig, "method" | "path">>(
+  line: `${M} /${Path}`,
+  summary: string,
+  rest: Rest,
+): Rest & { method: Lowercase<M>; path: `/${Path}` } {
+  const [method, path] = line.split(" ") as [M, `/${Path}`];
+  return { method: method.toLowerCase() as Lowercase<M>, path, summary, ...rest };
+}
+
+/** Routes are added with `.openapi(route("GET /path", summary, { ...scoped("read"), request, responses }), handler)`. */
 export function createRouter(): Router {
   const router = new OpenAPIHono<AppEnv>({
     defaultHook: (result) => {
@@ -25,9 +37,9 @@ export function createRouter(): Router {
     },
   });
   // Every route is added through here, so none can ignore a field without saying so.
-  const add = router.openapi as (route: RouteConfig, handler: Handler<AppEnv>) => Router;
-  router.openapi = ((route: RouteConfig, handler: Handler<AppEnv>) =>
-    add(route, (c, next) => answerWithWarnings(c, route, () => handler(c, next)))) as Router["openapi"];
+  const add = router.openapi as (config: RouteConfig, handler: Handler<AppEnv>) => Router;
+  router.openapi = ((config: RouteConfig, handler: Handler<AppEnv>) =>
+    add(config, (c, next) => answerWithWarnings(c, config, () => handler(c, next)))) as Router["openapi"];
   return router;
 }
 

@@ -1,17 +1,14 @@
-import { createRoute, type RouteConfig } from "@hono/zod-openapi";
+import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { errorSchema, warningsSchema } from "../api/problems.ts";
-import { jsonResponse, type Router } from "./kit.ts";
+import { jsonResponse, type Router, route } from "./kit.ts";
 import { jsonSchemaIn } from "./warnings.ts";
 
 const warnings = warningsSchema.optional().describe("The parts of the request that had no effect");
 const refusal = jsonResponse(z.object({ error: errorSchema }).meta({ id: "Error" }), "A refusal, with its cause");
 
-const route = createRoute({
-  method: "get",
-  path: "/openapi.json",
-  summary: "This document",
+const documentRoute = route("GET /openapi.json", "This document", {
   responses: { 200: { description: "An OpenAPI 3.1 document" } },
 });
 
@@ -42,7 +39,7 @@ function withCommonAnswers(config: RouteConfig): RouteConfig {
 /** The document is made at the first request for it, so that no start waits for it. */
 export function serveOpenApi(app: Router): void {
   let document: string | undefined;
-  app.openapi(route, (c) => {
+  app.openapi(documentRoute, (c) => {
     document ??= describe(app);
     return c.body(document, 200, { "content-type": "application/json" });
   });

@@ -2,16 +2,13 @@ import { TENANT } from "../../actor/address.ts";
 import { auditEntrySchema, auditQuery, operatorAuditQuery, operatorEntrySchema } from "../../api/audit.ts";
 import { pageOf } from "../../api/pages.ts";
 import { askRegistry } from "../../http/access.ts";
-import { askObject, createRoute, createRouter, jsonResponse, operatorOnly, scoped } from "../../http/kit.ts";
+import { askObject, createRouter, jsonResponse, operatorOnly, route, scoped } from "../../http/kit.ts";
 import { listEntries, listOperatorEntries } from "./objects.ts";
 
 export const auditRoutes = createRouter();
 
 auditRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/audit",
-    summary: "List who did what, the newest first",
+  route("GET /v1/audit", "List who did what, the newest first", {
     ...scoped("admin"),
     request: { query: auditQuery },
     responses: { 200: jsonResponse(pageOf(auditEntrySchema), "A page") },
@@ -20,10 +17,7 @@ auditRoutes.openapi(
 );
 
 auditRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/admin/audit",
-    summary: "List what the operator did for each tenant, deleted ones included, the newest first",
+  route("GET /admin/audit", "List what the operator did for each tenant, deleted ones included, the newest first", {
     ...operatorOnly,
     request: { query: operatorAuditQuery },
     responses: { 200: jsonResponse(pageOf(operatorEntrySchema), "A page") },

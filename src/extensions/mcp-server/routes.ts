@@ -2,7 +2,7 @@ import { z } from "zod";
 import { sessionAddress } from "../../actor/address.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import { answerError } from "../../http/errors.ts";
-import { type AppContext, admitWork, askObject, createRoute, createRouter, scoped } from "../../http/kit.ts";
+import { type AppContext, admitWork, askObject, createRouter, route, scoped } from "../../http/kit.ts";
 import { assertAgent, mcpSessionKey } from "../../objects/session/keys.ts";
 import { covers } from "../../objects/tenant/keys.ts";
 import type { Caller } from "./server.ts";
@@ -29,10 +29,7 @@ function callerOf(c: AppContext, sessionKey: string): Caller {
 export const mcpRoutes = createRouter();
 
 mcpRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/mcp",
-    summary: "The session tools, as an MCP server",
+  route("POST /mcp", "The session tools, as an MCP server", {
     description: "MCP's Streamable HTTP transport. A call that starts, steers or stops a run needs the scope write.",
     ...scoped("read"),
     request: { query, body: { description: "A JSON-RPC message", content: { "*/*": { schema: { type: "object" } } } } },

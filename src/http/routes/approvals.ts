@@ -5,17 +5,14 @@ import { pageOf } from "../../api/pages.ts";
 import { decideApproval } from "../../objects/session/tools/approvals.ts";
 import { findApproval, listApprovals } from "../../objects/tenant/approvals.ts";
 import { callerOf } from "../context.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
+import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
 
 const params = z.object({ id: z.string().max(64) });
 
 export const approvalsRoutes = createRouter();
 
 approvalsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/approvals",
-    summary: "List approvals, the newest first",
+  route("GET /v1/approvals", "List approvals, the newest first", {
     ...scoped("admin"),
     request: { query: approvalsQuery },
     responses: { 200: jsonResponse(pageOf(approvalSchema), "A page") },
@@ -24,10 +21,7 @@ approvalsRoutes.openapi(
 );
 
 approvalsRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/approvals/{id}",
-    summary: "Approve or deny a tool call",
+  route("POST /v1/approvals/{id}", "Approve or deny a tool call", {
     ...scoped("admin"),
     request: { params, body: jsonBody(decisionSchema) },
     responses: { 200: jsonResponse(approvalSchema, "Decided") },

@@ -13,11 +13,11 @@ import { callerOf } from "../context.ts";
 import {
   type AppContext,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
 } from "../kit.ts";
 import { follow } from "../openai/follow.ts";
@@ -56,10 +56,7 @@ async function ownSession(
 export const chatRoutes = createRouter();
 
 chatRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/chat/completions",
-    summary: "Ask an agent, in OpenAI's protocol. The answer includes what it delegated",
+  route("POST /v1/chat/completions", "Ask an agent, in OpenAI's protocol. The answer includes what it delegated", {
     ...scoped("write"),
     request: { headers, body: jsonBody(chatRequestSchema) },
     responses: {
@@ -130,10 +127,7 @@ function agentsAsModels(agentIds: string[]): z.infer<typeof agentModelSchema>[] 
 }
 
 chatRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/models",
-    summary: "List the agents, as OpenAI's clients list models",
+  route("GET /v1/models", "List the agents, as OpenAI's clients list models", {
     ...scoped("read"),
     responses: {
       200: jsonResponse(z.object({ object: z.literal("list"), data: z.array(agentModelSchema) }), "The agents"),
@@ -144,10 +138,7 @@ chatRoutes.openapi(
 );
 
 chatRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/models/{model}",
-    summary: "Read one of them",
+  route("GET /v1/models/{model}", "Read one of them", {
     ...scoped("read"),
     request: { params: z.object({ model: z.string() }) },
     responses: { 200: jsonResponse(agentModelSchema, "The agent") },

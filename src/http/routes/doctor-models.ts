@@ -11,7 +11,7 @@ import { assertAgent } from "../../objects/session/keys.ts";
 import { agentModels, chainOf } from "../../objects/session/models.ts";
 import { countUsage } from "../../objects/tenant/protocol.ts";
 import { changeTenant } from "../access.ts";
-import { type AppContext, createRoute, createRouter, jsonBody, jsonResponse, scoped, startsWork } from "../kit.ts";
+import { type AppContext, createRouter, jsonBody, jsonResponse, route, scoped, startsWork } from "../kit.ts";
 
 /** Each model that the config names, once, and once more for each agent that calls it under credentials of its own. */
 function configuredModels(tenant: TenantSnapshot): CheckTarget[] {
@@ -68,10 +68,7 @@ async function check(c: AppContext, target: CheckTarget): Promise<LiveCheck> {
 export const doctorModelRoutes = createRouter();
 
 doctorModelRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/doctor/models",
-    summary: "List the models that the config names",
+  route("GET /v1/doctor/models", "List the models that the config names", {
     ...scoped("read"),
     responses: {
       200: jsonResponse(z.object({ data: z.array(checkTargetSchema) }), "What `covey doctor --live` calls"),
@@ -81,10 +78,7 @@ doctorModelRoutes.openapi(
 );
 
 doctorModelRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/doctor/models",
-    summary: "Make one small call with a tool to a model",
+  route("POST /v1/doctor/models", "Make one small call with a tool to a model", {
     ...startsWork(),
     request: { body: jsonBody(checkTargetSchema.strict()) },
     responses: { 200: jsonResponse(liveCheckSchema, "What worked, or the reason and what to change") },

@@ -8,7 +8,7 @@ import { limits } from "../../limits/index.ts";
 import { SUBAGENT_LANE } from "../../objects/lane/protocol.ts";
 import { readTask, republishTask } from "../../objects/session/subagents/parent/tasks.ts";
 import { findTask, listSessions, listTasks } from "../../objects/tenant/protocol.ts";
-import { type AppContext, askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
+import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
 import { doctorModelRoutes } from "./doctor-models.ts";
 
 const query = pagingQuery.pick({ after: true });
@@ -70,10 +70,7 @@ export const doctorRoutes = createRouter();
 doctorRoutes.route("/", doctorModelRoutes);
 
 doctorRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/doctor",
-    summary: "Check the tenant's objects",
+  route("GET /v1/doctor", "Check the tenant's objects", {
     ...scoped("read"),
     request: { query },
     responses: { 200: jsonResponse(doctorReportSchema, "What is pending, and what is wrong") },
@@ -82,10 +79,7 @@ doctorRoutes.openapi(
 );
 
 doctorRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/doctor",
-    summary: "Check them, and mend what can be",
+  route("POST /v1/doctor", "Check them, and mend what can be", {
     ...scoped("write"),
     request: { query },
     responses: { 200: jsonResponse(doctorReportSchema, "What is pending, and what was wrong") },
@@ -94,14 +88,15 @@ doctorRoutes.openapi(
 );
 
 doctorRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/tasks/maintenance",
-    summary: "Compare the records of unfinished tasks with their sessions, and end stale runs",
-    ...scoped("write"),
-    request: { body: jsonBody(maintenanceSchema) },
-    responses: { 200: jsonResponse(doctorReportSchema.pick({ findings: true }), "What disagreed") },
-  }),
+  route(
+    "POST /v1/tasks/maintenance",
+    "Compare the records of unfinished tasks with their sessions, and end stale runs",
+    {
+      ...scoped("write"),
+      request: { body: jsonBody(maintenanceSchema) },
+      responses: { 200: jsonResponse(doctorReportSchema.pick({ findings: true }), "What disagreed") },
+    },
+  ),
   async (c) => {
     const { apply } = c.req.valid("json");
     const tasks = await unfinishedTasks(c);

@@ -1,11 +1,8 @@
 import { healthSchema } from "../../api/doctor.ts";
-import { createRoute, createRouter, jsonResponse } from "../kit.ts";
+import { createRouter, jsonResponse, route } from "../kit.ts";
 
 export const healthRoutes = createRouter().openapi(
-  createRoute({
-    method: "get",
-    path: "/health",
-    summary: "Whether the service is up",
+  route("GET /health", "Whether the service is up", {
     responses: { 200: jsonResponse(healthSchema, "It is") },
   }),
   (c) => c.json({ ok: true }, 200),

@@ -6,7 +6,7 @@ import { RUNNER_NAME_RULE, runnerName } from "../../config/sections/exec.ts";
 import { addKey, listKeys, mintKey, revokeKey } from "../../objects/tenant/keys.ts";
 import { Refusal } from "../../refusal.ts";
 import { changeTenant } from "../access.ts";
-import { type AppContext, askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
+import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
 
 export const issuedKey = jsonResponse(issuedKeySchema, "The new key");
 
@@ -26,10 +26,7 @@ export async function issueKey(
 export const keysRoutes = createRouter();
 
 keysRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/keys",
-    summary: "Make a key, by default with the scope write",
+  route("POST /v1/keys", "Make a key, by default with the scope write", {
     ...scoped("admin"),
     request: { body: { ...jsonBody(keyRequestSchema), required: false } },
     responses: { 201: issuedKey },
@@ -38,10 +35,7 @@ keysRoutes.openapi(
 );
 
 keysRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/keys",
-    summary: "List the keys",
+  route("GET /v1/keys", "List the keys", {
     ...scoped("admin"),
     responses: { 200: jsonResponse(pageOf(keySchema), "All of them") },
   }),
@@ -51,10 +45,7 @@ keysRoutes.openapi(
 const params = keySchema.pick({ id: true });
 
 keysRoutes.openapi(
-  createRoute({
-    method: "delete",
-    path: "/v1/keys/{id}",
-    summary: "Revoke a key",
+  route("DELETE /v1/keys/{id}", "Revoke a key", {
     ...scoped("admin"),
     request: { params },
     responses: { 200: jsonResponse(params, "Revoked") },

@@ -4,17 +4,14 @@ import { secretInfoSchema, secretNameSchema, secretValueSchema } from "../../api
 import { pageOf } from "../../api/pages.ts";
 import { deleteSecret, listSecrets, setSecret } from "../../objects/tenant/secrets.ts";
 import { changeTenant } from "../access.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
+import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
 
 const params = z.object({ name: secretNameSchema });
 
 export const secretsRoutes = createRouter();
 
 secretsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/secrets",
-    summary: "List the secrets' names. No route gives a value back",
+  route("GET /v1/secrets", "List the secrets' names. No route gives a value back", {
     ...scoped("admin"),
     responses: { 200: jsonResponse(pageOf(secretInfoSchema), "All of them") },
   }),
@@ -22,10 +19,7 @@ secretsRoutes.openapi(
 );
 
 secretsRoutes.openapi(
-  createRoute({
-    method: "put",
-    path: "/v1/secrets/{name}",
-    summary: "Set a secret",
+  route("PUT /v1/secrets/{name}", "Set a secret", {
     ...scoped("admin"),
     request: { params, body: jsonBody(secretValueSchema) },
     responses: { 200: jsonResponse(params, "Stored") },
@@ -38,10 +32,7 @@ secretsRoutes.openapi(
 );
 
 secretsRoutes.openapi(
-  createRoute({
-    method: "delete",
-    path: "/v1/secrets/{name}",
-    summary: "Delete a secret",
+  route("DELETE /v1/secrets/{name}", "Delete a secret", {
     ...scoped("admin"),
     request: { params },
     responses: { 200: jsonResponse(params, "Deleted") },

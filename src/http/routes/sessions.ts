@@ -21,11 +21,11 @@ import { admitText } from "../admit-text.ts";
 import {
   type AppContext,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
 } from "../kit.ts";
 import { warnIfKeyReused } from "../repeats.ts";
@@ -35,10 +35,7 @@ import { streamText } from "../stream-text.ts";
 export const sessionsRoutes = createRouter();
 
 sessionsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions",
-    summary: "List sessions, the most recently updated first",
+  route("GET /v1/sessions", "List sessions, the most recently updated first", {
     ...scoped("read"),
     request: {
       query: sessionsQuery,
@@ -55,10 +52,7 @@ sessionsRoutes.openapi(
 );
 
 sessionsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}",
-    summary: "Read a session",
+  route("GET /v1/sessions/{key}", "Read a session", {
     ...scoped("read"),
     request: { params },
     responses: { 200: jsonResponse(sessionDetailSchema, "The session") },
@@ -68,10 +62,7 @@ sessionsRoutes.openapi(
 );
 
 sessionsRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/sessions/{key}/messages",
-    summary: "Send a message, or a chat command",
+  route("POST /v1/sessions/{key}/messages", "Send a message, or a chat command", {
     ...scoped("write"),
     request: {
       params,
@@ -96,10 +87,7 @@ sessionsRoutes.openapi(
 );
 
 sessionsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/messages",
-    summary: "Read the conversation as a person sees it",
+  route("GET /v1/sessions/{key}/messages", "Read the conversation as a person sees it", {
     ...scoped("read"),
     request: { params, query: messagesQuery },
     responses: {
@@ -122,14 +110,15 @@ async function* jsonLines(c: AppContext, address: Address, firstSeq: number, toS
 }
 
 sessionsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/transcript",
-    summary: "Download the exact transcript. The id of an earlier conversation gives that one",
-    ...scoped("read"),
-    request: { params },
-    responses: { 200: { description: "JSON Lines, one entry each" } },
-  }),
+  route(
+    "GET /v1/sessions/{key}/transcript",
+    "Download the exact transcript. The id of an earlier conversation gives that one",
+    {
+      ...scoped("read"),
+      request: { params },
+      responses: { 200: { description: "JSON Lines, one entry each" } },
+    },
+  ),
   async (c) => {
     const { key } = c.req.valid("param");
     const address = await addressOf(c, key);
@@ -141,10 +130,7 @@ sessionsRoutes.openapi(
 );
 
 sessionsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/events",
-    summary: "Follow a session, by server-sent events or a WebSocket",
+  route("GET /v1/sessions/{key}/events", "Follow a session, by server-sent events or a WebSocket", {
     ...scoped("read"),
     request: {
       params,

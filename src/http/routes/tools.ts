@@ -5,11 +5,11 @@ import { Refusal } from "../../refusal.ts";
 import {
   admitWork,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
 } from "../kit.ts";
 import { warnIfKeyReused } from "../repeats.ts";
@@ -19,10 +19,7 @@ import { warn } from "../warnings.ts";
 export const toolsRoutes = createRouter();
 
 toolsRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/tools/invoke",
-    summary: "Run one tool as a session, under its policy",
+  route("POST /tools/invoke", "Run one tool as a session, under its policy", {
     ...scoped("write"),
     request: { headers: idempotencyHeaders, body: jsonBody(invocationSchema) },
     responses: {

@@ -5,7 +5,7 @@ import { importReportSchema } from "../../api/export.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { auditRequest, changeTenant, findAccess, forgetTenant } from "../access.ts";
-import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped, startsWork } from "../kit.ts";
+import { type AppContext, askObject, createRouter, jsonResponse, route, scoped, startsWork } from "../kit.ts";
 import { streamText } from "../stream-text.ts";
 import { type Ask, exportTenant } from "../transfer/export.ts";
 import { importTenant } from "../transfer/import.ts";
@@ -30,10 +30,7 @@ function whileNotFull(c: AppContext): Ask {
 export const transferRoutes = createRouter();
 
 transferRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/export",
-    summary: "Download the tenant, without its keys and its secrets' values",
+  route("GET /v1/export", "Download the tenant, without its keys and its secrets' values", {
     ...scoped("admin"),
     responses: { 200: { description: 'JSON Lines. A complete export ends with `{"type":"end"}`' } },
   }),
@@ -47,10 +44,7 @@ transferRoutes.openapi(
 );
 
 transferRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/import",
-    summary: "Add an export to the tenant. It is safe to repeat",
+  route("POST /v1/import", "Add an export to the tenant. It is safe to repeat", {
     ...startsWork("admin"),
     request: { body: { required: true, content } },
     responses: { 200: jsonResponse(importReportSchema, "What was imported") },

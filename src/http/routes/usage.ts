@@ -7,7 +7,7 @@ import { listBilled } from "../../objects/registry/protocol.ts";
 import { listUsage } from "../../objects/tenant/usage.ts";
 import { askRegistry } from "../access.ts";
 import { csvResponse } from "../csv.ts";
-import { type AppContext, askObject, createRoute, createRouter, operatorOnly, scoped } from "../kit.ts";
+import { type AppContext, askObject, createRouter, operatorOnly, route, scoped } from "../kit.ts";
 
 function responsesOf(row: z.ZodObject) {
   const content = { "application/json": { schema: pageOf(row) }, "text/csv": { schema: z.string() } };
@@ -28,10 +28,7 @@ async function answer(
 export const usageRoutes = createRouter();
 
 usageRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/usage",
-    summary: "Model calls, tokens and cost by day, agent, model and payer",
+  route("GET /v1/usage", "Model calls, tokens and cost by day, agent, model and payer", {
     ...scoped("read"),
     request: { query: usageQuery },
     responses: responsesOf(usageRowSchema),
@@ -43,10 +40,7 @@ usageRoutes.openapi(
 );
 
 usageRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/admin/usage",
-    summary: "Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included",
+  route("GET /admin/usage", "Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included", {
     ...operatorOnly,
     request: { query: billedQuery },
     responses: responsesOf(billedRowSchema),

@@ -10,7 +10,7 @@ import { deleteFile, listFiles, readFile, writeFile } from "../../objects/worksp
 import { asText } from "../../objects/workspace/text.ts";
 import { Refusal } from "../../refusal.ts";
 import { forgetTenant } from "../access.ts";
-import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped } from "../kit.ts";
+import { type AppContext, askObject, type createRoute, createRouter, jsonResponse, route, scoped } from "../kit.ts";
 import { addressOf } from "../session-key.ts";
 
 const path = z.string().describe("The file's path, slashes included");
@@ -55,10 +55,7 @@ function confirm(c: AppContext, { path, settled }: { path: string; settled: bool
 }
 
 workspaceRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/agents/{id}/files",
-    summary: "List the files of an agent's workspace",
+  route("GET /v1/agents/{id}/files", "List the files of an agent's workspace", {
     ...scoped("read"),
     request: { params: agent, query: filesQuery },
     responses: listed,
@@ -115,10 +112,7 @@ workspaceRoutes.openapi(
 );
 
 workspaceRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/files",
-    summary: "List the files of the workspace that a session uses",
+  route("GET /v1/sessions/{key}/files", "List the files of the workspace that a session uses", {
     ...scoped("read"),
     request: { params: session, query: filesQuery },
     responses: listed,

@@ -7,11 +7,11 @@ import {
   type AppContext,
   admitWork,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
 } from "../../../http/kit.ts";
 import { warnIfKeyReused } from "../../../http/repeats.ts";
@@ -50,10 +50,7 @@ async function admitHook(c: AppContext, next: () => Promise<void>): Promise<void
 }
 
 hookRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/hooks/agent",
-    summary: "Start a run, and deliver its answer to a chat",
+  route("POST /hooks/agent", "Start a run, and deliver its answer to a chat", {
     security: scoped("hook").security,
     middleware: admitHook,
     request: { headers: idempotencyHeaders, body: jsonBody(hookSchema) },
