@@ -3,15 +3,7 @@ import { type Address, TENANT } from "../../actor/address.ts";
 import { pageOf } from "../../api/pages.ts";
 import { namedRunners } from "../../config/runners.ts";
 import { runnerName } from "../../config/sections/exec.ts";
-import {
-  type AppContext,
-  askObject,
-  createRoute,
-  createRouter,
-  jsonBody,
-  jsonResponse,
-  scoped,
-} from "../../http/kit.ts";
+import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
 import { listKeys } from "../../objects/tenant/keys.ts";
 import { Refusal } from "../../refusal.ts";
 import { BATCH_ENTRIES } from "./file-wire.ts";
@@ -46,10 +38,7 @@ function workspaceOf(c: AppContext, instance: string): Promise<{ workspace: Addr
 export const runnerRoutes = createRouter();
 
 runnerRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/runners",
-    summary: "List the runners that have a key, or that the config names",
+  route("GET /v1/runners", "List the runners that have a key, or that the config names", {
     ...scoped("admin"),
     responses: { 200: jsonResponse(pageOf(runnerSchema), "All of them") },
   }),
@@ -65,10 +54,7 @@ runnerRoutes.openapi(
 );
 
 runnerRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/runners/{name}/socket",
-    summary: "For covey runner: connect",
+  route("GET /v1/runners/{name}/socket", "For covey runner: connect", {
     ...scoped("runner"),
     request: {
       params,
@@ -96,10 +82,7 @@ runnerRoutes.openapi(
 );
 
 runnerRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/runners/{name}/exchange",
-    summary: "For covey runner: report on commands, and take orders",
+  route("POST /v1/runners/{name}/exchange", "For covey runner: report on commands, and take orders", {
     ...scoped("runner"),
     request: { params, body: jsonBody(exchangeSchema) },
     responses: { 200: jsonResponse(z.unknown(), "The next orders") },
@@ -108,10 +91,7 @@ runnerRoutes.openapi(
 );
 
 runnerRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/runners/{name}/commands/{id}/files",
-    summary: "For covey runner: list a command's workspace",
+  route("GET /v1/runners/{name}/commands/{id}/files", "For covey runner: list a command's workspace", {
     ...scoped("runner"),
     request: { params: commandParams, query: query.extend({ digest: z.string().max(100).optional() }) },
     responses: { 200: jsonResponse(z.unknown(), "Its files and folders") },
@@ -124,10 +104,7 @@ runnerRoutes.openapi(
 );
 
 runnerRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/runners/{name}/commands/{id}/reads",
-    summary: "For covey runner: read files of that workspace",
+  route("POST /v1/runners/{name}/commands/{id}/reads", "For covey runner: read files of that workspace", {
     ...scoped("runner"),
     request: {
       params: commandParams,
@@ -144,10 +121,7 @@ runnerRoutes.openapi(
 );
 
 runnerRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/runners/{name}/commands/{id}/changes",
-    summary: "For covey runner: change files of that workspace",
+  route("POST /v1/runners/{name}/commands/{id}/changes", "For covey runner: change files of that workspace", {
     ...scoped("runner"),
     request: { params: commandParams, query, body: { content: BINARY } },
     responses: { 200: jsonResponse(z.unknown(), "What became of each change") },

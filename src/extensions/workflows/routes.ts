@@ -5,11 +5,11 @@ import { type StartedTask, startedTaskSchema } from "../../api/tasks.ts";
 import {
   type AppContext,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
   startsWork,
 } from "../../http/kit.ts";
@@ -88,10 +88,7 @@ async function findWorkflow(c: AppContext, runId: string): Promise<Task & { addr
 export const workflowRoutes = createRouter();
 
 workflowRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/workflows",
-    summary: "Start a workflow from a script",
+  route("POST /v1/workflows", "Start a workflow from a script", {
     "x-guards": GUARDS,
     ...startsWork(),
     request: { headers: idempotencyHeaders, body: bodyOf(newWorkflowSchema) },
@@ -104,10 +101,7 @@ workflowRoutes.openapi(
 );
 
 workflowRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/workflows/{runId}/rerun",
-    summary: "Run a workflow or a batch again, reusing the results of unchanged calls",
+  route("POST /v1/workflows/{runId}/rerun", "Run a workflow or a batch again, reusing the results of unchanged calls", {
     "x-guards": GUARDS,
     ...startsWork(),
     request: { params, headers: idempotencyHeaders, body: { ...bodyOf(rerunSchema), required: false } },
@@ -130,10 +124,7 @@ workflowRoutes.openapi(
 );
 
 workflowRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/workflows/{runId}/events/{name}",
-    summary: "Give a script's waitFor its value",
+  route("POST /v1/workflows/{runId}/events/{name}", "Give a script's waitFor its value", {
     ...startsWork(),
     request: {
       params: params.extend({ name: nameSchema }),
@@ -156,10 +147,7 @@ workflowRoutes.openapi(
 );
 
 workflowRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/batches",
-    summary: "Start an agent for each of many items",
+  route("POST /v1/batches", "Start an agent for each of many items", {
     "x-guards": [...GUARDS, "defaults"],
     ...startsWork(),
     request: { headers: idempotencyHeaders, body: bodyOf(newBatchSchema) },
@@ -177,10 +165,7 @@ function csvRow({ id, outcome, result, error, usage }: ItemResult): string {
 }
 
 workflowRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/batches/{runId}/results",
-    summary: "Read the results of a batch's ended items, in the items' order",
+  route("GET /v1/batches/{runId}/results", "Read the results of a batch's ended items, in the items' order", {
     ...scoped("read"),
     request: { params, query: z.object({ format: z.enum(["jsonl", "csv"]).default("jsonl") }) },
     responses: {

@@ -29,11 +29,11 @@ import { findTask, listTasks } from "../../objects/tenant/protocol.ts";
 import {
   type AppContext,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
   startsWork,
 } from "../kit.ts";
@@ -74,10 +74,7 @@ export async function startTask(
 export const tasksRoutes = createRouter();
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/tasks",
-    summary: "List tasks, the newest first",
+  route("GET /v1/tasks", "List tasks, the newest first", {
     ...scoped("read"),
     request: {
       query: tasksQuery,
@@ -88,10 +85,7 @@ tasksRoutes.openapi(
 );
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/tasks",
-    summary: "Start a task, with no parent model",
+  route("POST /v1/tasks", "Start a task, with no parent model", {
     "x-guards": ["budget", "tools", "sandbox"],
     ...startsWork(),
     request: {
@@ -104,10 +98,7 @@ tasksRoutes.openapi(
 );
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/tasks/{runId}",
-    summary: "Read a task",
+  route("GET /v1/tasks/{runId}", "Read a task", {
     ...scoped("read"),
     request: { params },
     responses: taskResponse,
@@ -116,10 +107,7 @@ tasksRoutes.openapi(
 );
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/tasks/{runId}/why",
-    summary: "Say what a task is waiting for",
+  route("GET /v1/tasks/{runId}/why", "Say what a task is waiting for", {
     ...scoped("read"),
     request: { params },
     responses: {
@@ -136,10 +124,7 @@ tasksRoutes.openapi(
 );
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/tasks/{runId}/cancel",
-    summary: "Stop a task, and all below it",
+  route("POST /v1/tasks/{runId}/cancel", "Stop a task, and all below it", {
     ...scoped("write"),
     request: { params },
     responses: taskResponse,
@@ -148,10 +133,7 @@ tasksRoutes.openapi(
 );
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/tasks/{runId}/redeliver",
-    summary: "Send an undelivered result again",
+  route("POST /v1/tasks/{runId}/redeliver", "Send an undelivered result again", {
     ...startsWork(),
     request: { params },
     responses: taskResponse,
@@ -160,10 +142,7 @@ tasksRoutes.openapi(
 );
 
 tasksRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/lane",
-    summary: "Read the load of the sub-agent lane",
+  route("GET /v1/lane", "Read the load of the sub-agent lane", {
     ...scoped("read"),
     responses: {
       200: jsonResponse(laneLoadSchema, "Slots and queue"),
