@@ -11,7 +11,7 @@ for (const project of globSync(["tsconfig*.json", "src/**/tsconfig*.json"])) {
   check(`types of ${project}`, () => runTool("typescript/bin/tsc", "--project", project));
 }
 check("the core imports no extension, nor one extension another, and folders form no cycle", () => {
-  const files = globSync(["src/**/*.ts", "durable-objects/**/*.ts"]).map((file) => file.replaceAll("\\", "/"));
+  const files = globSync(["src/**/*.{ts,tsx}", "durable-objects/**/*.ts"]).map((file) => file.replaceAll("\\", "/"));
   const faults = wrongImports(Object.fromEntries(files.map((file) => [file, readFileSync(file, "utf8")])));
   for (const fault of faults) console.error(fault);
   return faults.length === 0;

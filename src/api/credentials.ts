@@ -29,3 +29,10 @@ export const resealedSchema = z.object({
   unreadable: z.array(z.string()).describe("Under neither master key"),
 });
 export type Resealed = z.infer<typeof resealedSchema>;
+
+export const keyHolderSchema = z.object({
+  tenant: z.string(),
+  keyId: z.string().describe("`operator` for the operator's key"),
+  scope: scopeSchema,
+});
+export type KeyHolder = z.infer<typeof keyHolderSchema>;

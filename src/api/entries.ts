@@ -1,3 +1,5 @@
+import type { RunEnding } from "./records.ts";
+
 /** The stored shape of a transcript. It is a released format: add optional fields, and never change the meaning of one. */
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
@@ -60,6 +62,8 @@ export interface UserMessage {
   role: "user";
   parts: ContentPart[];
   source: Source;
+  /** On the first message of a run, if the run before it did not succeed. */
+  previousRun?: RunEnding;
 }
 
 export interface AssistantMessage {

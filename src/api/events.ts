@@ -9,10 +9,18 @@ export type SessionEvent =
   | { type: "delta"; runId: string; text: string }
   | { type: "run"; runId: string; state: "queued" | "running" | "waiting" | "ended"; outcome?: Outcome; error?: string }
   | { type: "notice"; text: string }
+  /** A message or a steer now waits to be read. */
+  | { type: "queued" }
+  /** A new conversation has begun. */
+  | { type: "reset" }
   /** The session has no more work, its children's included. */
   | { type: "idle" };
 
-export function messageEvent(entry: Entry): SessionEvent {
+export function withoutImages(entry: Entry): Entry {
   const parts = entry.parts.map((part) => (part.type === "image" ? { ...part, base64: "" } : part));
-  return { type: "message", seq: entry.seq, entry: { ...entry, parts } as Entry };
+  return { ...entry, parts } as Entry;
+}
+
+export function messageEvent(entry: Entry): SessionEvent {
+  return { type: "message", seq: entry.seq, entry: withoutImages(entry) };
 }

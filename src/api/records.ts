@@ -4,6 +4,9 @@ import { limits } from "../limits/index.ts";
 export const outcomeSchema = z.enum(["success", "error", "timeout", "killed", "unknown"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
+export const runEndingSchema = z.object({ runId: z.string(), outcome: outcomeSchema, error: z.string().optional() });
+export type RunEnding = z.infer<typeof runEndingSchema>;
+
 export const usageSchema = z.object({
   input: z.number(),
   output: z.number(),
@@ -89,6 +92,7 @@ const taskHandoverSchema = z.object({
   delivery: z.enum(["pending", "stored", "consumed", "answered", "undelivered", "dropped"]),
   deliveryError: z.string().optional(),
   deliveryRetryAt: time.optional(),
+  redeliveredAt: time.optional().describe("When a person last had the result sent again"),
   value: z.any().optional().describe("The parsed result, or what a script returned. A list has only a short one"),
 });
 
@@ -117,6 +121,7 @@ export const sessionRecordSchema = z.object({
   channel: z.string().optional(),
   model: z.string().optional(),
   state: z.enum(["idle", "queued", "running", "waiting"]),
+  busy: z.boolean().optional().describe("Whether any work is under way, its children's included"),
   usage: usageSchema,
   contextTokens: z.number(),
   abortedLastRun: z.boolean(),

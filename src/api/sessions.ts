@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { pagingQuery } from "./pages.ts";
-import { sessionKindSchema, sessionRecordSchema } from "./records.ts";
+import { runEndingSchema, sessionKindSchema, sessionRecordSchema } from "./records.ts";
 
 export const seqSchema = z.coerce.number().int().min(0);
 
@@ -9,6 +9,8 @@ export const sessionDetailSchema = sessionRecordSchema.extend({
   sandboxed: z.boolean(),
   runId: z.string().optional(),
   busy: z.boolean().describe("Whether any work is under way, its children's included"),
+  waitingOn: z.string().optional().describe("What its run waits for, as for a task"),
+  lastRun: runEndingSchema.optional().describe("How the latest run to end did so"),
   firstSeq: z.number(),
   lastSeq: z.number(),
   transcriptName: z.string(),
@@ -40,3 +42,25 @@ export type SpokenMessage = z.infer<typeof spokenMessageSchema>;
 export const eventsQuery = z.object({
   after: seqSchema.optional().describe("Replay the messages after this `seq` first"),
 });
+
+export const conversationSchema = z.object({
+  sessionId: z.string(),
+  title: z.string().describe("The start of its first entry"),
+  firstSeq: z.number(),
+  lastSeq: z.number(),
+  createdAt: z.number(),
+});
+export type Conversation = z.infer<typeof conversationSchema>;
+
+export const entriesQuery = messagesQuery.extend({
+  to: seqSchema.optional().describe("The last `seq`"),
+  brief: z.stringbool().optional().describe("Leave out all text but the start of each message"),
+});
+export type EntryRange = z.infer<typeof entriesQuery>;
+
+export const queuedMessageSchema = z.object({
+  kind: z.enum(["message", "steer"]),
+  runId: z.string().optional().describe("The id that a message's run will have"),
+  text: z.string().describe("A long one is cut"),
+});
+export type QueuedMessage = z.infer<typeof queuedMessageSchema>;

@@ -58,6 +58,7 @@ export const taskAccountSchema = z.object({ task: taskDetailSchema, why: z.strin
 export type TaskAccount = z.infer<typeof taskAccountSchema>;
 
 export const tasksQuery = pagingQuery.extend({
+  search: z.string().max(200).optional().describe("In the label, the start of the text or the run id"),
   metadata: z
     .string()
     .regex(/^[^=]+=/, "write it as name=value")

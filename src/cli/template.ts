@@ -74,7 +74,7 @@ export function projectFiles(name: string, folder: string): Record<string, strin
     "tsconfig.json": TSCONFIG,
     "wrangler.toml": readFileSync(join(packageRoot, "wrangler.toml"), "utf8")
       .replaceAll(/^name = "covey"/gm, `name = "${name}"`)
-      .replace(/^# The console's.*\nrules = .*\n/m, ""),
+      .replace(/^# The console's.*\nbuild\.command = .*\n/m, ""),
     ".gitignore": `${[...ignored, ...IGNORED.filter((line) => !ignored.includes(line))].join("\n")}\n`,
   };
 }

@@ -1,7 +1,8 @@
 import { limits } from "../limits/index.ts";
 import type { Remark } from "./document.ts";
 
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|\/\/[^\r\n]*|\/\*.*?\*\/|[{}[\]:,]|[^\s{}[\]:,"'/]+/gs;
+export const TOKEN =
+  /"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|\/\/[^\r\n]*|\/\*.*?\*\/|[{}[\]:,]|[^\s{}[\]:,"'/]+/gs;
 
 /** Finds the keys that an object has twice in valid JSON5 text. The parser keeps the last, and says nothing. */
 export function findRepeatedKeys(text: string): Remark[] {

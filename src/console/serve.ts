@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { Refusal } from "../refusal.ts";
-import { FILES } from "./files.ts";
+import built from "./built.txt";
+
+const FILES = new Map<string, string>(Object.entries(JSON.parse(built)));
 
 const TYPES: Record<string, string> = {
   html: "text/html",

@@ -1,18 +1,4 @@
-// The page's files, which the Worker holds as text.
-
-declare module "*.js" {
-  const text: string;
-  export default text;
-}
-declare module "*.css" {
-  const text: string;
-  export default text;
-}
-declare module "*.html" {
-  const text: string;
-  export default text;
-}
-declare module "*.svg" {
+declare module "*.txt" {
   const text: string;
   export default text;
 }

@@ -2,6 +2,7 @@ import type { Network } from "../actor/host.ts";
 import type { Env } from "../env.ts";
 import { Refusal } from "../refusal.ts";
 import { finishRefusedBody, limitBody } from "./body.ts";
+import { serveConsoleSocket } from "./console-socket.ts";
 import type { AppParts } from "./context.ts";
 import { answerError, refuseUnknownRoute } from "./errors.ts";
 import { createRouter, type Router } from "./kit.ts";
@@ -61,6 +62,7 @@ export function createApp(createNetwork: (env: Env) => Network, extensions: AppP
     return next();
   });
   app.use(limitBody);
+  serveConsoleSocket(app);
   for (const router of [...ROUTERS, ...extensions.routes]) app.route("/", router);
   serveOpenApi(app);
   app.notFound((c) => refuseUnknownRoute(app, c));

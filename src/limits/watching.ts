@@ -7,4 +7,8 @@ export const watchingLimits = {
   treeStreamMs: 10 * 60_000,
   /** How long after a tree's last stream has ended a client that resumes gets only what it missed. */
   treeResumeMs: 60_000,
+  /** Streams that one console's socket carries at once. */
+  consoleSocketStreams: 8,
+  /** How long such a socket stays open while it carries none. */
+  consoleSocketIdleMs: 5000,
 } as const;

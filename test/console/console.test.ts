@@ -1,42 +1,13 @@
 import { createServer } from "node:http";
-import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksChromium } from "../support/chromium.ts";
-import {
-  delegate,
-  fail,
-  gate,
-  hang,
-  modelConfig,
-  say,
-  spawn,
-  startCovey,
-  startModel,
-  until,
-  use,
-} from "../support/index.ts";
-import { launchBrowser, openConsole } from "./browser.ts";
+import { delegate, fail, gate, hang, say, spawn, until, use } from "../support/index.ts";
+import { openConsole } from "./browser.ts";
+import { child, expectUsable, lacks, shows, startSuite } from "./suite.ts";
 
 describe.skipIf(lacksChromium())("the console", async () => {
-  const model = await startModel();
-  const priced = [{ id: "m", contextWindow: 200_000, maxTokens: 4096, cost: { input: 10, output: 100 } }];
-  const config = modelConfig(model, {
-    models: { providers: { mock: { models: priced } } },
-    agents: { defaults: { subagents: { maxSpawnDepth: 2, maxConcurrent: 2 } } },
-    approvals: { tools: ["write"] },
-  });
-  const [covey, browser] = await Promise.all([startCovey(), launchBrowser()]);
-  afterAll(() => Promise.all([browser.close(), covey.close(), model.close()]));
-
-  async function visit(place, options) {
-    const ui = await openConsole(browser, covey, place, options);
-    onTestFinished(async () => {
-      await ui.page.close();
-      expect(ui.faults).toEqual([]);
-    });
-    return ui;
-  }
-  const child = (label) => spawn(`WHO_${label}`, { label });
-  const shows = (locator, text) => locator.getByText(text).first().waitFor();
+  const { model, config, covey, browser, visit, visitBeside } = await startSuite();
+  const MAIN = "#/sessions/agent:main:main";
 
   test("a person starts a delegation, sees it grow, steers one child, approves another's tool and stops a third", async () => {
     const tenant = await covey.tenant(config);
@@ -57,7 +28,7 @@ describe.skipIf(lacksChromium())("the console", async () => {
       await maySpawn.opened;
       return delegate(call, [child("helper")], ["never"]);
     };
-    const { page, signIn, type, row, region, button } = await visit();
+    const { page, signIn, type, row, region, button, approval } = await visit();
     await signIn(tenant.key);
     await type("Message", "WHO_boss, split this up");
     await Promise.all(
@@ -65,6 +36,7 @@ describe.skipIf(lacksChromium())("the console", async () => {
     );
     await shows(region("Lane"), "2 of 2 slots");
     expect(await page.getByRole("treeitem").count()).toBe(4);
+    await Promise.all([row("main", "Working").waitFor(), shows(page.locator(".roots"), "working")]);
     // A press lasts long enough for what is under it to be redrawn: here an icon, and then a bar.
     await row("idler").locator(".mark").hover();
     await page.mouse.down();
@@ -78,15 +50,18 @@ describe.skipIf(lacksChromium())("the console", async () => {
     await row("scout").click({ delay: 150 });
     await shows(region("Transcript"), "WHO_scout");
     await type("Steer this run", "go left");
-    await shows(region("Run"), "gets that at its next step");
+    await shows(region("Transcript").locator(".entry", { hasText: "Queued" }), "go left");
     mayGoOn.open();
     await shows(region("Transcript"), "TURNED");
 
-    const shown = await region("Approval of write").locator("pre").textContent();
-    expect([JSON.parse(shown), shown.includes("\\u202e")]).toEqual([note, true]);
+    const shown = await approval("write").locator("pre").allTextContents();
+    expect(shown).toEqual(["note.txt", 'two  spaces, "quotes"\\u202e']);
+    await shows(approval("write"), "WHO_writer");
+    await expectUsable(page, "session");
     expect((await tenant.fetch("/v1/agents/main/files/note.txt")).status).toBe(404);
     await button("Approve").click();
     await row("writer", "Done").locator(".bar .tool").waitFor();
+    await row("writer").locator(".bar .approval:not(.open)").waitFor();
     expect(await (await tenant.fetch("/v1/agents/main/files/note.txt")).text()).toBe(note.content);
     await shows(row("writer"), "2.2k");
     await shows(row("writer"), "$0.040");
@@ -102,6 +77,9 @@ describe.skipIf(lacksChromium())("the console", async () => {
     const calls = (await tenant.list("/v1/usage")).reduce((sum, { calls }) => sum + calls, 0);
     await page.getByRole("link", { name: "Usage" }).click();
     await shows(page.getByRole("table", { name: "By model" }), `$${(calls * 0.02).toFixed(3)}`);
+    model.script = () => say("More");
+    await tenant.ask("One more");
+    await shows(page.getByRole("table", { name: "By model" }), `$${((calls + 1) * 0.02).toFixed(3)}`);
   });
 
   test("hostile HTML stays text in a title, a label, an approval, a result and an answer", async () => {
@@ -119,29 +97,29 @@ describe.skipIf(lacksChromium())("the console", async () => {
       return call.used.length > 0 ? say(`RESULT ${HOSTILE}`) : use(["write", { path: "a", content: HOSTILE }]);
     };
     await tenant.say("main", `${HOSTILE} WHO_boss`);
-    const { page, signIn, row, region, button } = await visit("#/sessions/agent:main:main");
+    const { page, signIn, row, region, button, approval } = await visit(MAIN);
     await signIn(tenant.key);
-    await shows(region("Approval of write"), HOSTILE);
+    await shows(approval("write"), HOSTILE);
     await row(HOSTILE.slice(0, 28)).click();
     await button("Deny").click();
     await shows(region("Transcript"), "A person denied this call");
     await shows(region("Transcript"), `RESULT ${HOSTILE}`);
     await shows(region("Chat").locator(".reply"), HOSTILE);
     await shows(region("Chat"), MARKDOWN);
-    await shows(page.locator("nav"), HOSTILE);
+    await shows(page.locator(".sidebar"), HOSTILE);
     expect(await page.locator("body :is(script, img:not(.logo), a:not([href^='#']))").count()).toBe(0);
     await tenant.expectAtRest();
 
     const other = await openConsole(browser, covey);
     await expect(other.page.evaluate("document.body.innerHTML = '<b>'")).rejects.toThrow("TrustedHTML");
-    await other.page.close();
+    await other.page.context().close();
   });
 
   test("the keyboard alone walks the tree in a narrow window, which goes on after a restart", async () => {
     const tenant = await covey.tenant(config);
     model.script = (call) => (call.who === "boss" ? delegate(call, ["first", "second"].map(child), ["never"]) : hang());
     await tenant.say("main", "WHO_boss");
-    const { page, signIn, row, region, button, type } = await visit("#/sessions/agent:main:main", {
+    const { page, signIn, row, region, button, type } = await visit(MAIN, {
       viewport: { width: 360, height: 640 },
     });
     const hasFocus = (locator) => locator.and(page.locator(":focus")).waitFor();
@@ -190,37 +168,154 @@ describe.skipIf(lacksChromium())("the console", async () => {
     await row("nightly", "Undelivered").waitFor();
     await button("Redeliver").click();
     await row("nightly", "Done").locator(".bar .model").waitFor();
+    await shows(region("Run"), "redelivered at");
     expect([statuses, (await tenant.get(`/v1/tasks/${runId}`)).delivery]).toEqual([[], "answered"]);
     await tenant.expectAtRest();
   });
 
-  test("a wrong key, a key that may only read, a failed turn and an unknown session each say so", async () => {
+  test("a wrong key says so, a key that may only read is offered nothing more, and a revoked one is dropped", async () => {
     const tenant = await covey.tenant(config);
     const reader = await tenant.post("/v1/keys", { scope: "read" });
-    model.script = () => fail(400, "The model is unwell");
-    const { page, signIn, type, field, button, region } = await visit();
+    model.script = (call) => (call.who === "boss" ? delegate(call, [child("slow")], ["never"]) : hang());
+    await tenant.say("main", "WHO_boss");
+    const { page, signIn, type, row, region } = await visit(MAIN);
     await type("Key", "cv_nobody_guess");
     await shows(page, "This key is not known");
     await signIn(` "Bearer ${reader.key}" `);
-    await shows(page, "No sessions yet.");
-    await type("Message", "Hello");
-    await shows(page, "needs the scope write");
-    expect(await field("Message").inputValue()).toBe("Hello");
-    await tenant.delete(`/v1/keys/${reader.id}`);
-    await field("Message").press("Enter");
-    await shows(page, "That key is no longer accepted.");
-
-    await type("Key", covey.adminKey);
-    await type("Tenant", tenant.id);
-    await type("Message", "Hello");
-    await shows(region("Runs"), "No sub-agents yet");
-    await shows(region("Chat"), "The model is unwell");
-    await page.reload();
-    await shows(region("Chat"), "The model is unwell");
+    await row("slow").click();
+    await shows(region("Transcript"), "WHO_slow");
+    const offered = await page
+      .locator("main :is(button, textarea):visible")
+      .evaluateAll((all) => all.map((it) => it.ariaLabel));
+    expect(offered).toEqual(["Download the transcript", "Close"]);
     await page.goto(`${covey.url}/console#/sessions/nothing`);
     await shows(page, "This session cannot be shown");
+    await tenant.delete(`/v1/keys/${reader.id}`);
+    await shows(page, "That key is no longer accepted.");
+    await tenant.say("main", "/stop");
+    await tenant.expectAtRest();
+  });
+
+  test("nothing typed is lost: a draft stays, a waiting message shows, and a dropped one comes back", async () => {
+    const tenant = await covey.tenant(config);
+    model.script = (call) => (call.used.length === 0 && call.who === "boss" ? use(child("slow")) : hang());
+    await tenant.say("main", "WHO_boss");
+    const { page, signIn, type, field, row, region, button, link } = await visit(MAIN);
+    const holds = (name, text) => expect.poll(() => field(name).inputValue(), { timeout: 60_000 }).toBe(text);
+    await signIn(tenant.key);
+    await type("Message", "Second thought");
+    await shows(region("Chat").locator(".said", { hasText: "Queued" }), "Second thought");
+    await field("Message").fill("Half a");
+    await row("slow", "Thinking").click();
+    await type("Steer this run", "go left");
+    await shows(region("Transcript"), "Queued");
+    await field("Steer this run").fill("and then");
+    await page.keyboard.press("Escape");
+    await link("Usage").click();
+    await page.goBack();
+    await page.reload();
+    await holds("Message", "Half a");
+
+    await button("Stop this turn and every sub-agent").click();
+    await holds("Message", "Second thought\n\nHalf a");
+    await shows(region("Chat"), "The turn was stopped.");
+    await row("slow", "Stopped").click();
+    await holds("Steer this run", "go left\n\nand then");
     await button("Sign out").click();
     expect(await page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
     await tenant.expectAtRest();
+  });
+
+  test("the chat says what became of each tool call and each turn, also after a reload or a failed read", async () => {
+    const tenant = await covey.tenant(config);
+    const script = '#!/bin/sh\necho "one"\necho two';
+    const spawns = [child("a"), spawn("t", { agentId: "nobody" }), spawn("t", { agentId: "nobody" })];
+    model.script = ({ who, used, heard }) => {
+      if (who === "a") return say("FOUND");
+      if (heard.includes("Break")) return heard.includes("Again") ? say("Mended") : fail(400, "The model is unwell");
+      return used.length === 0 ? use(...spawns, ["write", { path: "run.sh", content: script }]) : say("Kept answer");
+    };
+    const { page, signIn, type, region, button, approval } = await visit(MAIN);
+    const chat = region("Chat");
+    await tenant.say("main", "WHO_boss");
+    await signIn(tenant.key);
+    await shows(chat, "Waiting to run write");
+    expect(await approval("write").locator("pre").last().textContent()).toBe(script);
+    await type("Message", "/steer be brief");
+    await shows(chat, "Queued steer");
+    await button("Deny").click();
+    await shows(chat, "Kept answer");
+    await tenant.expectAtRest();
+    await type("Message", "Break");
+    await shows(chat, /The turn failed.*The model is unwell/);
+
+    await page.route("**/queue", (route) => route.abort());
+    await type("Message", "Again");
+    await shows(page.getByRole("alert"), "Covey cannot be reached.");
+    await Promise.all([shows(chat, "Kept answer"), shows(chat, "Mended")]);
+    await page.unroute("**/queue");
+    await lacks(page, "Covey cannot be reached.");
+
+    await page.reload();
+    await shows(chat, /The turn failed.*The model is unwell/);
+    await shows(chat.locator(".said", { hasText: "Steer" }), "be brief");
+    expect((await chat.locator("p.note").allTextContents()).slice(0, 3)).toEqual([
+      "Delegated a task",
+      expect.stringMatching(/^Could not delegate 2 tasks\. .*nobody/),
+      "A person denied write",
+    ]);
+    await tenant.expectAtRest();
+  });
+
+  test("after /new every window follows, a finished card stays as it was, and the old conversation opens", async () => {
+    const tenant = await covey.tenant(config);
+    model.script = (call) =>
+      call.who === "boss" ? delegate(call, [child("a")], ["FOUND"], "Old answer") : say("FOUND");
+    await tenant.ask("WHO_boss", "main");
+    await tenant.expectAtRest();
+    const first = await visit(MAIN);
+    const second = await visitBeside(first, MAIN);
+    const card = ({ page }) => page.locator(".delegation").evaluate((it) => it.outerHTML);
+    const drawn = async ({ row }) =>
+      Promise.all(["main", "a"].map((it) => row(it, "Done").locator(".bar .model").first().waitFor()));
+    for (const ui of [first, second]) await ui.signIn(tenant.key).then(() => drawn(ui));
+    const before = await card(second);
+
+    await first.type("Message", "/new Fresh start");
+    await shows(first.region("Chat"), "Started a new conversation.");
+    await shows(second.region("Chat"), "FOUND");
+    await lacks(second.region("Chat"), "Old answer");
+    expect(await card(second)).toBe(before);
+    await second.page.reload();
+    await drawn(second);
+    expect(await card(second)).toBe(before);
+    await second.page.getByLabel("Conversation to show").selectOption({ index: 1 });
+    await shows(second.region("Chat"), "Old answer");
+    await tenant.expectAtRest();
+  });
+
+  test("an answer is shown as CommonMark says, and a link shows where it leads", async () => {
+    const tenant = await covey.tenant(config);
+    const ANSWERS = {
+      "Call f(*args, **kwargs) now": "<p>Call f(*args, **kwargs) now</p>",
+      "See docs/**/x and a_b_c": "<p>See docs/**/x and a_b_c</p>",
+      "*one* **two** ~3~ `a &amp; b` &copy; &amp;lt; AT&T \\*":
+        "<p><em>one</em> <strong>two</strong> ~3~ <code>a &amp;amp; b</code> © &amp;lt; AT&amp;T *</p>",
+      "> quoted": "<blockquote><p>quoted</p></blockquote>",
+      "3. c\n   - d": '<ol start="3"><li>c<ul><li>d</li></ul></li></ol>',
+      "| a |\n|---|\n| --- |": "<table><thead><tr><th>a</th></tr></thead><tbody><tr><td>---</td></tr></tbody></table>",
+      "[bank.example](https://evil.example/?a=1&amp;b)":
+        '<p>bank.example (<a href="https://evil.example/?a=1&amp;b" target="_blank" rel="noopener noreferrer">https://evil.example/?a=1&amp;b</a>)</p>',
+      "[x](java&#115;cript:alert(1))": "<p>[x](java&amp;#115;cript:alert(1))</p>",
+    };
+    model.script = () => say(`<think>Hidden</think>${Object.keys(ANSWERS).join("\n\n")}`);
+    await tenant.ask("Go", "main");
+    const { signIn, region } = await visit(MAIN);
+    await signIn(tenant.key);
+    await shows(region("Chat"), "quoted");
+    const html = await region("Chat")
+      .locator(".reply > :not(.wide), .reply table")
+      .evaluateAll((all) => all.map((it) => it.outerHTML));
+    expect(html).toEqual(Object.values(ANSWERS));
   });
 });

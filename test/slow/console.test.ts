@@ -46,7 +46,7 @@ test("the console shows a tree of 500 runs as it grows, and reads the steps only
   await region("Transcript").getByText("LAST").waitFor();
   await row("item_9_6_5", "Done").locator(".bar .model").waitFor();
   await row("main", "Done").waitFor();
-  await until(async () => (await page.locator('[aria-label$=": Done"]').count()) === 500, PATIENCE_MS);
+  await until(async () => (await page.locator(".row[data-tone=good]").count()) === 500, PATIENCE_MS);
   await picture("500-done");
   expect(stepsRead.size).toBeLessThan(250);
   expect(await page.locator(".roots a").count()).toBe(1);

@@ -87,4 +87,5 @@ test("wrangler dev serves a delegation with no Cloudflare account", async () => 
   const { choices } = await tenant.post("/v1/chat/completions", { model: "covey", messages });
   expect(choices[0].message.content).toMatch(/scripted/i);
   await until(async () => (await tenant.list("/v1/tasks")).length === 2);
+  expect(await (await fetch(`${url}/console/main.js`)).text()).toContain("Covey console");
 });

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { limits } from "../../limits/index.ts";
 import { defineCommand } from "../command.ts";
+import { writeConsole } from "../local/console-page.ts";
 import { randomKey } from "../local/state.ts";
 import { packageRoot } from "../paths.ts";
 import { ownWorker, WORKER_OPTION } from "../project.ts";
@@ -32,6 +33,7 @@ export default defineCommand({
     const deploy = ["deploy", ...(file ? await sourceArguments(file) : []), ...target, environment];
     // Given an environment, `wrangler secret` adds it to a `--name`, which `wrangler deploy` does not.
     const worker = [...target, flags.name ? "--env=" : environment];
+    await writeConsole();
     if (flags["dry-run"]) {
       await wrangler([...deploy, "--dry-run"]);
       console.log(`A real run would then set ${KEYS.join(" and ")}, each only if the Worker lacks it.`);

@@ -1,5 +1,6 @@
 import { isBuiltin } from "node:module";
 import type { BuildOptions, Plugin } from "esbuild";
+import { consolePage } from "./console-page.ts";
 
 /** workerd has Node's built-in modules, but an ES module there has no `require` to reach them with. */
 const nodeBuiltins: Plugin = {
@@ -26,6 +27,6 @@ export const FOR_WORKERD = {
   conditions: ["workerd", "worker", "browser"],
   external: ["cloudflare:*"],
   loader: { ".html": "text", ".css": "text", ".svg": "text", ".txt": "text", ".wasm": "copy" },
-  plugins: [nodeBuiltins],
+  plugins: [consolePage, nodeBuiltins],
   logLevel: "silent",
 } as const satisfies BuildOptions;

@@ -4,11 +4,11 @@ import { audit } from "../../actor/audit.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Incoming } from "../../api/adapter.ts";
+import { type Pairing, pairingSchema } from "../../api/channels.ts";
 import type { Route } from "../../api/route.ts";
 import { exporting, importing } from "../../objects/tenant/hooks.ts";
 import { Refusal } from "../../refusal.ts";
 import { channelsLimits } from "./limits.ts";
-import { type Pairing, pairingSchema } from "./pairing-schema.ts";
 import { postToChat } from "./post.ts";
 
 /** Tells whether the sender is paired, and sends a stranger a code. */

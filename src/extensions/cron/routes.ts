@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
-import { pageOf, pagingQuery } from "../../api/pages.ts";
+import type { JobSummary } from "../../api/jobs.ts";
+import { type Page, pageOf, pagingQuery } from "../../api/pages.ts";
 import {
   admitWork,
   askObject,
@@ -43,7 +44,7 @@ cronRoutes.openapi(
     request: { query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(jobSchema), "A page") },
   }),
-  async (c) => c.json(await askObject(c, TENANT, listJobs, c.req.valid("query")), 200),
+  async (c) => c.json((await askObject(c, TENANT, listJobs, c.req.valid("query"))) satisfies Page<JobSummary>, 200),
 );
 
 cronRoutes.openapi(

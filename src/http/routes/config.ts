@@ -1,9 +1,22 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
-import { configQuery, configVersionSchema, rollbackSchema, savedSchema, storedConfigSchema } from "../../api/config.ts";
+import {
+  configCheckSchema,
+  configQuery,
+  configVersionSchema,
+  providerSchema,
+  rollbackSchema,
+  savedSchema,
+  storedConfigSchema,
+} from "../../api/config.ts";
 import { pageOf, pagingQuery } from "../../api/pages.ts";
+import { checkSize } from "../../config/document.ts";
 import { configJsonSchema } from "../../config/json-schema.ts";
+import { placeRemarks } from "../../config/lines.ts";
+import { loadConfig } from "../../config/load.ts";
+import { BUILT_IN } from "../../models/built-in.ts";
 import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../objects/tenant/config-versions.ts";
+import { Refusal } from "../../refusal.ts";
 import { changeTenant } from "../access.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
 
@@ -94,5 +107,45 @@ configRoutes.openapi(
   (c) => {
     const schemaText = JSON.stringify(configJsonSchema(c.var.extensions.config));
     return c.body(schemaText, 200, { "content-type": "application/json" });
+  },
+);
+
+configRoutes.openapi(
+  createRoute({
+    method: "post",
+    path: "/v1/config/check",
+    summary: "Say what is wrong with a config file, and at which lines. It stores nothing",
+    ...scoped("admin"),
+    request: { body: { required: true, content: { "text/plain": { schema: z.string().describe("JSON5") } } } },
+    responses: { 200: jsonResponse(configCheckSchema, "Its problems and warnings") },
+  }),
+  async (c) => {
+    const text = await c.req.text();
+    checkSize(text);
+    try {
+      const { warnings } = loadConfig(text, c.var.extensions.config);
+      const messages = warnings.map(({ path, message }) => (path ? `${path}: ${message}` : message));
+      return c.json({ problems: [], remarks: placeRemarks(text, messages) }, 200);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return c.json({ problems: placeRemarks(text, error.message.split("\n")), remarks: [] }, 200);
+    }
+  },
+);
+
+configRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/config/providers",
+    summary: "List the providers that need no config: those that the operator pays for, and the built-in ones",
+    ...scoped("admin"),
+    responses: { 200: jsonResponse(pageOf(providerSchema), "All of them") },
+  }),
+  (c) => {
+    const { granted } = c.var.tenant;
+    const paid = Object.entries(granted).map(([id, { models }]) => ({ id, model: models[0]?.id }));
+    const own = [...BUILT_IN].filter(([id]) => !Object.hasOwn(granted, id));
+    const data = [...paid, ...own.map(([id, { secret, defaultModel }]) => ({ id, secret, model: defaultModel }))];
+    return c.json({ data, next: null }, 200);
   },
 );

@@ -1,7 +1,11 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
+import { keyHolderSchema } from "../../api/credentials.ts";
+import { type Page, pageOf, pagingQuery } from "../../api/pages.ts";
+import { conversationSchema, entriesQuery, queuedMessageSchema } from "../../api/sessions.ts";
 import { eventId, stepPageSchema, stepsQuery, treeQuery } from "../../api/tree.ts";
 import { resolveKey } from "../../objects/session/keys.ts";
+import { listConversations, listEntries, listQueued } from "../../objects/session/review.ts";
 import { readSteps } from "../../objects/session/steps.ts";
 import { treeEndpoint } from "../../objects/tenant/tree-stream.ts";
 import { Refusal } from "../../refusal.ts";
@@ -68,4 +72,62 @@ consoleRoutes.openapi(
   }),
   async (c) =>
     c.json(await askObject(c, await addressOf(c, c.req.valid("param").key), readSteps, c.req.valid("query")), 200),
+);
+
+consoleRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/sessions/{key}/conversations",
+    summary: "List a session's conversations, the newest first. `/new` ends one",
+    ...scoped("read"),
+    request: { params: sessionParams, query: pagingQuery },
+    responses: { 200: jsonResponse(pageOf(conversationSchema), "A page") },
+  }),
+  async (c) =>
+    c.json(
+      await askObject(c, await addressOf(c, c.req.valid("param").key), listConversations, c.req.valid("query")),
+      200,
+    ),
+);
+
+consoleRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/sessions/{key}/entries",
+    summary: "Read a range of entries from any of a session's conversations, without the bytes of images",
+    ...scoped("read"),
+    request: { params: sessionParams, query: entriesQuery },
+    responses: { 200: jsonResponse(pageOf(z.any().describe("As a line of the transcript")), "A page") },
+  }),
+  async (c) =>
+    c.json<Page<unknown>, 200>(
+      await askObject(c, await addressOf(c, c.req.valid("param").key), listEntries, c.req.valid("query")),
+      200,
+    ),
+);
+
+consoleRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/sessions/{key}/queue",
+    summary: "List the messages and steers that a session has yet to read",
+    ...scoped("read"),
+    request: { params: sessionParams },
+    responses: { 200: jsonResponse(pageOf(queuedMessageSchema), "All of them, the oldest first") },
+  }),
+  async (c) => {
+    const data = await askObject(c, await addressOf(c, c.req.valid("param").key), listQueued, undefined);
+    return c.json({ data, next: null }, 200);
+  },
+);
+
+consoleRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/me",
+    summary: "Say whose key this is, and what it may do",
+    ...scoped("read"),
+    responses: { 200: jsonResponse(keyHolderSchema, "The tenant and the key") },
+  }),
+  (c) => c.json({ tenant: c.var.tenant.id, keyId: c.var.key.id, scope: c.var.key.scope }, 200),
 );

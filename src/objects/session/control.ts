@@ -79,6 +79,7 @@ export function resetSession(session: Session): void {
       abortedLastRun: false,
       tombstoned: undefined,
     });
+    session.broadcast({ type: "reset" });
     releaseSoon(session);
     session.db.set(conversationEpoch, session.state.epoch);
     session.runtime?.reset?.(session);

@@ -82,7 +82,12 @@ function store(session: Session, item: InboxItem): void {
 
 export function addItem(session: Session, item: InboxItem): void {
   store(session, item);
+  if (item.kind !== "result") session.broadcast({ type: "queued" });
   if (item.kind === "steer") session.runtime?.steered?.(session);
+}
+
+export function peekItem({ db }: Session, { id }: Waiting): InboxItem {
+  return JSON.parse(unpack(db, db.get(itemCell(id)) as string));
 }
 
 export function takeItem(session: Session, { id }: Waiting): InboxItem {

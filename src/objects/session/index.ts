@@ -15,6 +15,7 @@ import { reads } from "./reads.ts";
 import { completions } from "./requests/completion.ts";
 import { invoking } from "./requests/invoke.ts";
 import { saying } from "./requests/say.ts";
+import { review } from "./review.ts";
 import type { Session } from "./session.ts";
 import { steps } from "./steps.ts";
 import { archive } from "./subagents/child/archive.ts";
@@ -75,7 +76,7 @@ export const sessionHandlers: Handlers<Session> = [
   tenantResumed.handle(resumeAfterSuspension),
   ...closing,
   // Requests from the Worker.
-  ...[saying, completions, invoking, reads, watch, steps, transferSessionHandlers].flat(),
+  ...[saying, completions, invoking, reads, watch, steps, review, transferSessionHandlers].flat(),
   // As a parent.
   ...[handover, answering, yielding, control, liveness, callbacks, tasks, treePublishing].flat(),
   // As a child.

@@ -1,5 +1,6 @@
 import { defineTimer } from "../../actor/handlers.ts";
 import { NO_USAGE } from "../../api/entries.ts";
+import type { RunEnding } from "../../api/records.ts";
 import { limits } from "../../limits/index.ts";
 import { clockAt, deadlineOf } from "./clock.ts";
 import { closeRun } from "./closing.ts";
@@ -83,6 +84,18 @@ export function pauseRun(session: Session, on: string, untilMs?: number): void {
   enterPhase(session, { state: "waiting", on, untilMs });
 }
 
+export function lastEnding({ lastRun }: Session): RunEnding | undefined {
+  return lastRun && { runId: lastRun.id, outcome: lastRun.outcome, error: lastRun.error };
+}
+
+/** A run that fails or is stopped leaves no entry of its own, so the next one's first says how it ended. */
+function withPreviousRun(session: Session, item: InboxItem): InboxItem {
+  const previousRun = lastEnding(session);
+  return previousRun && previousRun.outcome !== "success"
+    ? { ...item, message: { ...item.message, previousRun } }
+    : item;
+}
+
 /** Starts a run in an idle session. Its first message is `item`'s, unless `deferred` leaves that to the caller. */
 export function beginRun(session: Session, item: InboxItem, task?: RunTask, deferred = false): void {
   const nowMs = session.host.now();
@@ -111,7 +124,7 @@ export function beginRun(session: Session, item: InboxItem, task?: RunTask, defe
   };
   session.db.set(runCell, run);
   session.log("debug", "run.began");
-  if (!deferred) enterTranscript(session, item);
+  if (!deferred) enterTranscript(session, withPreviousRun(session, item));
   openBudget(session, extras.budget);
   resumeCompletion(session, session.run as Run);
   session.emit(runBegan, session.run as Run);

@@ -8,6 +8,7 @@ import type { ModelInfo } from "../../models/types.ts";
 import { cutWithMark } from "../../text/cut.ts";
 import { type DirectoryUpdate, directoryUpdated, type UsageLine } from "../tenant/protocol.ts";
 import { kindOfKey } from "./keys.ts";
+import { isIdle } from "./lifecycle.ts";
 import { sessionModels } from "./models.ts";
 import type { Session } from "./session.ts";
 import type { EndedRun, Run } from "./state.ts";
@@ -77,6 +78,7 @@ export function sessionRecord(session: Session): SessionRecord {
     channel: (state.lastRoute ?? state.originRoute)?.channel,
     model: sessionModels(session)[0],
     state: run?.phase.state ?? "idle",
+    busy: !isIdle(session),
     usage: state.usage,
     contextTokens: state.contextTokens,
     abortedLastRun: state.abortedLastRun,

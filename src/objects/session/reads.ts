@@ -4,7 +4,7 @@ import type { Page } from "../../api/pages.ts";
 import type { SessionDetail, SpokenMessage } from "../../api/sessions.ts";
 import { visibleText } from "../../text/tokens.ts";
 import { unknownSession } from "./control.ts";
-import { isIdle } from "./lifecycle.ts";
+import { isIdle, lastEnding } from "./lifecycle.ts";
 import { publishNow, sessionRecord } from "./publish.ts";
 import type { Session } from "./session.ts";
 import { earlierTranscript, readPage } from "./transcript.ts";
@@ -36,7 +36,9 @@ export const reads: Handlers<Session> = [
     const { role, sandboxed, archivedAtMs } = session.state;
     const { firstSeq, lastSeq, sessionId } = (wanted && earlierTranscript(session, wanted.sessionId)) ?? session.state;
     const deleted = archivedAtMs ? `.deleted.${new Date(archivedAtMs).toISOString().replaceAll(":", "-")}` : "";
-    const live = { runId: session.run?.id, busy: !isIdle(session) };
+    const { id: runId, phase } = session.run ?? {};
+    const waitingOn = phase?.state === "waiting" ? phase.on : undefined;
+    const live = { runId, waitingOn, busy: !isIdle(session), lastRun: lastEnding(session) };
     return {
       ...sessionRecord(session),
       ...live,

@@ -1,6 +1,7 @@
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Entry } from "../../api/entries.ts";
 import type { Step, StepPage } from "../../api/tree.ts";
+import { lastEnding } from "./lifecycle.ts";
 import { assertExists } from "./reads.ts";
 import type { Session } from "./session.ts";
 import { readPage } from "./transcript.ts";
@@ -24,12 +25,11 @@ export const steps: Handlers<Session> = [
     const fromSeq = Math.max(after + 1, firstSeq);
     const entries = readPage(session, fromSeq, Math.min(lastSeq, fromSeq + limit - 1));
     const seq = entries.at(-1)?.seq ?? lastSeq;
-    const { run, lastRun } = session;
     return {
       data: entries.flatMap(stepOf),
       next: seq < lastSeq ? String(seq) : null,
-      stateSince: run?.phaseSinceMs,
-      lastRun: lastRun && { runId: lastRun.id, outcome: lastRun.outcome, error: lastRun.error },
+      stateSince: session.run?.phaseSinceMs,
+      lastRun: lastEnding(session),
     };
   }),
 ];

@@ -76,6 +76,15 @@ export function earlierTranscript(
   return seqs.length > 0 ? { sessionId, firstSeq: Math.min(...seqs), lastSeq: Math.max(...seqs) } : undefined;
 }
 
+/** The last `seq` of each conversation, the newest first. */
+export function conversationEnds({ db }: Session): number[] {
+  const tail = db.get(tailCell);
+  const query = "SELECT max(seq) AS seq FROM transcript WHERE session_id != ? GROUP BY session_id ORDER BY 1 DESC";
+  return [...(tail ? [tail] : []), ...db.all<Row>(transcriptTables, query, tail?.session_id ?? "")].map(
+    ({ seq }) => seq,
+  );
+}
+
 export function readEntries(session: Session, fromSeq: number, toSeq: number): Entry[] {
   return Array.from(storedLines(session, fromSeq, toSeq), ({ json }) => JSON.parse(json));
 }

@@ -159,6 +159,10 @@ function indexedCondition(actor: Actor, filter: TaskFilter): Condition | undefin
   return column && [`${column} = ? AND ${column} != '${USUAL[column]}'`, filter[column] as string];
 }
 
+const SEARCHED = ["label", "taskName", "task", "runId"]
+  .map((field) => `ifnull(record ->> '$.spawn.${field}', '')`)
+  .join(" || char(10) || ");
+
 export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
   unwritten.flush(actor);
   const where = new Conditions().past(filter.after, ["created_at_ms", "id"], "<");
@@ -172,6 +176,7 @@ export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
     .add("+root_key = ?", filter.rootSessionKey)
     .add("record ->> '$.spawn.label' = ?", filter.label)
     .add("record ->> '$.spawn.parentRunId' = ?", filter.parentRunId)
+    .add(`instr(lower(${SEARCHED}), lower(?))`, filter.search)
     .add(HAS_METADATA, filter.metadata);
   for (const column of CHANGING) where.add(`+${column} = ?`, filter[column]);
   const query = `SELECT id, created_at_ms, record FROM tasks WHERE ${where.sql} ORDER BY created_at_ms DESC, id DESC LIMIT ?`;

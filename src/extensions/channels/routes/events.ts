@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { SetupPlan, SetupReport } from "../../../api/adapter.ts";
 import { setupReportSchema } from "../../../api/adapter.ts";
+import { channelAccountSchema } from "../../../api/channels.ts";
+import { pageOf } from "../../../api/pages.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { countRequest } from "../../../http/access.ts";
 import { isStop } from "../../../http/admit-text.ts";
@@ -17,7 +19,7 @@ import {
 } from "../../../http/kit.ts";
 import type { Command } from "../../../objects/session/commands/command.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
-import { type Account, requireAccount } from "../accounts.ts";
+import { type Account, accountsOf, CHANNEL_NAMES, requireAccount } from "../accounts.ts";
 import { admit, type Ingress } from "../admit.ts";
 import { gatewayAddress, restartGateway } from "../discord/gateway.ts";
 import { channelsLimits } from "../limits.ts";
@@ -117,5 +119,24 @@ channelsRoutes.openapi(
     const { accountId, publicUrl } = c.req.valid("json");
     const account = requireAccount(c.var.tenant.config, { channel: c.req.valid("param").channel, accountId });
     return c.json(await setUp(c, account, publicUrl), 200);
+  },
+);
+
+channelsRoutes.openapi(
+  createRoute({
+    method: "get",
+    path: "/v1/channels",
+    summary: "List the bots that the config turns on",
+    ...scoped("admin"),
+    responses: { 200: jsonResponse(pageOf(channelAccountSchema), "All of them") },
+  }),
+  (c) => {
+    const accounts = CHANNEL_NAMES.flatMap((channel) => accountsOf(c.var.tenant.config, channel));
+    const data = accounts.map(({ channel, id, settings: { dmPolicy = "pairing" } }) => ({
+      channel,
+      accountId: id,
+      dmPolicy,
+    }));
+    return c.json({ data, next: null }, 200);
   },
 );

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { TENANT } from "../../../actor/address.ts";
+import { pairingSchema } from "../../../api/channels.ts";
 import { pageOf } from "../../../api/pages.ts";
 import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../../../http/kit.ts";
 import { approvePairing, listPairings, revokePairing } from "../pairing.ts";
-import { pairingSchema } from "../pairing-schema.ts";
 
 export const pairingRoutes = createRouter();
 

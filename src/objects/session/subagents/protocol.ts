@@ -79,6 +79,7 @@ export interface ChildExtras {
   callbackUrl?: string;
   /** What it holds of its requester's budget. */
   reserved?: Amount;
+  redeliveredAtMs?: number;
 }
 
 export const start = defineMessage<StartRequest>("subagent.start");

@@ -1,6 +1,6 @@
+import type { Pairing } from "../../../../api/channels.ts";
 import { defineCommand, required, runAction } from "../../../../cli/command.ts";
 import { oneLine, table } from "../../../../cli/format.ts";
-import type { Pairing } from "../../pairing-schema.ts";
 
 export default defineCommand({
   summary: "Let in, list or remove people who write to a bot directly",

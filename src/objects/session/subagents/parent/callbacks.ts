@@ -22,7 +22,10 @@ function sign({ tenant, host }: Session, runId: string, body: string): Record<st
 
 function post(session: Session, child: Child): Promise<Response> {
   const { runId } = child.spawn;
-  const { delivery, deliveryError, deliveryRetryAt, ...data } = detailOf(child, findAnnounce(session, runId));
+  const { delivery, deliveryError, deliveryRetryAt, redeliveredAt, ...data } = detailOf(
+    child,
+    findAnnounce(session, runId),
+  );
   const body = JSON.stringify({ type: "task.ended", timestamp: new Date(data.endedAt ?? 0).toISOString(), data });
   const send = guardedFetch({ allowPrivate: session.tenant.allowPrivateUrls });
   return withTimeout(session.host, limits.deliveryTimeoutMs / 2, async (signal) =>

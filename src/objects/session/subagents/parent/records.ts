@@ -203,9 +203,15 @@ export function takeUnpublished(session: Session): Child[] {
   return runIds.flatMap((runId) => findChild(session, runId) ?? []);
 }
 
-function handoverOf({ status, deliveryError, retryAtMs, listedValue }: Child): TaskHandover {
+function handoverOf({ status, deliveryError, retryAtMs, listedValue, extras }: Child): TaskHandover {
   const delivery = status === "active" || status === "stopping" ? "pending" : status;
-  return { delivery, deliveryError, deliveryRetryAt: retryAtMs, value: listedValue };
+  return {
+    delivery,
+    deliveryError,
+    deliveryRetryAt: retryAtMs,
+    redeliveredAt: extras.redeliveredAtMs,
+    value: listedValue,
+  };
 }
 
 export function taskOf(child: Child): Task {

@@ -72,6 +72,7 @@ function redeliver(session: Session, child: Child): void {
       "The requester's session has been reset since. Read the result from the task.",
     );
   }
+  changeChild(session, child.spawn.runId, { type: "annotated", extras: { redeliveredAtMs: session.host.now() } });
   const isInTranscript = !child.detached && (session.state.role === "main" || session.run !== undefined);
   if (isInTranscript) askAgain(session, changeChild(session, child.spawn.runId, { type: "redelivering" }) as Child);
   else handOver(session, announce);

@@ -41,7 +41,7 @@ async function linkedChildren(session: Session, { key, ancestors }: SessionRecor
 }
 
 async function rowOf(session: Session, record: SessionRecord, args: Args): Promise<object> {
-  const { ancestors, title, usage, archivedAt, ...shown } = record;
+  const { ancestors, title, usage, archivedAt, busy, ...shown } = record;
   const wanted = Math.min(args.messageLimit ?? 0, limits.listedMessages);
   const request = { viewer: viewerOf(session), limit: Math.max(wanted, 1), includeTools: false };
   const [children, history] = await Promise.all([
