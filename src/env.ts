@@ -10,6 +10,8 @@ export interface Env {
   BROWSER?: BrowserRun;
   /** Under `covey serve`, the only way to a private address. */
   PRIVATE_NETWORK?: Fetcher;
+  /** The Worker that does jobs in isolates of their own. */
+  COMPUTE?: Fetcher;
   /** The operator's key. */
   COVEY_ADMIN_KEY?: string;
   /** Encrypts tenants' secrets. */
@@ -26,6 +28,8 @@ export interface Env {
   COVEY_TIMEZONE?: string;
   /** Under `covey dev`, where to find the local Chromium. */
   COVEY_BROWSER_URL?: string;
+  /** Under `covey dev`, where jobs get processes of their own. */
+  COVEY_COMPUTE_URL?: string;
   /** `debug`, `info` (the default), `warn` or `error`. */
   COVEY_LOG?: string;
 }

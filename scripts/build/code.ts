@@ -1,5 +1,6 @@
 import { cpSync, globSync, readFileSync } from "node:fs";
 import { join, posix, relative } from "node:path";
+import { fileURLToPath } from "node:url";
 import { build, type Metafile, type Plugin } from "esbuild";
 import manifest from "../../package.json" with { type: "json" };
 import { FOR_WORKERD } from "../../src/cli/local/esbuild.ts";
@@ -41,7 +42,7 @@ export async function buildCli(): Promise<Metafile> {
     format: "esm",
     target: "node22",
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    plugins: [mirroredPaths],
+    plugins: [mirroredPaths, portableMarkdown],
     logLevel: "silent",
   });
   // The files that the CLI reaches by their paths, such as a script that it spawns.
@@ -50,6 +51,19 @@ export async function buildCli(): Promise<Metafile> {
   }
   return metafile;
 }
+
+/** Under Node, mdream would load a binary for this platform. The package holds its WebAssembly build instead. */
+const portableMarkdown: Plugin = {
+  name: "portable-markdown",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^mdream$/ }, () => ({
+      path: fileURLToPath(new URL("edge.mjs", import.meta.resolve("mdream"))),
+    }));
+    bundler.onLoad({ filter: /\.wasm$/ }, ({ path }) => ({
+      contents: `export default new WebAssembly.Module(Buffer.from("${readFileSync(path, "base64")}", "base64"));`,
+    }));
+  },
+};
 
 /** Whichever chunk a module ends up in, `import.meta` gives the path that mirrors its own. */
 const mirroredPaths: Plugin = {

@@ -3,15 +3,16 @@ import { basename, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { ConfigPart } from "../config/part.ts";
 
-type Folder = "commands" | "companions" | "offers";
+type Folder = "commands" | "companions" | "jobs" | "offers";
 
 /** The modules that are found by their paths, under `src/` or `dist/`. The build makes a file of each. */
 export const FOUND_MODULES = {
   commands: ["cli/commands/*", "extensions/*/cli/commands/*"],
   companions: ["cli/companions/*", "extensions/*/cli/companions/*"],
   offers: ["extensions/*/cli/offers/*"],
+  jobs: ["objects/*/jobs/*", "extensions/*/jobs/*"],
   /** Programs that the CLI starts as processes of their own. */
-  processes: ["extensions/*/cli/*/main"],
+  processes: ["cli/local/compute/process", "extensions/*/cli/*/main"],
   configs: ["extensions/*/config"],
 };
 

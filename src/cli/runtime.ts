@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { startCompute } from "./local/compute/server.ts";
 import { localKeys } from "./local/state.ts";
 import { type RunningWorker, startWorker } from "./local/workerd.ts";
 
@@ -35,7 +36,14 @@ export interface Runtime extends RunningWorker {
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { stateFolder, port, variables, onLog, entry = LOCAL_ENTRY } = options;
   const { adminKey, masterKey } = localKeys(stateFolder);
-  const chosen = { COVEY_DEV: "true", COVEY_ADMIN_KEY: adminKey, COVEY_MASTER_KEY: masterKey, ...variables };
+  const compute = await startCompute();
+  const chosen = {
+    COVEY_DEV: "true",
+    COVEY_COMPUTE_URL: compute.url,
+    COVEY_ADMIN_KEY: adminKey,
+    COVEY_MASTER_KEY: masterKey,
+    ...variables,
+  };
   const worker = await startWorker({
     entry,
     worker: options.worker,
@@ -44,6 +52,10 @@ export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
     storageFolder: join(stateFolder, "objects"),
     port,
     onLog,
+  }).catch(async (error) => {
+    await compute.close();
+    throw error;
   });
-  return { ...worker, adminKey: chosen.COVEY_ADMIN_KEY };
+  const close = (): Promise<void> => worker.close().finally(compute.close);
+  return { ...worker, close, adminKey: chosen.COVEY_ADMIN_KEY };
 }

@@ -15,18 +15,28 @@ export const toolsLimits = {
   imageBytes: 3_750_000,
   /** Replacements in one `edit`, and hunks in one `apply_patch`. */
   editsPerCall: 1000,
+  /** The files that one `apply_patch` changes, together. */
+  patchedBytes: 32 * 1024 * 1024,
+  /** Where jobs run among the sessions, a file's size times the changes that one call makes to it. */
+  editSearchBytes: 200_000_000,
   /** The script of one `exec`. */
   execScriptChars: 1_000_000,
   /** The time of one `exec`. */
   execSeconds: 120,
   /** Commands that one `exec` may run. Each round of a loop counts as one more. */
   execCommands: 40_000,
-  /** Lines or steps that one program, such as `awk`, `grep` or `jq`, may work through. */
+  /** Rounds of one loop and items of one array in `exec`. Where jobs run among the sessions, also the lines or values that one program may hold. */
   execSteps: 250_000,
-  /** Under `covey dev`, how long one program in `exec` may compute without touching a file. */
-  execBusyMs: 3000,
-  /** The same in steps of its interpreter, which holds in a deployment too. */
+  /** Where jobs run among the sessions, the steps that one program in `exec` may take without touching a file. */
   execBusySteps: 5_000_000,
+  /** The time to extract a page's text, or to make a large edit. */
+  jobMs: 60_000,
+  /** The memory of a process that does jobs. */
+  jobMemoryBytes: 768 * 1024 * 1024,
+  /** Processes that do jobs at once. Further jobs wait, and their time does not run meanwhile. */
+  jobsAtOnce: 24,
+  /** Those of one tenant. */
+  tenantJobsAtOnce: 8,
   /** Commands that run at once in one workspace. */
   execsAtOnce: 64,
   /** What one `exec` may print, and hold in a pipe or a variable. */

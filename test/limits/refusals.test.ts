@@ -99,14 +99,7 @@ const doubling = (bytes) => `x=a; for n in {1..${Math.log2(bytes)}}; do x=$x$x; 
 
 /** The shell counts its own overhead too, so these are tried well within the limit and just past it. */
 const SCRIPTS = [
-  ["commands", limits.execCommands, (n) => `for n in {1..${n / 10}}; do sleep 0; ${":; ".repeat(9)} done`, /commands/],
-  // It touches a file, or a slow machine would meet `execBusyMs` first.
-  [
-    "steps",
-    limits.execSteps,
-    (n) => `awk 'BEGIN { for (n = 0; n <= ${n}; n++) if (n % 10000 == 0) print n > "steps" }'`,
-    /iterations/,
-  ],
+  ["commands", limits.execCommands, (n) => `for n in {1..${n / 10}}; do ${":; ".repeat(10)} done`, /commands/],
   ["bytes in a variable", limits.execOutputBytes, (n) => `${doubling(n)}; x=$x.`, /limit/],
 ];
 

@@ -1,53 +1,87 @@
-import { expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
-import { runBash } from "../../src/objects/workspace/shell/bash.ts";
-import { Pacer } from "../../src/objects/workspace/shell/pace.ts";
+import { lacksGnuTools, runForReal } from "./shell/real.ts";
+import { simulate } from "./shell/simulated.ts";
 
-/** Runs a script that needs no workspace, on a clock that stands still as a deployment's does. */
-async function run(script: string) {
-  let pauses = 0;
-  const host = {
-    now: () => 0,
-    after(_delayMs, resume) {
-      pauses++;
-      resume();
-      return () => {};
-    },
-  };
-  const store = { find: (path) => (path === "" ? { isFolder: 1 } : undefined) };
-  const result = await runBash(host, store, { script: `cd /tmp; ${script}`, timeoutMs: 60_000 }, new AbortController());
-  return { ...result, pauses };
+function scriptsIn(file: string) {
+  const entries = readFileSync(new URL(`shell/${file}`, import.meta.url), "utf8").split(/\n(?!\| )/);
+  return entries.filter((it) => it !== "" && !it.startsWith("#")).map((it) => it.replaceAll("\n| ", "\n"));
 }
 
-test.each([
-  "while ((i++ < 600)); do :; done",
-  "until ((i++ == 600)); do :; done",
-  "for ((i = 0; i < 600; i++)); do :; done",
-  "f() { for i in {1..600}; do :; done; }; x=$(f)",
-  "bash -c 'for i in {1..600}; do :; done'",
-])("other objects get their turn during %s", async (script) => {
-  const { exitCode, pauses } = await run(script);
-  expect(exitCode).toBe(0);
-  expect(pauses).toBeGreaterThanOrEqual(20);
+/** Counts the shell's pauses, and ends each at once. */
+function sharedHost() {
+  const host = {
+    pauses: 0,
+    after(delayMs, resume) {
+      host.pauses++;
+      const timer = delayMs > 1 ? setTimeout(resume, delayMs) : resume();
+      return () => clearTimeout(timer);
+    },
+  };
+  return host;
+}
+
+describe.skipIf(lacksGnuTools())("the same output, files and exit code as in bash", () => {
+  const scripts = scriptsIn("same.txt");
+  let real: ReturnType<typeof runForReal>;
+  // The wording of an error may differ, but not whether there is one.
+  const gist = ({ stderr, ...rest }) => ({ ...rest, complains: stderr !== "" });
+
+  test.each(scripts)(
+    "%s",
+    async (script) => {
+      real ??= runForReal(scripts);
+      const expected = gist((await real)[scripts.indexOf(script)]);
+      for (const host of [undefined, sharedHost()]) {
+        const simulated = await simulate(script, host);
+        expect(gist(simulated), simulated.stderr).toEqual(expected);
+      }
+    },
+    300_000,
+  );
 });
 
-test.each([
-  ["printf 'a\\nb\\nc\\nd\\n' | while read x; do read y; echo $x$y; done", "ab\ncd\n"],
-  ["while read x; do cat <(echo $x) <(echo -); done < <(seq 2)", "1\n-\n2\n-\n"],
-  ["false; for i in 1; do echo $?; false; done; echo $?", "1\n1\n"],
-  ["for i in 1 2; do for j in 1 2; do echo $i$j; continue 2; done; done", "11\n21\n"],
-  ["echo a >/dev/null; echo b >>/dev/null; echo c | tee -a /dev/null; cat /dev/null", "c\n"],
-  ["set -e; for i in 1; do false && true; done; echo on", "on\n"],
-  ["for i in 1 2; do exec 3>>x; echo $i >&3; done; echo 3 >&3; cat x - </dev/null", "1\n2\n3\n"],
-])("%s prints what it does in bash", async (script, stdout) => {
-  expect(await run(script)).toMatchObject({ stdout, stderr: "" });
+test.each(scriptsIn("refused.txt"))("%s is refused, and the script goes no further", async (script) => {
+  const { stdout, stderr, exitCode, files } = await simulate(script);
+  const { out = "644 ", ...others } = files;
+  expect({ stdout, exitCode, out }).toEqual({ stdout: "", exitCode: 2, out: "644 " });
+  expect(stderr).toMatch(/^\w+: .+ is not supported/m);
+  expect(others).toEqual((await simulate(":")).files);
 });
 
-test("a program that cannot be paused is stopped by its steps", () => {
-  const controller = new AbortController();
-  const pacer = new Pacer({ now: () => 0 }, controller);
-  for (let step = 0; step < limits.execBusySteps; step++) pacer.stopIfHogging();
-  expect(controller.signal.aborted).toBe(false);
-  pacer.stopIfHogging();
-  expect(controller.signal.reason).toMatch(/steps without a break/);
+describe("among the sessions", () => {
+  test.each([
+    "while ((i++ < 600)); do :; done",
+    "until ((i++ == 600)); do :; done",
+    "for ((i = 0; i < 600; i++)); do :; done",
+    "f() { for i in {1..600}; do :; done; }; x=$(f)",
+    "bash -c 'for i in {1..600}; do :; done'",
+  ])("other objects get their turn during %s", async (script) => {
+    const host = sharedHost();
+    expect((await simulate(script, host)).exitCode).toBe(0);
+    expect(host.pauses).toBeGreaterThanOrEqual(20);
+  });
+
+  test("a program that cannot be paused is stopped by its steps", async () => {
+    for (const script of ["awk 'BEGIN { while (1); }'", "sed ':a;ba' a.txt", "jq -n 'range(1e9) | empty'"])
+      expect((await simulate(`echo begun; ${script}`, sharedHost())).stderr).toContain(`${limits.execBusySteps} steps`);
+  });
+
+  test("a program may hold only so many lines or values", async () => {
+    const scripts = [
+      (n) => `jq -n '[range(${n})] | length'`,
+      (n) => `awk 'BEGIN { while (i < ${n}) a[i++]; print i }'`,
+    ];
+    for (const script of scripts) {
+      expect((await simulate(script(limits.execSteps), sharedHost())).stdout).toBe(`${limits.execSteps}\n`);
+      expect((await simulate(script(limits.execSteps + 2), sharedHost())).stderr).toMatch(/holding over/);
+    }
+  });
+
+  test("a pattern cannot make the shell backtrack for ever", async () => {
+    const line = "echo aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
+    expect((await simulate(`${line} | grep -cE '(a+)+b'`, sharedHost())).stdout).toBe("0\n");
+    expect((await simulate(`${line} | grep -cE '(a+)+\\1b'`, sharedHost())).stderr).toMatch(/backtrack/);
+  });
 });

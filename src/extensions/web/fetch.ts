@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { compute } from "../../compute/run.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { limits } from "../../limits/index.ts";
@@ -12,9 +13,10 @@ import { defineTool, textResult } from "../../objects/session/tools/tool.ts";
 import { Refusal } from "../../refusal.ts";
 import { wholeCharacters } from "../../text/cut.ts";
 import { markUntrusted } from "../../text/untrusted.ts";
-import { extractText } from "./extract.ts";
 
 const ERROR_PAGE_CHARS = 2000;
+
+const pageJob = { name: "page", load: () => import("./jobs/page.ts") };
 
 interface Download {
   finalUrl: string;
@@ -40,10 +42,10 @@ export const webFetchTool = defineTool({
     const { host, tenant } = session;
     const settings = tenant.config.tools.web.fetch;
     const page = await withDeadline(host, signal, settings.timeoutSeconds * 1000, (it) => download(tenant, url, it));
-    const { finalUrl, status, contentType } = page;
-    const extraction = { url: finalUrl, format: extractMode, mainOnly: settings.readability };
+    const { finalUrl, status, contentType, bytes } = page;
+    const extraction = { bytes, contentType, url: finalUrl, format: extractMode, mainOnly: settings.readability };
     const failed = status >= 400;
-    const { text, title } = await extractText(page.bytes, contentType, extraction);
+    const { text, title } = await compute(host, pageJob, extraction, { tenant: tenant.uid, signal });
     const wanted = failed ? ERROR_PAGE_CHARS : maxChars || settings.maxChars || limits.pageChars;
     const kept = text.slice(0, wholeCharacters(text, Math.min(wanted, settings.maxCharsCap ?? Infinity)));
     const notes = [

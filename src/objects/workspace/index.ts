@@ -3,14 +3,13 @@ import { audit } from "../../actor/audit.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import type { FileInfo } from "../../api/files.ts";
-import { replaceOnce } from "./edit.ts";
-import { applyPatch } from "./patch/apply.ts";
+import { drafted } from "./draft.ts";
+import { preparePatch } from "./patch/apply.ts";
 import { resolvePath } from "./paths.ts";
 import { deleteFile, editFile, listFiles, patchFiles, readFile, writeFile } from "./protocol.ts";
 import { openStore, reportHandlers, reportPromptFiles } from "./report.ts";
 import { shellHandlers } from "./shell/commands.ts";
 import { type Entry, notFound, type Store } from "./store.ts";
-import { changeText } from "./text.ts";
 
 function infoOf({ path, sizeBytes, modifiedAtMs, writtenBy }: Entry): FileInfo {
   return { path, sizeBytes, modifiedAtMs, ...(writtenBy !== null && { writtenBy }) };
@@ -56,13 +55,23 @@ export const workspaceHandlers: Handlers<ConfiguredActor> = [
       return { path: file.path };
     }),
   ),
-  editFile.handle((actor: ConfiguredActor, { path: written, edits, by }) =>
-    change(actor, by, (store) => {
-      const path = resolvePath(written);
-      const edited = changeText(path, store.read(path), (text) => replaceOnce(path, text, edits));
-      store.write(path, edited);
-      return infoOf(store.file(path));
-    }),
+  editFile.handle((actor: ConfiguredActor, { path: written, edits, by }) => {
+    const path = resolvePath(written);
+    return drafted(
+      actor,
+      (draft) => draft.revise({ path, bytes: draft.read(path), edits }),
+      (edited) =>
+        change(actor, by, (store) => {
+          store.write(path, edited);
+          return infoOf(store.file(path));
+        }),
+    );
+  }),
+  patchFiles.handle((actor: ConfiguredActor, { patch, by }) =>
+    drafted(
+      actor,
+      (draft) => preparePatch(draft, patch),
+      (apply) => change(actor, by, apply),
+    ),
   ),
-  patchFiles.handle((actor: ConfiguredActor, { patch, by }) => change(actor, by, (store) => applyPatch(store, patch))),
 ];

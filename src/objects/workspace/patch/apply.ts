@@ -1,32 +1,58 @@
+import { limits } from "../../../limits/index.ts";
 import { Refusal } from "../../../refusal.ts";
+import type { Draft } from "../draft.ts";
 import { resolvePath } from "../paths.ts";
 import type { PatchSummary } from "../protocol.ts";
 import type { Store } from "../store.ts";
-import { changeText } from "../text.ts";
-import { applyHunks } from "./hunks.ts";
 import { parsePatch } from "./parse.ts";
 
-/** Call it in a transaction, so that a refusal undoes the operations before it. */
-export function applyPatch(store: Store, patch: string): PatchSummary {
-  const summary: PatchSummary = { added: [], modified: [], deleted: [] };
+type Step = (store: Store, summary: PatchSummary) => void;
+
+/** Works out a patch. Call what it gives in a transaction, so that a refusal undoes the operations before it. */
+export async function preparePatch(draft: Draft, patch: string): Promise<(store: Store) => PatchSummary> {
+  const steps: Step[] = [];
+  /** What the operations so far have put at each path. */
+  const contents = new Map<string, () => Uint8Array>();
+  let heldBytes = 0;
   for (const operation of parsePatch(patch)) {
     const path = resolvePath(operation.path);
     if (operation.kind === "add") {
-      store.write(unused(store, path), new TextEncoder().encode(operation.text));
-      summary.added.push(path);
+      const bytes = new TextEncoder().encode(operation.text);
+      contents.set(path, () => bytes);
+      steps.push((store, { added }) => {
+        store.write(unused(store, path), bytes);
+        added.push(path);
+      });
     } else if (operation.kind === "delete") {
-      store.remove(store.file(path).path);
-      summary.deleted.push(path);
+      steps.push((store, { deleted }) => {
+        store.remove(store.file(path).path);
+        deleted.push(path);
+      });
     } else {
       const { hunks, moveTo = operation.path } = operation;
       const target = resolvePath(moveTo);
-      const change = (text: string): string => applyHunks(path, text, hunks);
-      if (hunks.length > 0) store.write(path, changeText(path, store.read(path), change));
-      if (target !== path) store.move(store.file(path).path, unused(store, target));
-      summary.modified.push(target);
+      const read = contents.get(path) ?? (() => draft.read(path));
+      const bytes = hunks.length > 0 ? await draft.revise({ path, bytes: read(), hunks }) : undefined;
+      heldBytes += bytes?.length ?? 0;
+      if (heldBytes > limits.patchedBytes)
+        throw new Refusal(
+          413,
+          "too_large",
+          `The files of one patch may have ${limits.patchedBytes} bytes together. Nothing was changed.`,
+        );
+      contents.set(target, bytes ? () => bytes : read);
+      steps.push((store, { modified }) => {
+        if (bytes) store.write(store.file(path).path, bytes);
+        if (target !== path) store.move(store.file(path).path, unused(store, target));
+        modified.push(target);
+      });
     }
   }
-  return summary;
+  return (store) => {
+    const summary: PatchSummary = { added: [], modified: [], deleted: [] };
+    for (const step of steps) step(store, summary);
+    return summary;
+  };
 }
 
 function unused(store: Store, path: string): string {

@@ -1,7 +1,11 @@
+import { Buffer, isUtf8 } from "node:buffer";
 import type { BufferEncoding, FileContent, FsStat, IFileSystem } from "just-bash/browser";
+import type { Remote } from "../../../compute/job.ts";
 import { Refusal } from "../../../refusal.ts";
 import { MOUNT, nameOf, parentOf, resolvePath } from "../paths.ts";
-import type { Store } from "../store.ts";
+import type { Entry } from "../store.ts";
+import { toBytes, toText } from "./bytes.ts";
+import type { ShellServices } from "./services.ts";
 
 type Encoding = { encoding?: BufferEncoding | null } | BufferEncoding;
 
@@ -16,34 +20,42 @@ const ERRNO: Record<string, string> = {
 
 /** The store as the shell sees it, below its mount point. It has no links, so no path can lead anywhere else. */
 export class WorkspaceFileSystem implements IFileSystem {
-  readonly #store: Store;
+  readonly #store: Remote<ShellServices>;
+  readonly #signal: AbortSignal;
+  /** Entries that were just listed. Each answers one question, which spares a walk half of its calls. */
+  readonly #listed = new Map<string, Entry>();
 
-  constructor(store: Store) {
+  constructor(store: Remote<ShellServices>, signal: AbortSignal) {
     this.#store = store;
+    this.#signal = signal;
+  }
+
+  forget(): void {
+    this.#listed.clear();
   }
 
   async readFile(path: string, options?: Encoding): Promise<string> {
     return Buffer.from(await this.readFileBuffer(path)).toString(encodingOf(options));
   }
 
-  readFileBuffer(path: string): Promise<Uint8Array> {
-    return this.#at(path, (it) => this.#store.read(it));
+  async readFileBuffer(path: string): Promise<Uint8Array> {
+    return Buffer.from(toText(await this.#at(path, this.#store.read)));
   }
 
   writeFile(path: string, content: FileContent, options?: Encoding): Promise<void> {
-    return this.#at(path, (it) => this.#store.write(it, bytesOf(content, options)));
+    return this.#change(path, (it) => this.#store.write(it, storedForm(content, options), false));
   }
 
   appendFile(path: string, content: FileContent, options?: Encoding): Promise<void> {
-    return this.#at(path, (it) => this.#store.write(it, bytesOf(content, options), { append: true }));
+    return this.#change(path, (it) => this.#store.write(it, storedForm(content, options), true));
   }
 
   exists(path: string): Promise<boolean> {
-    return this.#at(path, (it) => this.#store.find(it) !== undefined).catch(() => false);
+    return this.stat(path).then(Boolean, () => false);
   }
 
   async stat(path: string): Promise<FsStat> {
-    const { id, isFolder, mode, sizeBytes, modifiedAtMs } = await this.#at(path, (it) => this.#store.entry(it));
+    const { id, isFolder, mode, sizeBytes, modifiedAtMs } = await this.#at(path, (it) => this.#entry(it));
     const kind = { isFile: !isFolder, isDirectory: Boolean(isFolder), isSymbolicLink: false };
     return { ...kind, mode, size: sizeBytes, mtime: new Date(modifiedAtMs), identity: `workspace:${id}` };
   }
@@ -53,32 +65,34 @@ export class WorkspaceFileSystem implements IFileSystem {
   }
 
   mkdir(path: string, options?: { recursive?: boolean }): Promise<void> {
-    return this.#at(path, (it) => {
-      if (!options?.recursive && this.#store.find(it)) throw new Error(`EEXIST: file already exists, '${path}'`);
-      if (!options?.recursive) this.#store.entry(parentOf(it));
-      this.#store.makeFolder(it);
+    return this.#change(path, async (it) => {
+      if (!options?.recursive && (await this.#store.find(it)))
+        throw new Error(`EEXIST: file already exists, '${path}'`);
+      if (!options?.recursive) await this.#entry(parentOf(it));
+      await this.#store.makeFolder(it);
     });
   }
 
-  readdir(path: string): Promise<string[]> {
-    return this.#at(path, (it) => {
-      if (!this.#store.entry(it).isFolder) throw new Error(`${ERRNO.not_folder}, '${path}'`);
-      return this.#store.children(it).map((entry) => nameOf(entry.path));
-    });
+  async readdir(path: string): Promise<string[]> {
+    const entries = await this.#at(path, this.#store.children);
+    for (const entry of entries) this.#listed.set(entry.path, entry);
+    return entries.map((entry) => nameOf(entry.path));
   }
 
   rm(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void> {
-    return this.#at(path, (it) => {
-      if (options?.force && !this.#store.find(it)) return;
-      if (!options?.recursive) this.#assertEmpty(it);
-      this.#store.remove(it);
+    return this.#change(path, async (it) => {
+      const entry = await this.#store.find(it);
+      if (options?.force && !entry) return;
+      if (!options?.recursive) await this.#assertEmpty(entry);
+      await this.#store.remove(it);
     });
   }
 
   async cp(from: string, to: string, options?: { recursive?: boolean }): Promise<void> {
     const { isFile, mode } = await this.stat(from);
     if (isFile || !options?.recursive) {
-      await this.writeFile(to, await this.readFileBuffer(from));
+      const bytes = await this.#at(from, this.#store.read);
+      await this.#change(to, (it) => this.#store.write(it, bytes, false));
       return this.chmod(to, mode);
     }
     await this.mkdir(to, options);
@@ -86,36 +100,37 @@ export class WorkspaceFileSystem implements IFileSystem {
   }
 
   mv(from: string, to: string): Promise<void> {
-    return this.#at(from, (source) => {
-      const { isFolder } = this.#store.entry(source);
+    return this.#change(from, async (source) => {
+      const { isFolder } = await this.#entry(source);
       const target = resolvePath(MOUNT + to);
       if (target === source) return;
-      const replaced = this.#store.find(target);
+      const replaced = await this.#store.find(target);
       if (target === "" || (replaced && replaced.isFolder !== isFolder))
         throw new Error(`${isFolder ? ERRNO.not_folder : ERRNO.is_folder}, '${to}'`);
-      this.#assertEmpty(target);
-      this.#store.move(source, target);
+      await this.#assertEmpty(replaced);
+      await this.#store.move(source, target);
     });
   }
 
   chmod(path: string, mode: number): Promise<void> {
-    return this.#at(path, (it) => this.#store.setAttributes(it, { mode }));
+    return this.#change(path, (it) => this.#store.setAttributes(it, { mode }));
   }
 
   utimes(path: string, _accessed: Date, modified: Date): Promise<void> {
-    return this.#at(path, (it) => this.#store.setAttributes(it, { modifiedAtMs: modified.getTime() }));
+    return this.#change(path, (it) => this.#store.setAttributes(it, { modifiedAtMs: modified.getTime() }));
   }
 
   realpath(path: string): Promise<string> {
-    return this.#at(path, (it) => `/${this.#store.entry(it).path}`);
+    return this.#at(path, async (it) => `/${(await this.#entry(it)).path}`);
   }
 
   resolvePath(base: string, path: string): string {
     return `/${resolvePath(MOUNT + (path.startsWith("/") ? path : `${base}/${path}`))}`;
   }
 
+  /** Only the library's `ls` asks for it. */
   getAllPaths(): string[] {
-    return this.#store.below("").map((entry) => `/${entry.path}`);
+    throw new Error("ENOTSUP: the workspace is listed folder by folder");
   }
 
   async symlink(): Promise<void> {
@@ -130,13 +145,28 @@ export class WorkspaceFileSystem implements IFileSystem {
     throw new Error(`EINVAL: invalid argument, readlink '${path}'`);
   }
 
-  #assertEmpty(path: string): void {
-    if (this.#store.children(path).length > 0) throw new Error(`ENOTEMPTY: directory not empty, '${path}'`);
+  async #entry(path: string): Promise<Entry> {
+    const entry = this.#listed.get(path) ?? (await this.#store.find(path));
+    this.#listed.delete(path);
+    if (!entry) throw new Error(`${ERRNO.not_found}, '${path}'`);
+    return entry;
   }
 
-  async #at<T>(path: string, work: (stored: string) => T): Promise<T> {
+  async #assertEmpty(entry: Entry | undefined): Promise<void> {
+    if (entry?.isFolder && (await this.#store.children(entry.path)).length > 0)
+      throw new Error(`ENOTEMPTY: directory not empty, '${entry.path}'`);
+  }
+
+  /** The rest of a pipeline runs on after a refusal, and must not store what it makes of its missing input. */
+  #change(path: string, work: (stored: string) => Promise<void>): Promise<void> {
+    this.#signal.throwIfAborted();
+    this.forget();
+    return this.#at(path, work);
+  }
+
+  async #at<T>(path: string, work: (stored: string) => Promise<T>): Promise<T> {
     try {
-      return work(resolvePath(MOUNT + path));
+      return await work(resolvePath(MOUNT + path));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       throw new Error(`${ERRNO[error.type] ?? "EIO"}. ${error.message}`);
@@ -148,6 +178,11 @@ function encodingOf(options: Encoding | undefined): BufferEncoding {
   return (typeof options === "string" ? options : options?.encoding) ?? "utf8";
 }
 
-function bytesOf(content: FileContent, options: Encoding | undefined): Uint8Array {
-  return typeof content === "string" ? Buffer.from(content, encodingOf(options)) : content;
+export function bufferOf(content: FileContent, options: Encoding | undefined): Buffer {
+  return typeof content === "string" ? Buffer.from(content, encodingOf(options)) : Buffer.from(content);
+}
+
+function storedForm(content: FileContent, options: Encoding | undefined): Uint8Array {
+  const buffer = bufferOf(content, options);
+  return isUtf8(buffer) ? toBytes(buffer.toString()) : buffer;
 }

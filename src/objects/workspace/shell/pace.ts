@@ -2,24 +2,25 @@ import type { IFileSystem } from "just-bash/browser";
 import type { Host } from "../../../actor/host.ts";
 import { untilAborted } from "../../../actor/time.ts";
 import { limits } from "../../../limits/index.ts";
+import { Unsupported } from "./programs/errors.ts";
 
-const PAUSE_AFTER_MS = 20;
-/** A deployed Worker's clock stands still between pauses, so there only this count leads to one. */
 const PAUSE_AFTER_OPERATIONS = 30;
+const PAUSE_AFTER_STEPS = 50_000;
 const PACED = ["stat", "exists", "readFile", "readFileBuffer", "readFileBytes", "writeFile", "appendFile"] as const;
 
-/** The shell never yields by itself. Pauses let in the other objects on this thread, a stop, and the timeout. */
+/**
+ * For a shell that shares the sessions' thread. Pauses let in the other objects, a stop, and the timeout. It counts
+ * steps, since a deployed Worker's clock stands still between pauses.
+ */
 export class Pacer {
-  readonly #host: Host;
-  readonly #controller: AbortController;
+  readonly #host: Pick<Host, "after">;
+  readonly #signal: AbortSignal;
   #operations = 0;
   #steps = 0;
-  #resumedAtMs: number;
 
-  constructor(host: Host, controller: AbortController) {
+  constructor(host: Pick<Host, "after">, signal: AbortSignal) {
     this.#host = host;
-    this.#controller = controller;
-    this.#resumedAtMs = host.now();
+    this.#signal = signal;
   }
 
   /** The shell asks the file system before it starts any program, so that is where it can be paused. */
@@ -35,26 +36,20 @@ export class Pacer {
   async sleep(delayMs: number): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
     const cancel = this.#host.after(Math.min(delayMs, limits.execSeconds * 1000), resolve);
-    await untilAborted(this.#controller.signal, promise).catch(cancel);
+    await untilAborted(this.#signal, promise).catch(cancel);
     this.#operations = 0;
     this.#steps = 0;
-    this.#resumedAtMs = this.#host.now();
   }
 
   /** A program cannot be paused, only stopped. */
-  stopIfHogging(): void {
-    if (++this.#steps > limits.execBusySteps) this.#stop(`${limits.execBusySteps} steps`);
-    else if (this.#host.now() - this.#resumedAtMs > limits.execBusyMs) this.#stop(`${limits.execBusyMs} ms`);
-  }
-
-  #stop(span: string): void {
-    this.#controller.abort(`The command was stopped, since it computed for ${span} without a break.`);
+  step(steps: number): void {
+    this.#steps += steps;
+    if (this.#steps > limits.execBusySteps)
+      throw new Unsupported(`computing for over ${limits.execBusySteps} steps without a break`);
   }
 
   async #pauseIfDue(): Promise<void> {
-    const isDue =
-      ++this.#operations >= PAUSE_AFTER_OPERATIONS || this.#host.now() - this.#resumedAtMs >= PAUSE_AFTER_MS;
-    if (isDue) await this.sleep(1);
-    this.#controller.signal.throwIfAborted();
+    if (++this.#operations >= PAUSE_AFTER_OPERATIONS || this.#steps >= PAUSE_AFTER_STEPS) await this.sleep(1);
+    this.#signal.throwIfAborted();
   }
 }

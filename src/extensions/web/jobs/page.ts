@@ -1,8 +1,11 @@
 import { Buffer } from "node:buffer";
-import { asText } from "../../objects/workspace/text.ts";
-import { Refusal } from "../../refusal.ts";
+import { asText } from "../../../objects/workspace/text.ts";
+import { Refusal } from "../../../refusal.ts";
+import { webLimits } from "../limits.ts";
 
-export interface Extraction {
+interface Page {
+  bytes: Uint8Array;
+  contentType: string;
   url: string;
   format: "markdown" | "text";
   /** Whether to leave out navigation, footers and the like. */
@@ -15,11 +18,8 @@ const XML_TYPE = /[/+]xml$/;
 const BOM_BYTES = 3;
 
 /** The readable text of a response's body. */
-export async function extractText(
-  bytes: Uint8Array,
-  contentType: string,
-  extraction: Extraction,
-): Promise<{ text: string; title?: string | undefined }> {
+export default async function extractText(page: Page): Promise<{ text: string; title?: string | undefined }> {
+  const { bytes, contentType } = page;
   const type = contentType.split(";", 1)[0]?.trim().toLowerCase() ?? "";
   const head = String.fromCharCode(...bytes.subarray(0, 1024));
   const isHtml = type ? /^(text\/html|application\/xhtml\+xml)$/.test(type) : /^\s*<(!doctype html|html)/i.test(head);
@@ -35,12 +35,30 @@ export async function extractText(
     // Only markup declares its encoding. Any other text may quote a declaration, so only its byte order mark counts.
     ...(!isHtml && !XML_TYPE.test(type) && { maxBytes: BOM_BYTES }),
   });
-  return isHtml ? convertHtml(text, extraction) : { text };
+  return isHtml ? convertHtml(flattened(text), page) : { text };
+}
+
+/** Each level of a list or a quotation indents all the lines inside it, so the deepest ones lose their tags. */
+function flattened(html: string): string {
+  const open: string[] = [];
+  let dropped = 0;
+  return html.replace(/<(\/?)(ul|ol|li|blockquote)(?![\w-])[^<>]*>/gi, (tag, closes, written) => {
+    const name = written.toLowerCase();
+    if (dropped > 0 || (!closes && open.length >= 2 * webLimits.pageDepth)) {
+      if (name !== "li") dropped += closes ? -1 : 1;
+      return " ";
+    }
+    // An item ends at the next one, or with its list.
+    const ended = closes ? open.lastIndexOf(name) : name === "li" && open.at(-1) === "li" ? open.length - 1 : -1;
+    if (ended >= 0) open.length = ended;
+    if (!closes) open.push(name);
+    return tag;
+  });
 }
 
 async function convertHtml(
   html: string,
-  { url, format, mainOnly }: Extraction,
+  { url, format, mainOnly }: Page,
 ): Promise<{ text: string; title: string | undefined }> {
   const { htmlToMarkdown } = await import("mdream");
   let title: string | undefined;
