@@ -5,6 +5,7 @@ import { messageOf } from "../../refusal.ts";
 import type { Context } from "../command.ts";
 import { interruption } from "../interrupt.ts";
 import { checkPortIsFree, claimStateFolder } from "./claim.ts";
+import { shedMemory } from "./memory.ts";
 import { offerPauses } from "./pause.ts";
 import { type Loaded, log, type Service, startService } from "./service.ts";
 import { DEFAULT_CONFIG_PATH, type SettingsSource } from "./settings.ts";
@@ -38,6 +39,7 @@ export async function runDev({ stateFolder, port, source, print }: Options): Pro
   });
   announce(loaded);
   print({ url, ...loaded }, welcome(url, loaded));
+  shedMemory();
 
   await once(interrupted, "abort");
   unwatchFile(path);

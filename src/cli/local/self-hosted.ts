@@ -7,6 +7,7 @@ import { interruption } from "../interrupt.ts";
 import { LOCAL_ENTRY, OBJECTS } from "../runtime.ts";
 import { checkPortIsFree, claimStateFolder } from "./claim.ts";
 import { assertRoom, watchDisk } from "./disk.ts";
+import { shedMemory } from "./memory.ts";
 import { offerPauses } from "./pause.ts";
 import { announceService, keptKeys } from "./state.ts";
 import { startWorker } from "./workerd.ts";
@@ -55,6 +56,7 @@ export async function serve({ stateFolder, host, port, worker: file, passed, pri
     url.hostname = LOOPBACK_OF[url.hostname] ?? url.hostname;
     announceService(stateFolder, { pid: process.pid, url: url.origin, pause: await offerPauses(worker) });
     print({ url: worker.url }, `Covey is ready at ${worker.url}\n\n  Console  ${url.origin}/console\n`);
+    shedMemory();
     const watch = { folder: join(stateFolder, "objects"), worker, host, port: Number(url.port || 80), log };
     await Promise.race([once(interrupted, "abort"), watchDisk(watch, interrupted)]);
   } finally {

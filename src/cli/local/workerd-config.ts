@@ -12,6 +12,9 @@ export const COMPATIBILITY = {
 /** The date implies the other, and workerd warns of a flag that it does not need. */
 const FLAGS = COMPATIBILITY.compatibilityFlags.filter((flag) => flag !== "nodejs_compat");
 
+/** In MB. Left alone, the space for new objects grows under load to a third of all that workerd allocates. */
+const V8_FLAGS = ["--max-semi-space-size=4"];
+
 export interface WorkerConfig {
   modules: Awaited<ReturnType<typeof bundleWorker>>;
   /** The class behind each Durable Object binding. */
@@ -56,6 +59,7 @@ export function writeConfig(folder: string, config: WorkerConfig): { file: strin
     file,
     `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
+      v8Flags = ${text(V8_FLAGS)},
       logging = (structuredLogging = true),
       sockets = [(name = "http", service = "${NAME}", http = (forwardedProtoHeader = "X-Forwarded-Proto"))],
       services = [

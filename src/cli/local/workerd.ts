@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../refusal.ts";
 import { bundleWorker } from "./bundle.ts";
+import { setAside } from "./memory.ts";
 import { HAS_SIGNALS, hostAndPort, type ProcessOptions, spawnWorkerd } from "./workerd-process.ts";
 
 export { COMPATIBILITY } from "./workerd-config.ts";
@@ -26,9 +27,11 @@ export interface RunningWorker {
 
 /** Runs one Worker in workerd, and starts it again on the same port whenever it dies. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const modules = await bundleWorker(options.entry, options.worker, Object.values(options.objects));
+  const bundle = await bundleWorker(options.entry, options.worker, Object.values(options.objects));
   const { host = "127.0.0.1", onLog } = options;
-  let workerd = await spawnWorkerd({ ...options, modules, host });
+  let workerd = await spawnWorkerd({ ...options, modules: bundle, host });
+  // A restart runs the same code, even if its source has changed since.
+  const modules = setAside(bundle);
   const { port } = workerd;
   const closing = new AbortController();
   const holds = new Set<Promise<void>>();
@@ -38,7 +41,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
 
   async function restart(): Promise<void> {
     try {
-      workerd = await spawnWorkerd({ ...options, modules, host, port });
+      workerd = await spawnWorkerd({ ...options, modules: modules.read(), host, port });
       void workerd.ended.then(reportDeath);
     } catch (error) {
       report("workerd.failed", messageOf(error));
@@ -62,7 +65,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       await restarting;
     }
   }
-  const supervised = supervise();
+  const supervised = supervise().finally(modules.close);
 
   return {
     url: `http://${hostAndPort(host, port)}`,
