@@ -1,7 +1,10 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { createServer, request } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { text } from "node:stream/consumers";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { runningService } from "../../src/cli/local/state.ts";
 import * as support from "../support/index.ts";
 import { isFree } from "../support/process.ts";
@@ -62,6 +65,23 @@ test("a private address is open to the operator's providers and under allowPriva
   await expect(plain.ask("WHO_plain")).rejects.toThrow("private address");
   expect(model.of("plain")).toEqual([]);
   expect(await Promise.all([tenant.ask("Hi"), housed.ask("Hi")])).toEqual(["Hello.", "Hello."]);
+});
+
+test("behind a proxy, a webhook's address is the public one", async () => {
+  const chat = createServer((_, response) => response.end()).listen(0, "127.0.0.1");
+  onTestFinished(() => void chat.close());
+  await once(chat, "listening");
+  const webhook = {
+    url: `http://127.0.0.1:${chat.address().port}`,
+    secret: `whsec_${btoa("0123456789abcdef01234567")}`,
+  };
+  const { key, id } = await covey.tenant({ channels: { webhook } });
+  const headers = { authorization: `Bearer ${key}`, host: "covey.example.com", "x-forwarded-proto": "https" };
+  const [response] = await once(
+    request(`${covey.url}/v1/channels/webhook/setup`, { method: "POST", headers }).end(),
+    "response",
+  );
+  expect(await text(response)).toContain(`https://covey.example.com/channels/${id}/webhook`);
 });
 
 test("a key of a tenant that does not exist makes no file", async () => {

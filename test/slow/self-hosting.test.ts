@@ -1,8 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { keptKeys, runningService } from "../../src/cli/local/state.ts";
+import { releasedWorker } from "../formats/release.ts";
+import { tenantHelpers } from "../support/api.ts";
 import * as support from "../support/index.ts";
 import { spawnServe } from "../support/serve.ts";
 
@@ -86,6 +89,35 @@ test("a stop does not wait for ever on a stream, and the next start ends the wor
   expect(await cutOff).toBeInstanceOf(Error);
   children.open();
   await expectAnsweredOnce((await start({ stateFolder })).as(tenant), ["stop"]);
+});
+
+test("a state folder of the last release's covey dev opens under dev and under serve, with its work", async () => {
+  const cwd = join(folder, "released");
+  mkdirSync(cwd);
+  writeFileSync(join(cwd, "covey.json5"), JSON.stringify(modelConfig(model)));
+  const main = join(dirname(releasedWorker()), "cli/main.ts");
+  const old = support.startCli(["dev", "--port", "0"], { cwd, main });
+  onTestFinished(() => old.kill("SIGKILL"));
+  const stateFolder = join(cwd, ".covey");
+  const { url, key, adminKey } = await until(() => runningService(stateFolder));
+  const children = gate();
+  childrenMayAnswer = children.opened;
+  await send(tenantHelpers(url, "default", key, adminKey), "old");
+  await until(() => model.of("child_old").length > 0);
+  await old.kill("SIGKILL");
+  children.open();
+
+  const dev = await support.spawnCovey({ folder: cwd });
+  onTestFinished(() => dev.close());
+  await until(() => model.of("child_old").length > 1);
+  await expectAnsweredOnce(dev, ["old"]);
+  await dev.signal("SIGTERM");
+
+  const covey = await start({ stateFolder, env: { COVEY_MASTER_KEY: keptKeys(stateFolder).masterKey } });
+  await covey.admin.put("/admin/tenants/default", TERMS);
+  await send(covey.as(dev), "served");
+  await expectAnsweredOnce(covey.as(dev), ["old", "served"]);
+  expect(model.calls.at(-1).headers.authorization).toBe("Bearer mock-model-key");
 });
 
 const lacksMounts = spawnSync("unshare", ["-Urm", "true"]).status !== 0;

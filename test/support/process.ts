@@ -9,11 +9,15 @@ import { addTenant, configText, tenantHelpers } from "./api.ts";
 import { makeFolder, removeFolder } from "./folders.ts";
 import { until } from "./until.ts";
 
+const MAIN = join(packageRoot, "src/cli/main.ts");
+
 interface CliOptions {
   cwd?: string;
   env?: Record<string, string>;
   /** A command that runs the words after its own. */
   through?: string[];
+  /** Another version's `src/cli/main.ts`. */
+  main?: string;
 }
 
 /** The developer's own service and provider keys must not reach a test. */
@@ -22,8 +26,8 @@ export function cleanEnvironment() {
 }
 
 /** Starts the `covey` command in a process group of its own. `stdout` and `stderr` grow as it writes. */
-export function startCli(args: string[], { cwd, env, through = [] }: CliOptions = {}) {
-  const covey = [process.execPath, "--disable-warning=ExperimentalWarning", join(packageRoot, "src/cli/main.ts")];
+export function startCli(args: string[], { cwd, env, through = [], main = MAIN }: CliOptions = {}) {
+  const covey = [process.execPath, "--disable-warning=ExperimentalWarning", main];
   const [program, ...words] = [...through, ...covey, ...args];
   const child = spawn(program, words, { cwd, env: { ...cleanEnvironment(), ...env }, detached: true });
   const cli = {
