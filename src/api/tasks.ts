@@ -81,7 +81,12 @@ export const tasksQuery = pagingQuery.extend({
 });
 export type TaskFilter = z.infer<typeof tasksQuery>;
 
-export const laneLoadSchema = z.object({ held: z.number(), queued: z.number(), limit: z.number() });
+export const laneLoadSchema = z.object({
+  held: z.number(),
+  queued: z.number(),
+  limit: z.number(),
+  rateLimitedAt: z.number().optional().describe("The latest 429 of a provider, while that lowers `limit`"),
+});
 export type LaneLoad = z.infer<typeof laneLoadSchema>;
 
 export const troubledTasksQuery = pagingQuery.extend({

@@ -36,6 +36,7 @@ export function whyOf(task: Task, lane: LaneLoad, nowMs: number): string {
   }[state];
   return [
     status,
+    state === "queued" && lane.rateLimitedAt && "The lane has slowed down, because a provider answered 429.",
     retryAt && `The next try is in ${formatDuration(Math.max(0, retryAt - nowMs))}.`,
     lastError && `Last error: ${lastError}`,
     deliveryError && `Delivery error: ${deliveryError}`,

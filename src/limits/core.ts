@@ -49,6 +49,10 @@ export const coreLimits = {
   modelBackoffMs: 1000,
   /** The longest `retry-after` of a provider that is waited for. */
   modelRetryAfterMs: 300_000,
+  /** How long a sub-agent bears a provider's 429s before they count as attempts. */
+  rateLimitPatienceMs: 15 * 60_000,
+  /** How long the lane stays narrowed after a 429, and the longest that it pauses for one. */
+  slowDownMs: 60_000,
   /** Turns that a requester takes to answer a result before it counts as undelivered. */
   handoverAttempts: 7,
   /** The first pause between those turns; it doubles each time. */

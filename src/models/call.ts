@@ -95,5 +95,6 @@ function toFailure(
     message: `${model.ref}: ${shown}`,
     unbilled,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(error.isRateLimit && { isRateLimit: true }),
   };
 }

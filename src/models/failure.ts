@@ -9,12 +9,18 @@ export class ModelError extends Error {
   readonly kind: Kind;
   readonly unbilled: boolean;
   readonly retryAfterMs: number | undefined;
+  readonly isRateLimit: boolean;
 
-  constructor(kind: Kind, message: string, details: { unbilled?: boolean; retryAfterMs?: number } = {}) {
+  constructor(
+    kind: Kind,
+    message: string,
+    details: { unbilled?: boolean; retryAfterMs?: number; status?: number } = {},
+  ) {
     super(message);
     this.kind = kind;
     this.unbilled = details.unbilled ?? false;
     this.retryAfterMs = details.retryAfterMs;
+    this.isRateLimit = kind === "retryable" && details.status === 429;
   }
 }
 
@@ -49,6 +55,7 @@ export function statusError({ status, headers }: Pick<Response, "status" | "head
   return new ModelError(kindOf(status, body), `HTTP ${status}: ${reasonIn(body) || "no reason was given"}`, {
     unbilled: true,
     retryAfterMs: retryAfterMs(headers, body),
+    status,
   });
 }
 
@@ -57,7 +64,7 @@ export function reportedError(error: unknown, unbilled = false): ModelError {
   const { message, type, code, statusCode } = Object(error) as Record<string, unknown>;
   const status = [statusCode, code].map(Number).find((it) => it >= 400 && it < 600);
   const reason = typeof message === "string" ? message : typeof error === "string" ? error : JSON.stringify(error);
-  return new ModelError(kindOf(status, `${type} ${code} ${reason}`), reason, { unbilled });
+  return new ModelError(kindOf(status, `${type} ${code} ${reason}`), reason, { unbilled, status });
 }
 
 export function toModelError(error: unknown, sent: boolean): ModelError {

@@ -67,6 +67,8 @@ export interface ModelFailure {
   /** Names the provider and its reason. Free of secrets. */
   message: string;
   retryAfterMs?: number;
+  /** A 429 that will pass: too much is being asked at once. */
+  isRateLimit?: true;
   /** True when the provider cannot have charged for the call: it was never sent, or refused with a status. */
   unbilled: boolean;
 }

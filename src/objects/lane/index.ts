@@ -8,7 +8,8 @@ import { seenFrom } from "../../actor/receive.ts";
 import { withTimeout } from "../../actor/time.ts";
 import type { LaneLoad } from "../../api/tasks.ts";
 import { limits } from "../../limits/index.ts";
-import { acquire, type Claim, grant, readLane, release, stillHolding, takeSlot } from "./protocol.ts";
+import { acquire, type Claim, grant, readLane, release, slowDown, stillHolding, takeSlot } from "./protocol.ts";
+import { narrow, throttleOf, widen } from "./throttle.ts";
 
 /** The first release kept leases here. They move to cells when the lane is loaded. */
 const leases = defineTables("leases", [
@@ -45,10 +46,19 @@ function setLease(lane: ConfiguredActor, holder: Address, lease: Lease | undefin
   if (change !== 0) lane.db.set(heldCell, heldSlots(lane) + change);
 }
 
+function widthOf(lane: ConfiguredActor): number {
+  const { config, tenant } = lane;
+  const narrowed = Math.floor(throttleOf(lane)?.width ?? Infinity);
+  return Math.min(config.agents.defaults.subagents.maxConcurrent, tenant.quotas.maxConcurrent, narrowed);
+}
+
+function pausedUntilMs(lane: ConfiguredActor): number | undefined {
+  const untilMs = throttleOf(lane)?.pausedUntilMs ?? 0;
+  return untilMs > lane.host.now() ? untilMs : undefined;
+}
+
 function freeSlots(lane: ConfiguredActor): number {
-  return (
-    Math.min(lane.config.agents.defaults.subagents.maxConcurrent, lane.tenant.quotas.maxConcurrent) - heldSlots(lane)
-  );
+  return pausedUntilMs(lane) ? 0 : widthOf(lane) - heldSlots(lane);
 }
 
 /** Whether `holder` may have a slot without queueing. */
@@ -77,6 +87,8 @@ function grantFreeSlots(lane: ConfiguredActor): void {
   }
   if (heldSlots(lane) > 0) lane.timers.setBy(review, lane.host.now() + limits.heartbeatMs);
   else lane.timers.clear(review);
+  const resumeAtMs = pausedUntilMs(lane);
+  if (resumeAtMs) lane.timers.setBy(review, resumeAtMs);
 }
 
 function enqueue(lane: ConfiguredActor, holder: Address, { runId, attempt }: Claim, root: string): void {
@@ -122,8 +134,16 @@ export const laneHandlers: Handlers<ConfiguredActor> = [
 
   // A holder's messages come in order, so this is always about its latest claim.
   release.handle((lane: ConfiguredActor, _claim, holder) => {
+    if (lane.db.get(leaseCell(holder))) widen(lane);
     setLease(lane, holder, undefined);
     lane.db.run(queue, "DELETE FROM queue WHERE holder = ?", holder);
+    grantFreeSlots(lane);
+  }),
+
+  slowDown.handle((lane: ConfiguredActor, { retryAfterMs }, holder) => {
+    const grantedAtMs = (lane.db.get(leaseCell(holder))?.untilMs ?? 0) - limits.leaseMs;
+    narrow(lane, Math.max(1, heldSlots(lane)), grantedAtMs, retryAfterMs);
+    setLease(lane, holder, undefined);
     grantFreeSlots(lane);
   }),
 
@@ -152,5 +172,5 @@ export const laneHandlers: Handlers<ConfiguredActor> = [
 function laneLoad(lane: ConfiguredActor): LaneLoad {
   const held = heldSlots(lane);
   const queued = lane.db.first<{ queued: number }>(queue, "SELECT count(*) AS queued FROM queue")?.queued ?? 0;
-  return { held, queued, limit: held + freeSlots(lane) };
+  return { held, queued, limit: widthOf(lane), rateLimitedAt: throttleOf(lane)?.refusedAtMs };
 }

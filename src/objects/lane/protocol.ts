@@ -16,6 +16,8 @@ export const acquire = defineMessage<Claim & { root: string }>("lane.acquire");
 export const grant = defineMessage<Claim & { untilMs: number }>("lane.grant");
 /** Gives the slot back, or leaves the queue. */
 export const release = defineMessage<Claim>("lane.release");
+/** Gives the slot back, because the holder's provider has answered 429. */
+export const slowDown = defineMessage<{ retryAfterMs?: number }>("lane.slowDown");
 /** Whether the holder of an expired lease still wants it. */
 export const stillHolding = defineCall<Claim, boolean>("lane.holding");
 

@@ -115,6 +115,8 @@ export interface Run {
   yielding?: boolean;
   /** Where the run is in its list of models, after failures in this step. */
   trying?: { index: number; failures: number; contextTokens?: number; contextErrors?: number };
+  /** The 429s since its last reply. */
+  limited?: { sinceMs: number; count: number };
   lastError?: string;
   progress?: WorkflowProgress;
   lastTextSeq?: number;

@@ -37,6 +37,7 @@ function store(session: Session, { plan, reply, startedAtMs }: Step, parts: Assi
     // A run stays on the fallback that worked, and within the window that its provider took.
     trying: trying && { index: trying.index, failures: 0, contextTokens: trying.contextTokens },
     lastError: undefined,
+    limited: undefined,
     open: names.length > 0 ? { seq, names, calls: names.map(() => "pending") } : undefined,
   });
   if (session.state.abortedLastRun) session.update({ abortedLastRun: false });
