@@ -66,7 +66,7 @@ const line = <const Type extends string, Shape extends z.ZodRawShape>(type: Type
   z.object({ type: z.literal(type), ...shape });
 
 /**
- * `entry`, `output` and `task` lines belong to the `session` or `requester` line before them. A requester holds
+ * `entry`, `output`, `task` and `runtimeRecord` lines belong to the `session` or `requester` line before them. A requester holds
  * the tasks that the API or a job started, and has no conversation.
  */
 export const lineSchema = z.discriminatedUnion("type", [
@@ -80,6 +80,7 @@ export const lineSchema = z.discriminatedUnion("type", [
   line("entry", { sessionId: z.string(), entry }),
   line("output", { sessionId: z.string(), id: count, text: z.string() }),
   line("task", { task: taskSchema, result: z.string().optional(), value: z.unknown().optional() }),
+  line("runtimeRecord", { id: count, record: z.unknown() }),
   line("usage", {}),
   line("record", { name: z.string(), record: z.unknown() }),
   line("end", {}),

@@ -7,7 +7,10 @@ import type { Conversation } from "./conversation.ts";
 import { printable } from "./format.ts";
 
 /** Gives a function that finds the calls for which the conversation's tree has begun to wait since it last looked. */
-export function approvalFinder(client: Client, conversation: Conversation): () => Promise<Approval[]> {
+export function approvalFinder(
+  client: Client,
+  conversation: Pick<Conversation, "sessionKey">,
+): () => Promise<Approval[]> {
   const seen = new Set<string>();
   const recordOf = (key: string): Promise<SessionRecord> => client.get(`/v1/sessions/${encodeURIComponent(key)}`);
   const find = async (): Promise<Approval[]> => {
@@ -35,6 +38,19 @@ export async function askPerson(client: Client, approval: Approval, signal: Abor
   const typed = await Promise.race([lines.question("Approve? [y/N] ", { signal }), ended]).catch(() => undefined);
   lines.close();
   if (typed !== undefined) await decide(client, approval, /^y(es)?$/i.test(typed.trim()) ? "approve" : "deny");
+}
+
+/** Asks at the terminal. Without one, a call is left to others if the service is shared, and else denied. */
+export async function answerApproval(
+  client: Client,
+  approval: Approval,
+  signal: AbortSignal,
+  isShared: boolean,
+): Promise<void> {
+  if (process.stdin.isTTY && !process.stdin.readableEnded) return askPerson(client, approval, signal);
+  if (isShared) return console.error(`It waits for the console, or for /approve ${approval.id} in covey chat.`);
+  console.error("There is no terminal to ask at, so it is denied.");
+  return decide(client, approval, "deny");
 }
 
 /** Somebody else may have decided first. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Approval } from "../api/approvals.ts";
+import type { Page } from "../api/pages.ts";
 import type { Task } from "../api/records.ts";
 import { approvalFinder, requestText } from "./approvals.ts";
 import type { Client } from "./client.ts";
@@ -39,8 +40,17 @@ export async function showTree(
   }
 }
 
-function listTree(client: Client, rootSessionKey: string): Promise<Task[]> {
-  return client.list<Task>("/v1/tasks", { rootSessionKey });
+/** A workflow stands for its agents, of which there may be thousands. A tree that large is read level by level. */
+async function listTree(client: Client, rootSessionKey: string): Promise<Task[]> {
+  const { data, next } = await client.get<Page<Task>>(`/v1/tasks?${new URLSearchParams({ rootSessionKey })}`);
+  const below = async (requesterSessionKey: string): Promise<Task[]> => {
+    const tasks = next
+      ? await client.list<Task>("/v1/tasks", { requesterSessionKey })
+      : data.filter((task) => task.requesterSessionKey === requesterSessionKey);
+    const parents = tasks.filter(({ runtime }) => runtime === "subagent");
+    return [...tasks, ...(await Promise.all(parents.map(({ sessionKey }) => below(sessionKey)))).flat()];
+  };
+  return (await below(rootSessionKey)).sort((a, b) => b.createdAt - a.createdAt);
 }
 
 /** The list can be out of date. Reading an ended task first updates the list for that task and its descendants. */
@@ -69,11 +79,17 @@ function redrawInPlace(): Draw {
 const WRAP_OFF = "\u001b[?7l";
 const WRAP_ON = "\u001b[?7h";
 
+/** A workflow gets a new line with each phase, and each tenth of its agents. */
+function stageOf(task: Task): string {
+  const { phase, queued = 0, running = 0, succeeded = 0, failed = 0 } = task.progress ?? {};
+  return `${statusOf(task)} ${phase} ${Math.floor((10 * (succeeded + failed)) / (queued + running + succeeded + failed))}`;
+}
+
 function logChanges(): Draw {
   const statuses = new Map<string, string>();
   return (sessionKey, tasks, isLast) => {
-    const changed = tasks.filter((task) => statuses.get(task.runId) !== statusOf(task));
-    for (const task of changed) statuses.set(task.runId, statusOf(task));
+    const changed = tasks.filter((task) => statuses.get(task.runId) !== stageOf(task));
+    for (const task of changed) statuses.set(task.runId, stageOf(task));
     const lines = isLast
       ? [sessionKey, ...treeLines(tasks, sessionKey, Date.now())]
       : changed.map((task) => progressLine(task, Date.now()));

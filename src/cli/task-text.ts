@@ -1,7 +1,9 @@
+import { progressWords } from "../api/progress.ts";
 import type { Task } from "../api/records.ts";
 import { oneLine } from "./format.ts";
 
 const NAME_WIDTH = 48;
+const SHOWN_FAILURES = 3;
 
 export function nameOf(task: Task): string {
   return oneLine(task.label ?? task.taskName ?? task.task, NAME_WIDTH);
@@ -29,13 +31,21 @@ export function treeLines(tasks: Task[], sessionKey: string, nowMs: number): str
     (byRequester.get(key) ?? []).flatMap((task, index, siblings) => {
       const isLast = index === siblings.length - 1;
       const line = `${indent}${isLast ? "└─" : "├─"} ${progressLine(task, nowMs)}`;
-      return [line, ...below(task.sessionKey, indent + (isLast ? "   " : "│  "))];
+      const deeper = indent + (isLast ? "   " : "│  ");
+      const failures = (task.progress?.failures ?? []).slice(-SHOWN_FAILURES);
+      return [
+        line,
+        ...failures.map(({ label, error }) => `${deeper}✗ ${oneLine(`${label}: ${error}`, 2 * NAME_WIDTH)}`),
+        ...below(task.sessionKey, deeper),
+      ];
     });
   return below(sessionKey, "");
 }
 
 export function progressLine(task: Task, nowMs: number): string {
-  const doing = task.state === "running" && task.activity !== "model" && task.activity;
+  const doing = task.state === "running" && !task.progress && task.activity !== "model" && task.activity;
   const tokens = tokensOf(task) > 0 && `${tokensOf(task).toLocaleString("en")} tokens`;
-  return `${nameOf(task)}: ${[statusOf(task), doing, runtimeOf(task, nowMs), tokens].filter(Boolean).join(", ")}`;
+  const phase = task.state !== "ended" && oneLine(task.progress?.phase ?? "", NAME_WIDTH);
+  const status = task.waitingOn === "agents" && task.progress ? "" : statusOf(task);
+  return `${nameOf(task)}: ${[status, phase, doing, runtimeOf(task, nowMs), tokens, ...progressWords(task)].filter(Boolean).join(", ")}`;
 }

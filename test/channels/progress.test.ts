@@ -165,3 +165,22 @@ test("a label stays one line of plain words", () => {
     ),
   ]);
 });
+
+test("a workflow is one row of one message, with its phase, counts and cost", async () => {
+  const last = gate();
+  const script = `phase("Read *all*"); await Promise.all([1, 2, 3].map((n) => agents.run("page " + n))); return "READ";`;
+  const answer = (call) => {
+    if (isChild(call)) return call.heard.includes("page 3") ? say(last.opened, "ok") : say("ok");
+    return call.used.length === 0
+      ? use(["workflow", { script, label: "survey" }], ["sessions_yield", {}])
+      : say("DONE");
+  };
+  const { server, write } = await watch("webhook", answer);
+  await write({ text: "research" });
+  const message = await server.shown("2 of 3 agents done");
+  expect(message.text).toMatch(/\n⏳ survey: Read \\\*all\\\*, 2 of 3 agents done, [$\d].*, about \d+ s left$/);
+  last.open();
+  await until(() => /Finished.*survey: done after \w+, 3 of 3 agents done/s.test(message.text));
+  await server.shown("DONE");
+  expect(server.messages).toHaveLength(2);
+});

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { text as readAll } from "node:stream/consumers";
-import { askPerson, decide } from "../approvals.ts";
+import { answerApproval } from "../approvals.ts";
 import type { Client } from "../client.ts";
 import { type Context, defineCommand, required } from "../command.ts";
 import { remoteUrlOf } from "../connect.ts";
@@ -29,13 +29,9 @@ async function runOn(client: Client, task: string, { flags, print }: RunContext)
   const interrupted = interruption();
   const conversation = new Conversation(client, `run:${randomUUID()}`, flags.agent);
   const pieces = Array.fromAsync(conversation.ask(task, interrupted));
-  const tasks = await showTree(client, conversation, pieces, async (approval, settled) => {
-    if (process.stdin.isTTY && !process.stdin.readableEnded) return askPerson(client, approval, settled);
-    if (remoteUrlOf(flags))
-      return console.error(`It waits for the console, or for /approve ${approval.id} in covey chat.`);
-    console.error("There is no terminal to ask at, so it is denied.");
-    return decide(client, approval, "deny");
-  });
+  const tasks = await showTree(client, conversation, pieces, (approval, settled) =>
+    answerApproval(client, approval, settled, remoteUrlOf(flags) !== undefined),
+  );
   if (interrupted.aborted) {
     // Its own runtime has had the terminal's signal too, and takes the work with it.
     if (remoteUrlOf(flags)) console.error(await conversation.command("/stop"));

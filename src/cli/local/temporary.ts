@@ -7,10 +7,11 @@ import { remoteUrlOf } from "../connect.ts";
 import { cleanUpAtExit } from "../interrupt.ts";
 import type { LOCAL_OPTIONS } from "./options.ts";
 
-/** Does `work` on the service that the command line names, else on a runtime that is deleted afterwards. */
+/** Does `work` on the service that the command line names, else on a runtime that is deleted afterwards, unless it has a `keptFolder`. */
 export async function withService<T>(
   { flags, client }: Context<typeof LOCAL_OPTIONS>,
   work: (client: Client) => Promise<T>,
+  keptFolder?: string,
 ): Promise<T> {
   if (remoteUrlOf(flags)) {
     if (flags.config || flags.model) throw new UsageError("--config and --model do not apply to a running service.");
@@ -18,8 +19,8 @@ export async function withService<T>(
     return work(client());
   }
   const { startService } = await import("./service.ts");
-  const stateFolder = mkdtempSync(join(tmpdir(), "covey-run-"));
-  cleanUpAtExit(() => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
+  const stateFolder = keptFolder ?? mkdtempSync(join(tmpdir(), "covey-run-"));
+  if (!keptFolder) cleanUpAtExit(() => rmSync(stateFolder, { recursive: true, force: true, maxRetries: 3 }));
   // A runtime for one command must not answer the config's chats, or take their messages from the one that does.
   const source = { path: flags.config, model: flags.model, worker: flags.worker, without: ["channels", "bindings"] };
   const service = await startService({ stateFolder, port: 0, source });

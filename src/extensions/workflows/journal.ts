@@ -77,9 +77,18 @@ export function fillPage<Row extends { result: string }>({ db }: Session, rows: 
   return page;
 }
 
+const COLUMNS = "seq, call, hash, at_ms AS atMs, result";
+
+export function readEntry(session: Session, seq: number): Entry | undefined {
+  return fillPage(
+    session,
+    session.db.all<Entry>(journalTables, `SELECT ${COLUMNS} FROM journal WHERE seq = ?`, seq),
+  )[0];
+}
+
 /** A page of the entries that follow `afterSeq`, up to `lastSeq`. */
 export function readJournal(session: Session, afterSeq: number, lastSeq: number): Entry[] {
-  const query = "SELECT seq, call, hash, at_ms AS atMs, result FROM journal WHERE seq > ? AND seq <= ? ORDER BY seq";
+  const query = `SELECT ${COLUMNS} FROM journal WHERE seq > ? AND seq <= ? ORDER BY seq`;
   const through = Math.min(lastSeq, afterSeq + limits.pageRows / 2);
   return fillPage(session, session.db.all<Entry>(journalTables, query, afterSeq, through));
 }

@@ -14,7 +14,7 @@ export const agentSchema = spawnArgsSchema
   .omit({ thread: true, mode: true, context: true, streamTo: true })
   .extend({ retries, phase: z.string().optional() });
 
-const termsSchema = newTaskSchema
+export const termsSchema = newTaskSchema
   .pick({ agentId: true, budget: true, label: true, metadata: true, callbackUrl: true })
   .extend({
     concurrency: z.int().min(1).optional().describe("Agents that work at once. The default is all that the lane takes"),

@@ -15,6 +15,7 @@ import { unload } from "./script/run.ts";
 import { flowOf, isWorkflow, orderOf, programOf, storeOrder } from "./state.ts";
 import { collectorParameters } from "./swarm/collectors.ts";
 import { takeToolResult } from "./tool-calls.ts";
+import { exportRecord, importRecord } from "./transfer.ts";
 import { endDueWaits, takeEvent, waitTimer } from "./waits.ts";
 
 const proceedTimer = defineTimer("workflow.proceed");
@@ -25,6 +26,8 @@ export const workflowRuntime: Runtime = {
   owns: (session) => session.state.actsFor !== undefined,
   runTurn,
   toolEnded: takeToolResult,
+  exportRecord,
+  importRecord,
   resultOf(session, { id, outcome, error, extras, progress = NO_PROGRESS }, { result }) {
     if (outcome === "success") return typeof extras.typed?.value === "string" ? extras.typed.value : result;
     const canMend = outcome !== "killed" && progress.succeeded > 0 && !orderOf(session).byKey;

@@ -41,7 +41,7 @@ class Importer {
   }
 
   async take(line: Line, chars: number): Promise<void> {
-    const joinsOthers = ["entry", "output", "task"].includes(line.type);
+    const joinsOthers = ["entry", "output", "task", "runtimeRecord"].includes(line.type);
     if (!joinsOthers || this.#heldChars + chars > PAGE_CHARS) await this.#flush();
     this.#heldChars += chars;
     await this.#apply(line);
@@ -68,6 +68,7 @@ class Importer {
       case "entry":
       case "output":
       case "task":
+      case "runtimeRecord":
         if (!this.#session)
           throw new Refusal(400, "invalid_import", `A line of the type ${line.type} comes before any session.`);
         this.#session.contents.push(line);

@@ -34,6 +34,9 @@ export interface Runtime {
   close?(session: Session): Promise<void>;
   /** The text to hand over, in place of the announce's own. */
   resultOf?(session: Session, run: EndedRun, announce: Announce): string;
+  /** What it stores beside the transcript, for an export. `id` counts from 1, until there is no such record. */
+  exportRecord?(session: Session, id: number): unknown;
+  importRecord?(session: Session, id: number, record: unknown): void;
   /** The session has been stopped or archived. */
   release?(session: Session): void;
   /** The session has a new id and an empty transcript. */

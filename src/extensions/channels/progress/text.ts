@@ -1,3 +1,4 @@
+import { progressWords } from "../../../api/progress.ts";
 import type { Outcome } from "../../../api/records.ts";
 import { excerpt } from "../../../objects/session/outputs.ts";
 import { formatDuration } from "../../../objects/session/subagents/parent/event.ts";
@@ -24,6 +25,8 @@ const WAITS: Record<string, string> = {
   command: "running a command",
   runner: "waiting for its runner",
   reply: "waiting for a reply",
+  sleep: "asleep",
+  event: "waiting for an event",
   retry: "waiting to try again",
 };
 
@@ -43,7 +46,11 @@ export function progressRows(
     const [icon, words] = stateOf(child);
     const nested = child.status === "active" ? (below[child.spawn.runId] ?? []).slice(0, Math.max(0, room)) : [];
     room -= nested.length;
-    return [`${icon} ${plain(nameOf(child)) || "Sub-agent"}: ${words}`, ...nested.map((row) => `↳ ${row}`)];
+    const counts = progressWords(child.progress).map((it) => commonStyle.text(it));
+    return [
+      `${icon} ${plain(nameOf(child)) || "Sub-agent"}: ${[words, ...counts].join(", ")}`,
+      ...nested.map((row) => `↳ ${row}`),
+    ];
   });
   return [...(earlier ? [`… ${earlier} earlier`] : []), ...rows];
 }
@@ -55,6 +62,8 @@ function stateOf({ status, progress }: Child): [icon: string, words: string] {
     return [icon, startedAt ? `${words} after ${formatDuration(Math.max(1000, endedAt - startedAt))}` : words];
   }
   if (status === "stopping") return ["🛑", "stopping"];
+  if (progress.progress && (state === "running" || waitingOn === "agents"))
+    return ["⏳", plain(progress.progress.phase ?? "") || "working"];
   if (state === "queued") return ["🕓", "queued"];
   if (state === "waiting") return ["🕓", WAITS[waitingOn] ?? "waiting"];
   return ["⏳", activity === "model" ? `thinking, step ${steps + 1}` : `using ${plain(activity)}, step ${steps}`];

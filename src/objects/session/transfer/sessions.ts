@@ -19,9 +19,10 @@ export interface Place {
   afterSeq: number;
   afterOutput: number;
   afterTask: number;
+  afterRecord?: number;
 }
 
-export type Content = LineOf<"entry" | "output" | "task">;
+export type Content = LineOf<"entry" | "output" | "task" | "runtimeRecord">;
 
 export const exportSession = defineCall<Place | undefined, { lines: string[]; next?: Place }>("transfer.exportSession");
 /** False if the key is taken by a session that did not come from this export. */
@@ -55,6 +56,12 @@ function* contentLines(session: Session, place: Place): Generator<string> {
   for (let task = taskAfter(session, place.afterTask); task; task = taskAfter(session, task.id)) {
     place.afterTask = task.id;
     yield JSON.stringify(task.line);
+  }
+  for (let id = (place.afterRecord ?? 0) + 1; ; id++) {
+    const record = session.runtime?.exportRecord?.(session, id);
+    if (record === undefined) return;
+    place.afterRecord = id;
+    yield JSON.stringify({ type: "runtimeRecord", id, record });
   }
 }
 
@@ -112,9 +119,12 @@ export const transferSessionHandlers: Handlers<Session> = [
       // A child is archived once its requester confirms the result. After an import no requester will, so release it
       // now.
       if (isSpawnKey(state.key)) releaseForArchive(session);
-      const texts = contents.filter((content) => content.type !== "task");
+      const texts = contents.filter((content) => content.type === "entry" || content.type === "output");
       for (const text of texts) restore(session, text, lastSeq);
-      for (const content of contents) if (content.type === "task") restoreTask(session, content);
+      for (const content of contents) {
+        if (content.type === "task") restoreTask(session, content);
+        if (content.type === "runtimeRecord") session.runtime?.importRecord?.(session, content.id, content.record);
+      }
       const earlierIds = [...new Set(texts.map((it) => it.sessionId))].filter((id) => id !== sessionId);
       if (earlierIds.length > 0) session.send(TENANT, earlierIdsImported, earlierIds);
     });
