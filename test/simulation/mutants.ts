@@ -22,6 +22,30 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
   "a result answered in the wrong chat": ["objects/session/inbox.ts", "isTask || item.route === route", "true"],
   "a new key for each delivery": ["extensions/channels/post.ts", "${attempt.id}/${index}", "$&/${attempt.number}"],
   "a cut-off tool run again": ["objects/session/turn/act.ts", "tool && !isRepeatable(tool, args)", "tool && false"],
+  "a resumed script told the present time": [
+    "extensions/workflows/script/run.ts",
+    "entry.result, entry.atMs",
+    "entry.result, session.host.now()",
+  ],
+  "a resumed script with new random numbers": [
+    "extensions/workflows/script/run.ts",
+    "flowOf(session).seed",
+    "session.host.now() % 1e9",
+  ],
+  "results replayed in another order": [
+    "extensions/workflows/script/run.ts",
+    "for (const entry of entries)",
+    "for (const entry of entries.toSorted((a, b) => a.call - b.call))",
+  ],
+  "a rerun that reuses nothing": ["extensions/workflows/reuse.ts", "if (!row) return false;", "return false;"],
+  "an agent retried for ever": ["extensions/workflows/agents.ts", "failures: ticket.failures + 1", "failures: 0"],
+  "a workflow's concurrency ignored": ["extensions/workflows/bounds.ts", "terms.concurrency ?? Infinity", "Infinity"],
+  "an early event heard twice": [
+    "extensions/workflows/waits.ts",
+    /DELETE (FROM events WHERE id = .*) RETURNING body/,
+    "SELECT body $1",
+  ],
+  "a second sleep never woken": ["extensions/workflows/waits.ts", "if (next) timers.set", "if (false) timers.set"],
   "a stop not passed on": [
     "objects/session/subagents/parent/control.ts",
     "for (const key of keys)",

@@ -47,6 +47,7 @@ export const FAULTS = {
   "duplicate message": 0.1,
   "late alarm": 0.05,
   "provider overloaded": 0.15,
+  "provider limits the rate": 0.15,
   "provider cuts the stream": 0.08,
   "provider stalls": 0.03,
   "provider finds the context full": 0.08,

@@ -6,12 +6,16 @@ import { checkImport, exportSoon } from "./checks/transfer.ts";
 import { type Deed, People } from "./people.ts";
 import { chooseFaults, chooseFeatures, chooseSettings } from "./plan.ts";
 import { LOG, randomModel } from "./random-model.ts";
+import { playWorkflow } from "./workflows.ts";
 import { Violation, World } from "./world/world.ts";
 
 export interface Report {
   counts: Record<string, number>;
   violation?: string;
 }
+
+/** One seed in this many plays a workflow. */
+const WORKFLOW_EVERY = 6;
 
 async function play(world: World): Promise<void> {
   const { random } = world;
@@ -63,6 +67,8 @@ async function play(world: World): Promise<void> {
 /** One whole simulation. The same seed does the same things in the same order. */
 export async function simulate(seed: number, print?: (line: string) => void): Promise<Report> {
   using world = new World(seed, print);
-  const violation = await play(world).catch((error) => (error instanceof Violation ? error.message : error.stack));
+  const violation = await (seed % WORKFLOW_EVERY === 0 ? playWorkflow : play)(world).catch((error) =>
+    error instanceof Violation ? error.message : error.stack,
+  );
   return { counts: { ...world.counts, events: world.clock.events }, violation };
 }

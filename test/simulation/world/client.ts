@@ -172,8 +172,8 @@ export class Client {
     return (await this.ask(sessionAddress(sessionKey), invokeTool, { tool, args, idempotencyKey })).details;
   }
 
-  startTask({ callbackUrl = undefined, ...args }) {
-    const request = { args, extras: { callbackUrl }, isKeyed: true };
+  startTask({ callbackUrl = undefined, ...args }, standIn = undefined) {
+    const request = { args, extras: { callbackUrl }, standIn, isKeyed: true };
     return this.ask(sessionAddress(`agent:main:task:${args.task}`), createTask, request);
   }
 

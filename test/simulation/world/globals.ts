@@ -37,6 +37,7 @@ export function replaceGlobals(world: World): () => void {
     [Uint8Array, { fromBase64: (text) => Buffer.from(text, "base64") }],
     [Uint8Array.prototype, { toBase64 }],
     [crypto.subtle, subtle],
+    [WebAssembly, { instantiate: async (module, imports) => new WebAssembly.Instance(module, imports) }],
   ].map(([owner, members]) => {
     const before = Object.fromEntries(Object.keys(members).map((name) => [name, owner[name]]));
     Object.assign(owner, members);

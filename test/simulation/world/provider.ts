@@ -36,6 +36,8 @@ export interface Scripted {
   fails?: "retryable" | "context" | "final";
   /** The failure came in the stream, and is charged for. */
   billed?: boolean;
+  isRateLimit?: true;
+  retryAfterMs?: number;
   takesMs?: number;
 }
 
@@ -80,7 +82,8 @@ export class Provider {
         if (result) resolve(result);
       };
       const cancel = clock.after(reply.takesMs ?? random.spread(1, 2 * SECOND), () => {
-        if (reply.fails) return end({ ok: false, kind: reply.fails, message: "No.", unbilled: !reply.billed });
+        const { fails: kind, billed, isRateLimit, retryAfterMs } = reply;
+        if (kind) return end({ ok: false, kind, message: "No.", unbilled: !billed, isRateLimit, retryAfterMs });
         call.reply = reply;
         if (reply.text) request.onText?.(reply.text);
         end({ ok: true, parts: partsOf(call.id, reply), usage, cutOff: reply.cutOff ?? false });
@@ -113,6 +116,8 @@ export class Provider {
   #failure(): Scripted | undefined {
     const { faults, random } = this.#world;
     if (faults.strikes("provider overloaded")) return { fails: "retryable" };
+    if (faults.strikes("provider limits the rate"))
+      return { fails: "retryable", isRateLimit: true, retryAfterMs: random.pick([undefined, SECOND, MINUTE]) };
     if (faults.strikes("provider cuts the stream")) return { fails: "retryable", billed: true };
     if (faults.strikes("provider stalls"))
       return { fails: "retryable", billed: true, takesMs: random.spread(20 * SECOND, 5 * MINUTE) };
