@@ -3,8 +3,14 @@ import { isTimeZone } from "../../../config/time-zone.ts";
 import { limits } from "../../../limits/index.ts";
 import type { Session } from "../session.ts";
 
-function timeZoneOf({ config, host }: Session): string {
-  return [config.agents.defaults.userTimezone, host.env.COVEY_TIMEZONE].find(isTimeZone) ?? "UTC";
+/** By the zone's name. To make one takes as long as the rest of a prompt. */
+const writers = new Map<string, (atMs: number) => string>();
+
+function writerFor({ config, host }: Session): (atMs: number) => string {
+  const name = config.agents.defaults.userTimezone ?? host.env.COVEY_TIMEZONE ?? "UTC";
+  const writer = writers.get(name) ?? timeWriter(isTimeZone(name) ? name : "UTC");
+  writers.set(name, writer);
+  return writer;
 }
 
 /** Gives a function that writes a time as `[Time: Monday 2026-03-02 14:05, Europe/Berlin, UTC+01:00]`. */
@@ -35,7 +41,7 @@ const minuteOf = (atMs: number): number => Math.floor(atMs / 60_000);
  * with the one before it, and the provider's cache holds.
  */
 export function withTimes(session: Session, context: readonly Entry[]): Entry[] {
-  const write = timeWriter(timeZoneOf(session));
+  const write = writerFor(session);
   let toldMs = -Infinity;
   const timeOf = ({ v, seq, atMs, runId }: Entry): Entry => {
     toldMs = atMs;
