@@ -149,6 +149,7 @@ test("after kill -9, dev starts on the same state, and its first request waits f
 test("Ctrl-C ends dev cleanly", async () => {
   expect(await covey.signal("SIGINT")).toBe(0);
   expect(await isFree(Number(port))).toBe(true);
+  expect(covey.output()).not.toContain("workerd.died");
   expect(existsSync(join(covey.stateFolder, "service.json"))).toBe(false);
 });
 

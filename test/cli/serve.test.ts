@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
@@ -108,7 +109,10 @@ test("a backup that dies in its pause lets the service go on, and a wrong token 
   const ask = async (sent) => {
     const socket = connect(port, "127.0.0.1");
     socket.write(sent);
-    for await (const answer of socket) return answer.toString();
+    for await (const answer of socket) {
+      await until(() => execFileSync("ps", ["-o", "stat=", "-p", `${covey.workerdPid()}`]).includes("T"));
+      return answer.toString();
+    }
   };
   expect([await ask("wrong"), await ask(token)]).toEqual([undefined, "paused\n"]);
   expect(await tenant.ask("Hi")).toBe("Hello.");

@@ -49,7 +49,9 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   }
 
   function reportDeath(cause: string): void {
-    if (!closing.signal.aborted && holds.size === 0) report("workerd.died", cause);
+    // A terminal sends these to this process too, which is about to close.
+    const isEnding = closing.signal.aborted || ["SIGINT", "SIGHUP"].includes(cause);
+    if (!isEnding && holds.size === 0) report("workerd.died", cause);
   }
 
   async function supervise(): Promise<void> {
