@@ -20,6 +20,10 @@ export interface Env {
   COVEY_PREVIOUS_MASTER_KEY?: string;
   /** The operator's own model providers, as JSON in the shape of `models.providers`. */
   COVEY_PROVIDERS?: string;
+  /** Is told when a tenant reaches 80% and 100% of a cap that the operator has set. */
+  COVEY_CAP_CALLBACK_URL?: string;
+  /** Signs those calls. */
+  COVEY_CALLBACK_SECRET?: string;
   /** "true" under `covey dev`. */
   COVEY_DEV?: string;
   /** "true" under `covey serve`. */

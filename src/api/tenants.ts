@@ -23,6 +23,7 @@ export const tenantSummarySchema = z.object({
   quotas: quotasSchema,
   providers: z.array(z.string()),
   dailyCapUsd: z.number().optional(),
+  monthlyCapUsd: z.number().optional(),
   allowPrivateUrls: z.boolean(),
 });
 export type TenantSummary = z.infer<typeof tenantSummarySchema>;
@@ -35,6 +36,7 @@ const operatorSettingsSchema = z.object({
   quotas: quotasSchema.partial().optional().describe("Those that are left out stay as they are"),
   providers: z.array(z.string().max(200)).max(100).optional().describe("Which of COVEY_PROVIDERS the tenant may use"),
   dailyCapUsd: z.number().min(0).optional().describe("What those may cost in one UTC day"),
+  monthlyCapUsd: z.number().min(0).optional().describe("And in one calendar month"),
   allowPrivateUrls: z.boolean().optional().describe("Whether URLs in the config may name private addresses"),
 });
 export type OperatorSettings = z.infer<typeof operatorSettingsSchema>;

@@ -13,6 +13,11 @@ export interface ConfigPart {
   tools?: Keys;
   agentTools?: Keys;
   session?: Keys;
+  /**
+   * Its keys that an earlier release stored and ignored, as dotted paths in which `*` is any key or index.
+   * Each takes effect only once the config has been stored again: see `new-keys.ts`.
+   */
+  newKeys?: readonly string[];
   /** Rewrites, in place, what some version of OpenClaw spells otherwise, or what Covey cannot run. */
   translate?(input: Table): Remark[];
   /** Warns of settings that are valid each by itself, and together will not do what their author meant. */

@@ -163,6 +163,7 @@ export const coreSchema = z.object({
     }),
   }),
   dailyBudget: budgetSchema.optional().describe("A ceiling on the tenant's model use in one UTC day."),
+  monthlyBudget: budgetSchema.optional().describe("The same for one calendar month, in UTC."),
   approvals: approvalsSchema.prefault({}),
 });
 

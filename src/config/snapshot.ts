@@ -31,7 +31,7 @@ export interface TenantSnapshot {
   allowPrivateUrls: boolean;
   /** The operator's providers that this tenant may use, keys included. They win over the tenant's own of the same name. */
   granted: Record<string, ProviderConfig>;
-  /** Why no model call may start now, by who would pay for it: a daily cap that has been reached. */
+  /** Why no model call may start now, by who would pay for it: a cap that has been reached. */
   capped: { tenant?: string; operator?: string };
   /** Why no new work is taken now: the store is over its quota. */
   full?: string;

@@ -2,6 +2,7 @@ import type { Extension } from "../extension.ts";
 import acp from "./acp/index.ts";
 import audit from "./audit/index.ts";
 import browser from "./browser/index.ts";
+import capCallbacks from "./cap-callbacks/index.ts";
 import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
 import mcp from "./mcp/index.ts";
@@ -22,4 +23,5 @@ export const defaultExtensions: readonly Extension[] = [
   runners,
   audit,
   workflows,
+  capCallbacks,
 ];

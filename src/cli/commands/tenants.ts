@@ -12,6 +12,7 @@ const options = {
   },
   providers: { type: "string", description: 'Which of COVEY_PROVIDERS it may use, with commas between; "" for none' },
   "daily-cap": { type: "string", description: "What those may cost in a UTC day, in dollars" },
+  "monthly-cap": { type: "string", description: "And in a calendar month" },
   "private-urls": { type: "string", description: "allow or refuse private addresses in its config" },
   yes: { type: "boolean", description: "delete: confirm that all of the tenant's data is to be erased" },
 } as const;
@@ -24,7 +25,7 @@ function numberIn(text: string | undefined, what: string): number {
 }
 
 function termsOf({ flags }: TenantsContext): object {
-  const { quota = [], providers, "daily-cap": cap, "private-urls": privateUrls } = flags;
+  const { quota = [], providers, "daily-cap": cap, "monthly-cap": monthlyCap, "private-urls": privateUrls } = flags;
   if (privateUrls !== undefined && !["allow", "refuse"].includes(privateUrls)) {
     throw new UsageError("--private-urls takes allow or refuse.");
   }
@@ -35,6 +36,7 @@ function termsOf({ flags }: TenantsContext): object {
     quotas: Object.fromEntries(quotas),
     providers: providers?.split(",").flatMap((name) => name.trim() || []),
     dailyCapUsd: cap === undefined ? undefined : numberIn(cap, "--daily-cap"),
+    monthlyCapUsd: monthlyCap === undefined ? undefined : numberIn(monthlyCap, "--monthly-cap"),
     allowPrivateUrls: privateUrls && privateUrls === "allow",
   };
 }
@@ -60,7 +62,7 @@ export default defineCommand({
   summary: "Make, limit, suspend and delete tenants, with the operator's key",
   usage: [
     "covey tenants list",
-    "covey tenants create|set <id> [--quota <name>=<value>]... [--providers <names> --daily-cap <usd>]",
+    "covey tenants create|set <id> [--quota <name>=<value>]... [--providers <names> --daily-cap|--monthly-cap <usd>]",
     "covey tenants show|suspend|resume <id>",
     "covey tenants delete <id> --yes",
     "covey tenants stuck      (stuck and undelivered tasks of all tenants)",

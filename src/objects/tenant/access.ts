@@ -6,6 +6,7 @@ import { defineMemory } from "../../actor/memory.ts";
 import type { Config } from "../../config/schema.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { Refusal } from "../../refusal.ts";
+import { whyCapped } from "./caps.ts";
 import { configOf, parseConfig } from "./config-versions.ts";
 import { grantedProviders } from "./grants.ts";
 import { keysByHash } from "./keys.ts";
@@ -14,7 +15,6 @@ import { promptFilesOf } from "./prompt-files.ts";
 import { isLocal, liveRecord, quotasOf } from "./record.ts";
 import { openSecrets } from "./secrets.ts";
 import { whyFull } from "./stored-bytes.ts";
-import { whyCapped } from "./usage.ts";
 
 type QuotaStatus = Pick<TenantSnapshot, "capped" | "full">;
 
@@ -33,7 +33,7 @@ export const readAccess = defineCall<
 const memory = defineMemory((): { meter: Meter; snapshot?: TenantSnapshot } => ({ meter: new Meter() }));
 
 /** A stored config that a newer Covey refuses pauses the work, and leaves the API open so that it can be replaced. */
-function loadableConfig(actor: Actor): { config: Config; suspended?: true; full?: string } {
+export function loadableConfig(actor: Actor): { config: Config; suspended?: true; full?: string } {
   try {
     return { config: configOf(actor) };
   } catch (error) {

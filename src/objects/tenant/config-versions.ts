@@ -1,19 +1,23 @@
 import type { Actor } from "../../actor/actor.ts";
 import { audit } from "../../actor/audit.ts";
 import { discard, pack, unpack } from "../../actor/chunks.ts";
-import { defineTables } from "../../actor/db.ts";
+import { defineCell, defineTables } from "../../actor/db.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import { checking } from "../../actor/maintenance.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Caller } from "../../api/audit.ts";
 import type { ConfigVersion, Saved } from "../../api/config.ts";
 import type { Page, Paging } from "../../api/pages.ts";
+import { formatPath, type Path } from "../../config/document.ts";
 import { type ConfigWarning, type LoadedConfig, loadConfig } from "../../config/load.ts";
+import { newKeysOf, pathsOf, without } from "../../config/new-keys.ts";
 import type { Config } from "../../config/schema.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { settingsChanged } from "./hooks.ts";
 import { revise } from "./record.ts";
+import { reportSoon } from "./report.ts";
 import { scheduleRetention } from "./retention.ts";
 import { sealSecrets, storedSecrets, storeSecrets } from "./secrets.ts";
 import type { Tenant } from "./tenant.ts";
@@ -40,18 +44,32 @@ export function parseConfig(actor: Actor, text: string): LoadedConfig {
   return loadConfig(text, (actor as Tenant).configParts);
 }
 
+/** The new keys that Covey knew when it stored this version. */
+const knownKeys = defineCell<{ version: number; keys: string[] }>("config.knownKeys");
+
+/** The places in the current version that stay ignored until the config is stored again. */
+function dormantPaths(actor: Actor, document: unknown): Path[] {
+  const known = actor.db.get(knownKeys);
+  const keys = known?.version === currentVersion(actor) ? known.keys : [];
+  return newKeysOf((actor as Tenant).configParts).flatMap((key) => (keys.includes(key) ? [] : pathsOf(document, key)));
+}
+
+function loadCurrent(actor: Actor): Config {
+  const document: unknown = JSON.parse(documentOf(actor, currentVersion(actor)));
+  return parseConfig(actor, JSON.stringify(dormantPaths(actor, document).reduce(without, document))).config;
+}
+
 const loadedConfigs = defineMemory((): { version?: number; config?: Config } => ({}));
 
 /** The file is stored and not its parsed form, so that a newer Covey reads keys which an older one left unused. */
 export function configOf(actor: Actor): Config {
   const memory = loadedConfigs(actor);
   const version = currentVersion(actor);
-  if (memory.version !== version)
-    Object.assign(memory, { config: parseConfig(actor, documentOf(actor, version)).config, version });
+  if (memory.version !== version) Object.assign(memory, { config: loadCurrent(actor), version });
   return memory.config as Config;
 }
 
-/** Stores a new version, unless it is the same as the current one. Its credentials must have been stored before. */
+/** Stores a new version, unless that would change nothing. Its credentials must have been stored before. */
 export function storeConfig(
   actor: Actor,
   { config, document, warnings, secretNames }: LoadedConfig,
@@ -61,18 +79,20 @@ export function storeConfig(
   const { db, host } = actor;
   const text = JSON.stringify(document);
   let version = currentVersion(actor);
-  if (text !== documentOf(actor, version)) {
+  if (text !== documentOf(actor, version) || dormantPaths(actor, document).length > 0) {
     version++;
     db.transact(() => {
       db.run(tables, "INSERT INTO configs VALUES (?, ?, ?)", version, pack(db, text), host.now());
       const drop = "DELETE FROM configs WHERE version <= ? RETURNING document";
       for (const old of db.run<{ document: string }>(tables, drop, version - limits.configVersions))
         discard(db, old.document);
+      db.set(knownKeys, { version, keys: newKeysOf((actor as Tenant).configParts) });
       revise(actor);
       if (restores === undefined) audit(actor, by, "config.stored", `v${version}`);
       else audit(actor, by, "config.rolledBack", `v${version}`, { restores });
       db.afterCommit(() => Object.assign(loadedConfigs(actor), { version, config }));
       scheduleRetention(actor, config);
+      reportSoon(actor);
       actor.emit(settingsChanged, { config });
     });
   }
@@ -119,6 +139,12 @@ export const getConfig = defineCall<{ version?: number }, { version: number; doc
 export const listConfigVersions = defineCall<Paging, Page<ConfigVersion>>("config.versions");
 
 export const configHandlers: Handlers = [
+  checking.handle((actor, { findings }) => {
+    for (const path of dormantPaths(actor, JSON.parse(documentOf(actor, currentVersion(actor))))) {
+      const problem = `${formatPath(path)} was stored before Covey used it. It takes effect once the config is stored again.`;
+      findings.push({ problem, fixed: false });
+    }
+  }),
   putConfig.handle(saveConfig),
   rollBackConfig.handle((actor, { version, ifVersion }, by) =>
     saveConfig(actor, { text: documentOf(actor, version), ifVersion }, by, version),

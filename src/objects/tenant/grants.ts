@@ -19,7 +19,7 @@ function readProviders(env: Env): Map<string, ProviderConfig> | string {
   return data ? new Map(Object.entries(data)) : `COVEY_PROVIDERS is wrong at ${error.issues[0]?.path.join(".")}.`;
 }
 
-/** A model without a price would escape the daily cap, so it is not offered. */
+/** A model without a price would escape the caps, so it is not offered. */
 export function grantedProviders(env: Env, names: string[] = []): Record<string, ProviderConfig> {
   const providers = names.length > 0 ? readProviders(env) : "";
   if (typeof providers === "string") return {};
@@ -39,9 +39,12 @@ function whyNotGrantable(env: Env, name: string): string | undefined {
   return `The provider "${name}" in COVEY_PROVIDERS must list its models, each with a cost.`;
 }
 
-export function assertGrantable(env: Env, { providers = [], dailyCapUsd }: OperatorSettings): void {
+export function assertGrantable(env: Env, { providers = [], dailyCapUsd, monthlyCapUsd }: OperatorSettings): void {
   for (const name of providers) {
-    const uncapped = dailyCapUsd === undefined ? "Granting a provider needs dailyCapUsd." : undefined;
+    const uncapped =
+      (dailyCapUsd ?? monthlyCapUsd) === undefined
+        ? "Granting a provider needs dailyCapUsd or monthlyCapUsd."
+        : undefined;
     const problem = whyNotGrantable(env, name) ?? uncapped;
     if (problem) throw new Refusal(400, "invalid_request", problem);
   }

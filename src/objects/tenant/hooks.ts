@@ -6,6 +6,8 @@ import type { Config } from "../../config/schema.ts";
 
 /** The config, a secret or the suspension has changed. `config` is there if it is new. */
 export const settingsChanged = defineHook<{ config?: Config }>("tenant.settingsChanged");
+/** The tenant reports to the registry: soon after its usage, tasks, config or terms have changed, and at its end. */
+export const reporting = defineHook<{ deleted: boolean }>("tenant.reporting");
 export const keyRevoked = defineHook<{ id: string; scope: string; name: string }>("tenant.keyRevoked");
 
 export interface Exported {

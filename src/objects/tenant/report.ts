@@ -5,6 +5,7 @@ import type { TenantSummary } from "../../api/tenants.ts";
 import { limits } from "../../limits/index.ts";
 import { tenantReported } from "../registry/protocol.ts";
 import { currentVersion } from "./config-versions.ts";
+import { reporting } from "./hooks.ts";
 import { existingRecord, isLocal, quotasOf } from "./record.ts";
 import { storedBytes } from "./stored-bytes.ts";
 import { hasOpenTasks } from "./task-directory.ts";
@@ -14,8 +15,15 @@ const reportDue = defineTimer("tenant.report");
 
 export function summaryOf(actor: Actor): TenantSummary {
   const id = tenantName(actor.self.tenant);
-  const { state, createdAt, providers = [], dailyCapUsd, allowPrivateUrls = isLocal(actor) } = existingRecord(actor);
-  const terms = { quotas: quotasOf(actor), providers, dailyCapUsd, allowPrivateUrls };
+  const {
+    state,
+    createdAt,
+    providers = [],
+    dailyCapUsd,
+    monthlyCapUsd,
+    allowPrivateUrls = isLocal(actor),
+  } = existingRecord(actor);
+  const terms = { quotas: quotasOf(actor), providers, dailyCapUsd, monthlyCapUsd, allowPrivateUrls };
   return { id, state, createdAt, version: currentVersion(actor), storedBytes: storedBytes(actor), ...terms };
 }
 
@@ -29,6 +37,7 @@ export function report(actor: Actor, { deleted = false } = {}): void {
       usage,
       deleted,
     });
+    actor.emit(reporting, { deleted });
     actor.timers.clear(reportDue);
   });
 }

@@ -5,11 +5,8 @@ import { Conditions, toPage } from "../../actor/paging.ts";
 import { addUsage, NO_USAGE } from "../../api/entries.ts";
 import type { Page } from "../../api/pages.ts";
 import type { UsageFilter, UsageRow } from "../../api/usage.ts";
-import type { Config } from "../../config/schema.ts";
-import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { USAGE_SUMS } from "../registry/protocol.ts";
 import type { UsageLine } from "./protocol.ts";
-import { liveRecord } from "./record.ts";
 import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("usage", [
@@ -51,24 +48,19 @@ export function takeUnreportedUsage(actor: Actor): Omit<UsageRow, "agentId">[] {
   return days.flatMap((day) => actor.db.all<UsageRow>(tables, query, day));
 }
 
-export function whyCapped(actor: Actor, { dailyBudget }: Config): TenantSnapshot["capped"] {
-  const { dailyCapUsd } = liveRecord(actor);
-  if (dailyCapUsd === undefined && !dailyBudget) return {};
-  unwritten.flush(actor);
+/** What has been used from that day on. It writes nothing. */
+export function usedSince(actor: Actor, day: string): { tokens: number; usd: number; operatorUsd: number } {
   const query = `SELECT total(input + output) AS tokens, total(usd) AS usd,
-    total(usd) FILTER (WHERE payer = 'operator') AS operatorUsd FROM usage WHERE day = ?`;
-  const today = new Date(actor.host.now()).toISOString().slice(0, 10);
-  const { tokens = 0, usd = 0, operatorUsd = 0 } = actor.db.first<Record<string, number>>(tables, query, today) ?? {};
-  const spent = (what: string): string => `${what} is spent for today. It starts again at 00:00 UTC.`;
-
-  const { tokens: mostTokens = Infinity, usd: mostUsd = Infinity } = dailyBudget ?? {};
-  if (tokens >= mostTokens || usd >= mostUsd) {
-    const reason = spent(`The config's dailyBudget of ${usd >= mostUsd ? `$${mostUsd}` : `${mostTokens} tokens`}`);
-    return { tenant: reason, operator: reason };
+    total(usd) FILTER (WHERE payer = 'operator') AS operatorUsd FROM usage WHERE day >= ?`;
+  let { tokens = 0, usd = 0, operatorUsd = 0 } = actor.db.first<Record<string, number>>(tables, query, day) ?? {};
+  for (const { usage, payer } of unwritten.list(actor).filter((line) => line.day >= day)) {
+    tokens += usage.input + usage.output;
+    usd += usage.usd ?? 0;
+    if (payer === "operator") operatorUsd += usage.usd ?? 0;
   }
-  return operatorUsd >= (dailyCapUsd ?? Infinity)
-    ? { operator: spent(`The operator's daily cap of $${dailyCapUsd}`) }
-    : {};
+  // Eight calls of $0.10 have reached $0.80, though their sum in binary has not.
+  const rounded = (sum: number): number => Number(sum.toFixed(9));
+  return { tokens, usd: rounded(usd), operatorUsd: rounded(operatorUsd) };
 }
 
 export const listUsage = defineCall<UsageFilter, Page<UsageRow>>("usage.list");
