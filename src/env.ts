@@ -14,6 +14,8 @@ export interface Env {
   COMPUTE?: Fetcher;
   /** The operator's key. */
   COVEY_ADMIN_KEY?: string;
+  /** Reads `/admin/metrics`, and nothing else. */
+  COVEY_METRICS_KEY?: string;
   /** Encrypts tenants' secrets. */
   COVEY_MASTER_KEY?: string;
   /** The master key before the last rotation. */

@@ -7,6 +7,7 @@ import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
 import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
+import metrics from "./metrics/index.ts";
 import runners from "./runners/index.ts";
 import web from "./web/index.ts";
 import workflows from "./workflows/index.ts";
@@ -24,4 +25,5 @@ export const defaultExtensions: readonly Extension[] = [
   audit,
   workflows,
   capCallbacks,
+  metrics,
 ];

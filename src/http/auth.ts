@@ -26,6 +26,12 @@ export function authenticateOperator(c: AppContext): void {
   c.set("key", { id: OPERATOR, scope: "admin" });
 }
 
+export function authenticateScraper(c: AppContext): void {
+  const [key, { COVEY_METRICS_KEY }] = [bearerOf(c), c.env];
+  if (isOperators(c, key) || (COVEY_METRICS_KEY && hashKey(key) === hashKey(COVEY_METRICS_KEY))) return;
+  throw new Refusal(401, "unauthorized", "This route needs COVEY_METRICS_KEY, or the operator's key.");
+}
+
 async function actForTenant(c: AppContext, name: string): Promise<void> {
   const access = await findAccess(c, name);
   if (!access) throw new Refusal(404, "not_found", "The header x-covey-tenant names no tenant.");

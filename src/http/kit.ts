@@ -8,7 +8,7 @@ import type { Scope } from "../api/credentials.ts";
 import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import { countRequest, findAccess } from "./access.ts";
-import { authenticate, authenticateOperator } from "./auth.ts";
+import { authenticate, authenticateOperator, authenticateScraper } from "./auth.ts";
 import { type AppContext, type AppEnv, callerOf } from "./context.ts";
 import { invalidRequest } from "./errors.ts";
 import { answerWithWarnings } from "./warnings.ts";
@@ -72,6 +72,7 @@ export function startsWork(scope: Scope = "write"): Guard {
 }
 
 export const operatorOnly: Guard = guard("operator", [], authenticateOperator);
+export const operatorOrScraper: Guard = guard("operator", [], authenticateScraper);
 
 /** Refuses new work for a tenant that is suspended, full or over its rate. A stop should not have to pass it. */
 export function admitWork(c: AppContext): void {

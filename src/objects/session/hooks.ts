@@ -1,4 +1,5 @@
 import { defineHook } from "../../actor/handlers.ts";
+import type { ModelReply, ModelRequest } from "../../models/types.ts";
 import type { InboxItem } from "./inbox.ts";
 import type { EndedRun, Run } from "./state.ts";
 import type { SpawnToolArgs } from "./subagents/parent/spawn-args.ts";
@@ -19,6 +20,17 @@ export const itemDropped = defineHook<InboxItem>("inbox.dropped");
 
 /** `sessions_spawn` was called with `collect`. The extension that has collector children answers for the tool. */
 export const spawningCollector = defineHook<{ args: SpawnToolArgs; inTurn: boolean }, ToolResult>("spawn.collector");
+
+export interface ModelCall {
+  request: ModelRequest;
+  /** A failure's message is free of secrets. */
+  reply: ModelReply;
+  startedAtMs: number;
+}
+
+/** One attempt on one model has ended, and the run has yet to act on it. */
+export const modelCalled = defineHook<ModelCall>("model.called");
+
 /** In the requester, whenever a child's record is stored. */
 export const childChanged = defineHook<Child>("child.changed");
 /** In the requester, once for each child, whatever its outcome and whether or not it is still wanted. */

@@ -1,6 +1,8 @@
 import { defineHook } from "../../actor/handlers.ts";
 import type { Page } from "../../api/pages.ts";
+import type { Task } from "../../api/records.ts";
 import type { Config } from "../../config/schema.ts";
+import type { UsageLine } from "./protocol.ts";
 
 // What extensions can follow in the `Tenant` object. Each runs in the transaction that made the change.
 
@@ -8,6 +10,9 @@ import type { Config } from "../../config/schema.ts";
 export const settingsChanged = defineHook<{ config?: Config }>("tenant.settingsChanged");
 /** The tenant reports to the registry: soon after its usage, tasks, config or terms have changed, and at its end. */
 export const reporting = defineHook<{ deleted: boolean }>("tenant.reporting");
+export const usageCounted = defineHook<UsageLine>("tenant.usageCounted");
+/** The directory has learnt that a task has ended. */
+export const taskEnded = defineHook<Task>("tenant.taskEnded");
 export const keyRevoked = defineHook<{ id: string; scope: string; name: string }>("tenant.keyRevoked");
 
 export interface Exported {

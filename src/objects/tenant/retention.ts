@@ -7,6 +7,7 @@ import type { Config } from "../../config/schema.ts";
 import { configOf } from "./config-versions.ts";
 import { eraseWith } from "./deletion.ts";
 import { expireSession } from "./protocol.ts";
+import { reportSoon } from "./report.ts";
 import { forgetSession, oldestArchived } from "./session-directory.ts";
 import { hasStored, recordStoredBytes } from "./stored-bytes.ts";
 import { forgetTasksOf } from "./task-directory.ts";
@@ -39,6 +40,7 @@ async function expire(actor: Actor, key: string): Promise<void> {
     for (const address of erased) recordStoredBytes(actor, address, 0);
     forgetSession(actor, key);
     forgetTasksOf(actor, key);
+    reportSoon(actor);
     audit(actor, "retention", "session.erased", key);
   });
 }

@@ -4,6 +4,7 @@ import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page } from "../../api/pages.ts";
 import type { Task, TaskHandover, TaskProgress } from "../../api/records.ts";
 import type { TaskFilter } from "../../api/tasks.ts";
+import { taskEnded } from "./hooks.ts";
 import type { TaskUpdate } from "./protocol.ts";
 import { listedSession, recordSessionId } from "./session-directory.ts";
 import { WriteBehind } from "./write-behind.ts";
@@ -83,7 +84,9 @@ export function recordTask(actor: Actor, update: TaskUpdate): Task | undefined {
   if (JSON.stringify(merged) === JSON.stringify(known)) return undefined;
   unwritten.put(actor, merged);
   if (!known && sessionId !== runId) recordSessionId(actor, sessionId, sessionKey);
-  return taskOf(merged);
+  const task = taskOf(merged);
+  if (task.state === "ended" && known?.progress.state !== "ended") actor.emit(taskEnded, task);
+  return task;
 }
 
 function write(actor: Actor, update: TaskUpdate): void {
@@ -202,4 +205,19 @@ export function hasOpenTasks(actor: Actor): boolean {
   return TROUBLED.some((open) =>
     actor.db.first(tables, `SELECT 1 FROM tasks WHERE ${open} AND ${others} LIMIT 1`, runIds),
   );
+}
+
+export type OpenTask = Pick<Task, "state" | "lastProgressAt"> & { waitingOn?: string | null };
+
+/** The tasks that are unended, and as "ended" those that are undelivered. It writes nothing. */
+export function openTasks(actor: Actor): OpenTask[] {
+  const waiting = unwritten.list(actor).map(taskOf);
+  const query = (open: string): string => `SELECT state, record ->> '$.progress.waitingOn' AS waitingOn,
+    record ->> '$.progress.lastProgressAt' AS lastProgressAt FROM tasks
+    WHERE ${open} AND run_id NOT IN (SELECT value FROM json_each(?))`;
+  const runIds = JSON.stringify(waiting.map(({ runId }) => runId));
+  return [
+    ...waiting.filter(({ state, delivery }) => state !== "ended" || delivery === "undelivered"),
+    ...TROUBLED.flatMap((open) => actor.db.all<OpenTask>(tables, query(open), runIds)),
+  ];
 }

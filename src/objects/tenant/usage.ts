@@ -6,6 +6,7 @@ import { addUsage, NO_USAGE } from "../../api/entries.ts";
 import type { Page } from "../../api/pages.ts";
 import type { UsageFilter, UsageRow } from "../../api/usage.ts";
 import { USAGE_SUMS } from "../registry/protocol.ts";
+import { usageCounted } from "./hooks.ts";
 import type { UsageLine } from "./protocol.ts";
 import { WriteBehind } from "./write-behind.ts";
 
@@ -25,6 +26,7 @@ const unwritten = new WriteBehind<UsageLine>("usage.unwritten", keyOf, write);
 export function recordUsage(actor: Actor, line: UsageLine): void {
   const { calls = 0, usage = NO_USAGE } = unwritten.get(actor, keyOf(line)) ?? {};
   unwritten.put(actor, { ...line, calls: calls + line.calls, usage: addUsage(usage, line.usage) });
+  actor.emit(usageCounted, line);
 }
 
 function write(actor: Actor, { day, agentId, model, payer, calls, usage }: UsageLine): void {

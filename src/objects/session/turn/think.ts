@@ -3,6 +3,7 @@ import { hideSecrets } from "../../../config/secrets.ts";
 import { resolveModel } from "../../../models/catalog.ts";
 import type { ModelInfo, ModelReply, ModelRequest } from "../../../models/types.ts";
 import { VisibleStream } from "../../../text/tokens.ts";
+import { modelCalled } from "../hooks.ts";
 import { endRun } from "../lifecycle.ts";
 import { sessionModels, sessionThinking } from "../models.ts";
 import { recordUsage } from "../publish.ts";
@@ -80,14 +81,17 @@ async function call(
     cacheKey: sessionId,
     signal: turn.signal,
   };
-  const reply = await session.parts.callModel(request, { tenant: session.tenant, ai: session.host.env.AI });
+  const startedAtMs = session.host.now();
+  const given = await session.parts.callModel(request, { tenant: session.tenant, ai: session.host.env.AI });
+  const reply = given.ok ? given : { ...given, message: hideSecrets(given.message, session.tenant) };
   commit(session, turn, () => {
     if (reply.ok) {
       recordUsage(session, model, reply.usage);
       session.updateRun({ lastProgressAtMs: session.host.now(), recovery: undefined });
     }
     chargeCall(session, plan, reply);
-    store(reply.ok ? reply : { ...reply, message: hideSecrets(reply.message, session.tenant) }, plan);
+    session.emit(modelCalled, { request, reply, startedAtMs });
+    store(reply, plan);
   });
 }
 
