@@ -18,6 +18,7 @@ const ELSEWHERE: Record<string, string> = {
   progress: "See [Chat channels](channels.md).",
   acp: "See [ACP](acp.md).",
   runners: "See [Runners](runners.md).",
+  diagnostics: "See [Monitoring](monitoring.md#traces).",
   cron: "See [Cron](cron.md).",
 };
 

@@ -9,6 +9,7 @@ import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
 import metrics from "./metrics/index.ts";
 import runners from "./runners/index.ts";
+import traces from "./traces/index.ts";
 import web from "./web/index.ts";
 import workflows from "./workflows/index.ts";
 
@@ -26,4 +27,5 @@ export const defaultExtensions: readonly Extension[] = [
   workflows,
   capCallbacks,
   metrics,
+  traces,
 ];

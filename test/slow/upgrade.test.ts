@@ -17,6 +17,7 @@ import {
   until,
   use,
 } from "../support/index.ts";
+import { startReceiver } from "../support/receiver.ts";
 
 test("work that the last release left in flight goes on", async () => {
   let isUpgraded = false;
@@ -113,4 +114,24 @@ test.each([
   for (const { sessionId, sessionKey } of tasks)
     expect((await covey.get(`/v1/sessions/${sessionId}`)).key).toBe(sessionKey);
   expect(["R_middle", "R_a"].map((result) => count(model.of("parent").at(-1).heard, result))).toEqual([1, 1]);
+});
+
+test("keys that the last release ignored take effect once the config is stored again", async () => {
+  const [model, collector] = [await startModel(() => say("fine")), await startReceiver()];
+  const diagnostics = { otel: { enabled: true, endpoint: collector.url } };
+  const config = modelConfig(model, { diagnostics, monthlyBudget: { tokens: 2000 } });
+  const covey = await startCovey({ config, entry: releasedWorker() });
+  onTestFinished(() => Promise.all([covey.close(), model.close(), collector.close()]));
+  await covey.restart({ entry: undefined });
+  await covey.ask("hello");
+  const { findings } = await covey.expectAtRest();
+  expect(findings.map(({ problem }) => problem.split(" ")[0])).toEqual(["monthlyBudget", "diagnostics.otel"]);
+  expect(collector.at("/v1/traces")).toEqual([]);
+
+  expect(await covey.configure(config)).toMatchObject({ version: 2 });
+  expect(await covey.configure(config)).toMatchObject({ version: 2 });
+  await covey.restart();
+  await covey.ask("hello");
+  expect((await covey.expectAtRest()).findings).toEqual([]);
+  expect(collector.at("/v1/traces")).toHaveLength(1);
 });

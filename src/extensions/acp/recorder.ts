@@ -2,6 +2,7 @@ import type { ToolCallContent, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { textParts } from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import { limits } from "../../limits/index.ts";
+import { toolCalled } from "../../objects/session/hooks.ts";
 import { excerpt } from "../../objects/session/outputs.ts";
 import type { Session } from "../../objects/session/session.ts";
 import type { Run } from "../../objects/session/state.ts";
@@ -99,7 +100,9 @@ export class Recorder {
     const part = { type: "toolCall" as const, id: callId, name, input: written };
     append(session, { role: "assistant", parts: [part], model: this.#model });
     const parts = textParts(hideSecrets(output, session.tenant));
-    const { seq } = append(session, { role: "tool", callId, name, parts, isError, startedAtMs });
+    const result = { role: "tool" as const, callId, name, parts, isError, startedAtMs };
+    const { seq } = append(session, result);
+    session.emit(toolCalled, { input: written, result });
     if (!session.run) return;
     const counts = session.run.toolCounts ?? {};
     this.#countStep({

@@ -1,4 +1,5 @@
 import { defineHook } from "../../actor/handlers.ts";
+import type { ToolMessage } from "../../api/entries.ts";
 import type { ModelReply, ModelRequest } from "../../models/types.ts";
 import type { InboxItem } from "./inbox.ts";
 import type { EndedRun, Run } from "./state.ts";
@@ -30,6 +31,8 @@ export interface ModelCall {
 
 /** One attempt on one model has ended, and the run has yet to act on it. */
 export const modelCalled = defineHook<ModelCall>("model.called");
+/** A tool call's result has been stored. `input` is the call's arguments, as they were written. */
+export const toolCalled = defineHook<{ input: string; result: ToolMessage }>("tool.called");
 
 /** In the requester, whenever a child's record is stored. */
 export const childChanged = defineHook<Child>("child.changed");

@@ -1,5 +1,6 @@
 import { type AssistantMessage, type ToolCallPart, textParts, toolCallsOf } from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
+import { toolCalled } from "./hooks.ts";
 import { bounded } from "./outputs.ts";
 import type { Session } from "./session.ts";
 import type { CallState, Run } from "./state.ts";
@@ -39,7 +40,9 @@ export function storeResult(session: Session, call: OpenCall, result: ToolResult
     const text = hideSecrets(part.text, session.tenant);
     return { ...part, text: name === "read_more" ? text : bounded(session, text) };
   });
-  const { seq, atMs } = append(session, { role: "tool", callId: id, name, parts: fitted, isError, startedAtMs });
+  const result = { role: "tool" as const, callId: id, name, parts: fitted, isError, startedAtMs };
+  const { seq, atMs } = append(session, result);
+  session.emit(toolCalled, { input: call.part.input, result });
   setCallState(session, call, "done");
   const counts = session.run?.toolCounts ?? {};
   const toolCounts = isError ? counts : { ...counts, [name]: (counts[name] ?? 0) + 1 };

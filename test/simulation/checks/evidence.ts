@@ -51,6 +51,7 @@ export async function gather(world: World, client: Client, deeds: Deed[]) {
     tasks: tasks.map((task) => ({ ...task, args: spawns.find(({ args }) => args?.task === task.task)?.args ?? {} })),
     sessions: await client.sessions(),
     auditLog: await client.auditLog(),
+    health: await client.health(),
     files: await client.files(),
     promptFiles: await client.promptFiles(),
     /** Whole, by session key. */

@@ -1,6 +1,5 @@
 import { textOf } from "../../../src/api/entries.ts";
 import { STATUS } from "../../../src/objects/session/subagents/parent/event.ts";
-import { auditedOnce } from "./audit-log.ts";
 import {
   killedByRequesterAtMs,
   lostAtMs,
@@ -16,6 +15,7 @@ import {
 } from "./causes.ts";
 import type { Evidence } from "./evidence.ts";
 import { archivedInTime, configsApply, filesHold, quotasHold, UNCERTAIN } from "./features.ts";
+import { auditedOnce, metricsHold } from "./monitoring.ts";
 
 // Each check yields what is wrong. The numbers are those of the promises in docs/concepts.md.
 
@@ -428,6 +428,7 @@ const CHECKS = {
   archive: archivedInTime,
   config: configsApply,
   files: filesHold,
+  metrics: metricsHold,
   quotas: quotasHold,
   silence: neverSilent,
   "cut-off calls": cutCallsUnmade,

@@ -1,10 +1,11 @@
-import { agentOf, agentWorkspace, sandboxOwner, sessionAddress, TENANT } from "../../../src/actor/address.ts";
+import { agentOf, agentWorkspace, REGISTRY, sandboxOwner, sessionAddress, TENANT } from "../../../src/actor/address.ts";
 import { ask } from "../../../src/actor/ask.ts";
 import { readTenant } from "../../../src/actor/configured-actor.ts";
 import { listEntries } from "../../../src/extensions/audit/objects.ts";
 import { requireAccount } from "../../../src/extensions/channels/accounts.ts";
 import { admit } from "../../../src/extensions/channels/admit.ts";
 import { readMessage } from "../../../src/extensions/channels/webhook/events.ts";
+import { readHealth } from "../../../src/extensions/metrics/health.ts";
 import { exportTenant } from "../../../src/http/transfer/export.ts";
 import { importTenant } from "../../../src/http/transfer/import.ts";
 import { limits } from "../../../src/limits/index.ts";
@@ -183,6 +184,10 @@ export class Client {
 
   async auditLog() {
     return (await this.ask(TENANT, listEntries, { limit: 500 })).data;
+  }
+
+  async health() {
+    return (await this.#insist(() => ask(this.#worker, { tenant: "", address: REGISTRY }, readHealth, [this.name])))[0];
   }
 
   async tasks() {

@@ -8,3 +8,11 @@ export function* auditedOnce({ auditLog, deeds }: Evidence) {
     if (entries !== resets.length) yield `${sessionKey} was reset ${resets.length} times, in ${entries} entries.`;
   }
 }
+
+/** At rest, what a scrape would show is what the tenant's lists show. */
+export function* metricsHold({ health, listed }: Evidence) {
+  const ended = Object.values<number>(health.outcomes).reduce((sum, count) => sum + count, 0);
+  const undelivered = listed.filter(({ delivery }) => delivery === "undelivered").length;
+  if (health.unended.length > 0 || health.undelivered !== undelivered || ended !== listed.length)
+    yield `Of ${listed.length} tasks, ${undelivered} are undelivered, and the metrics have ${JSON.stringify(health)}.`;
+}
