@@ -1,4 +1,4 @@
-import { kindOf, type ObjectKind, objectName, type Target } from "../src/actor/address.ts";
+import { jurisdictionOf, kindOf, type ObjectKind, objectName, REGISTRY, type Target } from "../src/actor/address.ts";
 import type { Ack, Batch, Network } from "../src/actor/host.ts";
 import type { Env } from "../src/env.ts";
 import { setPrivateNetwork } from "../src/net/private-network.ts";
@@ -25,7 +25,13 @@ const shared = new Map<string, unknown>();
 export function createNetwork(env: Env): Network {
   setPrivateNetwork(env.PRIVATE_NETWORK);
   // A stub that has thrown stays broken, so each call takes a new one.
-  const stub = (to: Target): Stub => env[BINDINGS[kindOf(to.address)]].getByName(objectName(to)) as unknown as Stub;
+  const stub = (to: Target): Stub => {
+    const namespace = env[BINDINGS[kindOf(to.address)]];
+    const jurisdiction = to.address === REGISTRY ? undefined : jurisdictionOf(to.tenant);
+    return (jurisdiction ? namespace.jurisdiction(jurisdiction) : namespace).getByName(
+      objectName(to),
+    ) as unknown as Stub;
+  };
   return {
     now: () => Date.now(),
     shared,

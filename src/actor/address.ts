@@ -1,10 +1,15 @@
+import type { Jurisdiction } from "../api/tenants.ts";
+
 export type ObjectKind = "session" | "lane" | "tenant" | "registry" | "workspace" | "gateway";
 
 /** Names an object within a tenant. It cannot name another tenant's. */
 export type Address = `${ObjectKind}:${string}`;
 
 export interface Target {
-  /** The tenant's internal id, `<name>.<random>`. The bare name reaches only the `Tenant` object. */
+  /**
+   * The tenant's internal id: `<name>.<random>`, or `<name>@<jurisdiction>.<random>`.
+   * The part before the dot, its site, reaches only the `Tenant` object.
+   */
   tenant: string;
   address: Address;
 }
@@ -25,13 +30,26 @@ export function keyOf(address: Address): string {
 }
 
 export function tenantName(tenant: string): string {
+  return tenant.split(/[.@]/, 1)[0] as string;
+}
+
+export function siteOf(tenant: string): string {
   return tenant.split(".", 1)[0] as string;
+}
+
+export function siteIn(name: string, jurisdiction: Jurisdiction | undefined): string {
+  return jurisdiction ? `${name}@${jurisdiction}` : name;
+}
+
+/** Every address holds it, so no object of the tenant can be reached, or made, outside it. */
+export function jurisdictionOf(tenant: string): Jurisdiction | undefined {
+  return siteOf(tenant).split("@")[1] as Jurisdiction | undefined;
 }
 
 /** A key holds only its tenant's name, so the `Tenant` object, which knows the internal id, is found by that. */
 export function objectName({ tenant, address }: Target): string {
   if (address === REGISTRY) return "v1/registry";
-  return address === TENANT ? `v1/${tenantName(tenant)}/tenant` : `v1/${tenant}/${keyOf(address)}`;
+  return address === TENANT ? `v1/${siteOf(tenant)}/tenant` : `v1/${tenant}/${keyOf(address)}`;
 }
 
 const AGENT = "workspace:workspace:";

@@ -14,6 +14,9 @@ export const quotasSchema = z.strictObject({
   workflowAgents: ceiling.describe("Agents in one workflow or batch"),
 });
 
+const jurisdictionSchema = z.enum(["eu", "us", "fedramp", "fedramp-high"]);
+export type Jurisdiction = z.infer<typeof jurisdictionSchema>;
+
 export const tenantSummarySchema = z.object({
   id: z.string(),
   state: z.enum(["active", "suspended", "deleting"]),
@@ -25,6 +28,7 @@ export const tenantSummarySchema = z.object({
   dailyCapUsd: z.number().optional(),
   monthlyCapUsd: z.number().optional(),
   allowPrivateUrls: z.boolean(),
+  jurisdiction: jurisdictionSchema.optional(),
 });
 export type TenantSummary = z.infer<typeof tenantSummarySchema>;
 
@@ -51,6 +55,9 @@ export const tenantParams = z.object({ id });
 
 const setupSchema = z.strictObject({
   ...operatorSettingsSchema.shape,
+  jurisdiction: jurisdictionSchema
+    .optional()
+    .describe("Where Cloudflare keeps and runs its objects. It cannot be changed"),
   config: z
     .union([z.string(), z.looseObject({})])
     .optional()

@@ -1,11 +1,11 @@
-import { REGISTRY, TENANT, tenantName } from "../actor/address.ts";
+import { REGISTRY, siteOf, TENANT, tenantName } from "../actor/address.ts";
 import { ask } from "../actor/ask.ts";
 import { rememberTenant } from "../actor/configured-actor.ts";
 import type { Call } from "../actor/handlers.ts";
 import type { Network } from "../actor/host.ts";
 import { defineCache } from "../actor/shared-cache.ts";
 import type { Deed } from "../api/audit.ts";
-import { TENANT_ID } from "../api/tenants.ts";
+import { type Jurisdiction, TENANT_ID } from "../api/tenants.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { isOneMachine } from "../env.ts";
 import { limits } from "../limits/index.ts";
@@ -13,6 +13,7 @@ import { hasTenant } from "../objects/registry/protocol.ts";
 import { type Access, readAccess } from "../objects/tenant/access.ts";
 import { Meter } from "../objects/tenant/meter.ts";
 import { recordDeed } from "../objects/tenant/protocol.ts";
+import { locateTenant } from "../objects/tenant/signpost.ts";
 import { isGone, Refusal } from "../refusal.ts";
 import { type AppContext, callerOf } from "./context.ts";
 
@@ -45,6 +46,11 @@ export async function mayExist(c: AppContext, name: string): Promise<boolean> {
   return TENANT_ID.test(name) && (!isOneMachine(c.env) || askRegistry(c, hasTenant, name));
 }
 
+/** The site of a tenant's `Tenant` object. With a jurisdiction, it binds a free name to that. */
+export function locate(network: Network, name: string, jurisdiction?: Jurisdiction): Promise<string> {
+  return ask(network, { tenant: name, address: TENANT }, locateTenant, jurisdiction);
+}
+
 export async function findAccess(
   c: AppContext,
   name: string,
@@ -54,22 +60,29 @@ export async function findAccess(
   const known = knownTenants(network).get(name);
   if (known && network.now() - known.readAtMs < maxAgeMs) return known.access;
   if (!(await mayExist(c, name))) return undefined;
-  try {
-    return await refresh(network, name, known?.access);
-  } catch (error) {
-    if (!isGone(error)) throw error;
-    knownTenants(network).delete(name);
-    return undefined;
+  const readAt = (site: string): Promise<Access | undefined> =>
+    refresh(network, site, known?.access).catch((error: unknown) => {
+      if (!isGone(error)) throw error;
+      return undefined;
+    });
+  const site = known ? siteOf(known.access.snapshot.uid) : name;
+  let access = await readAt(site);
+  if (!access && site === name) {
+    const elsewhere = await locate(network, name);
+    if (elsewhere !== name) access = await readAt(elsewhere);
   }
+  if (!access) knownTenants(network).delete(name);
+  return access;
 }
 
-async function refresh(network: Network, name: string, old: Access | undefined): Promise<Access> {
+async function refresh(network: Network, site: string, old: Access | undefined): Promise<Access> {
+  const name = tenantName(site);
   const startedAtMs = network.now();
   const counted = countsOf(network).get(name);
   const { unreported: requests = 0, changes = 0 } = counted ?? {};
   if (counted) counted.unreported = 0;
   const has = old && { uid: old.snapshot.uid, revision: old.snapshot.revision };
-  const read = await ask(network, { tenant: name, address: TENANT }, readAccess, { has, requests });
+  const read = await ask(network, { tenant: site, address: TENANT }, readAccess, { has, requests });
   const { keys, snapshot } = (read.access ?? old) as Access;
   const access = { keys, snapshot: { ...snapshot, ...read.quotaStatus } };
 

@@ -13,6 +13,7 @@ const options = {
   providers: { type: "string", description: 'Which of COVEY_PROVIDERS it may use, with commas between; "" for none' },
   "daily-cap": { type: "string", description: "What those may cost in a UTC day, in dollars" },
   "monthly-cap": { type: "string", description: "And in a calendar month" },
+  jurisdiction: { type: "string", description: "create: where Cloudflare keeps its data, such as eu" },
   "private-urls": { type: "string", description: "allow or refuse private addresses in its config" },
   yes: { type: "boolean", description: "delete: confirm that all of the tenant's data is to be erased" },
 } as const;
@@ -37,6 +38,7 @@ function termsOf({ flags }: TenantsContext): object {
     providers: providers?.split(",").flatMap((name) => name.trim() || []),
     dailyCapUsd: cap === undefined ? undefined : numberIn(cap, "--daily-cap"),
     monthlyCapUsd: monthlyCap === undefined ? undefined : numberIn(monthlyCap, "--monthly-cap"),
+    jurisdiction: flags.jurisdiction,
     allowPrivateUrls: privateUrls && privateUrls === "allow",
   };
 }

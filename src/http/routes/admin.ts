@@ -1,7 +1,7 @@
 import type { Call } from "../../actor/handlers.ts";
 import { keyRequestSchema } from "../../api/credentials.ts";
 import { pageOf, pagingQuery } from "../../api/pages.ts";
-import type { TenantSetup } from "../../api/tenants.ts";
+import type { Jurisdiction, TenantSetup } from "../../api/tenants.ts";
 import {
   changedTenantSchema,
   madeTenantSchema,
@@ -14,7 +14,7 @@ import { listTenants } from "../../objects/registry/protocol.ts";
 import { hashKey, mintKey, type NewKey, tenantOfKey } from "../../objects/tenant/keys.ts";
 import { describeTenant, type Setup, setUpTenant } from "../../objects/tenant/lifecycle.ts";
 import { Refusal } from "../../refusal.ts";
-import { askRegistry, changeTenant, mayExist } from "../access.ts";
+import { askRegistry, changeTenant, locate, mayExist } from "../access.ts";
 import {
   type AppContext,
   createRoute,
@@ -26,8 +26,24 @@ import {
 } from "../kit.ts";
 import { issuedKey, issueKey } from "./keys.ts";
 
-function setupOf({ config, secrets, ...terms }: TenantSetup): Omit<Setup, "isNew"> {
+function setupOf({ config, secrets, jurisdiction: _, ...terms }: TenantSetup): Omit<Setup, "isNew"> {
   return { terms, secrets, config: typeof config === "object" ? JSON.stringify(config) : config };
+}
+
+/** Outside Cloudflare, workerd throws at the mention of one. */
+function assertKnownHere(c: AppContext, jurisdiction: Jurisdiction): void {
+  try {
+    c.env.TENANT.jurisdiction(jurisdiction);
+  } catch {
+    const message =
+      "jurisdiction: Only a deployment on Cloudflare has it. `covey dev` and `covey serve` keep all data on their machine.";
+    throw new Refusal(400, "invalid_request", message);
+  }
+}
+
+function siteFor(c: AppContext, id: string, { jurisdiction }: TenantSetup): Promise<string> {
+  if (jurisdiction) assertKnownHere(c, jurisdiction);
+  return locate(c.var.network, id, jurisdiction);
 }
 
 function localKey(c: AppContext, tenantId: string, key: string): NewKey {
@@ -52,7 +68,7 @@ export async function manageTenant<Args, Result>(
   args: Args,
 ): Promise<Result> {
   if (!(await mayExist(c, tenantId))) throw new Refusal(404, "not_found", `There is no tenant "${tenantId}".`);
-  return changeTenant(c, call, args, tenantId);
+  return changeTenant(c, call, args, await locate(c.var.network, tenantId));
 }
 
 export const adminRoutes = createRouter();
@@ -73,7 +89,8 @@ adminRoutes.openapi(
       c,
       setUpTenant,
       { ...setupOf(setup), isNew: true, key: stored },
-      id,
+      // Without a jurisdiction, a name that belongs to one is refused.
+      setup.jurisdiction ? await siteFor(c, id, setup) : id,
     );
     return c.json({ id, key, version, warnings }, 201);
   },
@@ -95,7 +112,12 @@ adminRoutes.openapi(
     const { id } = c.req.valid("param");
     const { key: chosen, ...setup } = c.req.valid("json");
     const key = chosen === undefined ? undefined : localKey(c, id, chosen);
-    const { version, warnings } = await changeTenant(c, setUpTenant, { ...setupOf(setup), isNew: false, key }, id);
+    const { version, warnings } = await changeTenant(
+      c,
+      setUpTenant,
+      { ...setupOf(setup), isNew: false, key },
+      await siteFor(c, id, setup),
+    );
     return c.json({ id, version, warnings }, 200);
   },
 );

@@ -1,4 +1,4 @@
-import { TENANT } from "../../actor/address.ts";
+import { siteIn, TENANT } from "../../actor/address.ts";
 import { ask } from "../../actor/ask.ts";
 import { resealedSchema } from "../../api/credentials.ts";
 import { pageOf } from "../../api/pages.ts";
@@ -85,8 +85,13 @@ operationsRoutes.openapi(
   async (c) => {
     const { after, ...filter } = c.req.valid("query");
     const { data, next } = await askRegistry(c, listTenants, { after, limit: TENANTS_A_PAGE, withOpenTasks: true });
-    const tasks = data.map(async ({ id: tenant }) => {
-      const found = await ask(c.var.network, { tenant, address: TENANT }, listTroubledTasks, filter);
+    const tasks = data.map(async ({ id: tenant, jurisdiction }) => {
+      const found = await ask(
+        c.var.network,
+        { tenant: siteIn(tenant, jurisdiction), address: TENANT },
+        listTroubledTasks,
+        filter,
+      );
       return found.map((task) => ({ tenant, ...task }));
     });
     return c.json({ data: (await Promise.all(tasks)).flat(), next }, 200);

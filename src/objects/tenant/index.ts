@@ -10,6 +10,7 @@ import { promptFilesHandlers } from "./prompt-files.ts";
 import { reportHandlers } from "./report.ts";
 import { retentionHandlers } from "./retention.ts";
 import { secretsHandlers } from "./secrets.ts";
+import { signpostHandlers } from "./signpost.ts";
 import { suspensionHandlers } from "./suspension.ts";
 import { transferHandlers } from "./transfer.ts";
 import { treeStream } from "./tree-stream.ts";
@@ -17,6 +18,7 @@ import { usageHandlers } from "./usage.ts";
 
 export const tenantHandlers: Handlers = [
   ...lifecycleHandlers,
+  ...signpostHandlers,
   ...accessHandlers,
   ...keysHandlers,
   ...secretsHandlers,

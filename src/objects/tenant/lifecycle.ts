@@ -1,5 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
-import { REGISTRY, tenantName } from "../../actor/address.ts";
+import { REGISTRY, siteOf, tenantName } from "../../actor/address.ts";
 import { audit } from "../../actor/audit.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Caller } from "../../api/audit.ts";
@@ -13,6 +13,7 @@ import { recordDeed } from "./protocol.ts";
 import { liveRecord, revise, tenantRecord } from "./record.ts";
 import { report, summaryOf } from "./report.ts";
 import { sealSecrets, storeSecrets } from "./secrets.ts";
+import { assertNoSignpost } from "./signpost.ts";
 
 export interface Setup {
   /** Refuse if the tenant exists. */
@@ -28,7 +29,7 @@ export const setUpTenant = defineCall<Setup, Saved>("tenant.setUp");
 export const describeTenant = defineCall<void, TenantSummary>("tenant.describe");
 
 export function newUid(actor: Actor): string {
-  return `${tenantName(actor.self.tenant)}.${actor.host.uuid().replaceAll("-", "").slice(-16)}`;
+  return `${siteOf(actor.self.tenant)}.${actor.host.uuid().replaceAll("-", "").slice(-16)}`;
 }
 
 function assertAvailable(actor: Actor, isNew: boolean): void {
@@ -57,6 +58,7 @@ async function setUp(actor: Actor, setup: Setup, by?: Caller): Promise<Saved> {
   const secrets = await sealSecrets(actor, uid, { ...setup.secrets, ...loaded?.secrets });
   // Another request made or deleted the tenant meanwhile.
   if (actor.incarnation !== incarnation) return setUp(actor, setup, by);
+  assertNoSignpost(actor);
   if (!before) await actor.erase(uid);
 
   const saved = db.transact(() => {

@@ -1,5 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
-import { REGISTRY, tenantName } from "../../actor/address.ts";
+import { jurisdictionOf, REGISTRY, tenantName } from "../../actor/address.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import type { TenantSummary } from "../../api/tenants.ts";
 import { limits } from "../../limits/index.ts";
@@ -23,7 +23,14 @@ export function summaryOf(actor: Actor): TenantSummary {
     monthlyCapUsd,
     allowPrivateUrls = isLocal(actor),
   } = existingRecord(actor);
-  const terms = { quotas: quotasOf(actor), providers, dailyCapUsd, monthlyCapUsd, allowPrivateUrls };
+  const terms = {
+    quotas: quotasOf(actor),
+    providers,
+    dailyCapUsd,
+    monthlyCapUsd,
+    allowPrivateUrls,
+    jurisdiction: jurisdictionOf(actor.self.tenant),
+  };
   return { id, state, createdAt, version: currentVersion(actor), storedBytes: storedBytes(actor), ...terms };
 }
 
