@@ -36,3 +36,11 @@ export const keyHolderSchema = z.object({
   scope: scopeSchema,
 });
 export type KeyHolder = z.infer<typeof keyHolderSchema>;
+
+export const resealQuery = z.object({
+  fingerprint: z
+    .string()
+    .regex(/^[\da-f]{16}$/, "A fingerprint is 16 hexadecimal digits")
+    .optional()
+    .describe("The first 16 hexadecimal digits of the SHA-256 of the new master key"),
+});

@@ -1,6 +1,7 @@
 import type { Resealed } from "../../api/credentials.ts";
 import type { TenantTask } from "../../api/tasks.ts";
 import type { Deletion, MadeTenant, TenantSummary } from "../../api/tenants.ts";
+import { fingerprintOf } from "../../objects/tenant/master-key.ts";
 import { type Context, defineCommand, required, runAction, UsageError } from "../command.ts";
 import { table } from "../format.ts";
 
@@ -68,7 +69,7 @@ export default defineCommand({
     "covey tenants show|suspend|resume <id>",
     "covey tenants delete <id> --yes",
     "covey tenants stuck      (stuck and undelivered tasks of all tenants)",
-    "covey tenants reseal     (after a new master key)",
+    "covey tenants reseal     (after a new master key, with that key in COVEY_MASTER_KEY)",
   ].join("\n"),
   options,
   run: runAction<typeof options>({
@@ -111,9 +112,14 @@ export default defineCommand({
     },
 
     async reseal({ admin, print }) {
+      const { COVEY_MASTER_KEY } = process.env;
+      const query = COVEY_MASTER_KEY ? `?fingerprint=${fingerprintOf(COVEY_MASTER_KEY)}` : "";
+      if (!query)
+        console.error("Set COVEY_MASTER_KEY to the new key here too, to be sure that the service already runs it.");
       const results: (Resealed & { id: string })[] = [];
       for (const { id, state } of await admin().list<TenantSummary>("/admin/tenants")) {
-        if (state !== "deleting") results.push({ id, ...(await admin().post<Resealed>(`${pathOf(id)}/reseal`)) });
+        if (state !== "deleting")
+          results.push({ id, ...(await admin().post<Resealed>(`${pathOf(id)}/reseal${query}`)) });
       }
       const rows = results.map((it) => [it.id, it.secrets, it.unreadable]);
       print(results, table([["TENANT", "SEALED", "UNREADABLE"], ...rows]));

@@ -1,20 +1,37 @@
 import { siteIn, TENANT } from "../../actor/address.ts";
 import { ask } from "../../actor/ask.ts";
-import { resealedSchema } from "../../api/credentials.ts";
+import { type Resealed, resealedSchema, resealQuery } from "../../api/credentials.ts";
 import { pageOf } from "../../api/pages.ts";
 import { tenantTaskSchema, troubledTasksQuery } from "../../api/tasks.ts";
 import { deletionSchema, tenantParams, tenantSummarySchema } from "../../api/tenants.ts";
 import { listTenants } from "../../objects/registry/protocol.ts";
 import { deleteTenant } from "../../objects/tenant/deletion.ts";
 import { listTroubledTasks } from "../../objects/tenant/directory.ts";
+import { fingerprintOf } from "../../objects/tenant/master-key.ts";
 import { resealSecrets } from "../../objects/tenant/secrets.ts";
 import { setSuspended } from "../../objects/tenant/suspension.ts";
+import { Refusal } from "../../refusal.ts";
 import { askRegistry } from "../access.ts";
-import { createRoute, createRouter, jsonResponse, operatorOnly } from "../kit.ts";
+import { type AppContext, createRoute, createRouter, jsonResponse, operatorOnly } from "../kit.ts";
 import { manageTenant } from "./admin.ts";
 
 const TENANTS_A_PAGE = 20;
 const request = { params: tenantParams };
+
+/**
+ * New variables reach the Worker and each object at different times. Success lets the operator delete the old key,
+ * so the object must have the key that the operator names by its fingerprint, or else the Worker's.
+ */
+async function reseal(c: AppContext, id: string, asked: string | undefined): Promise<Resealed> {
+  const { COVEY_MASTER_KEY: current, COVEY_PREVIOUS_MASTER_KEY: previous } = c.env;
+  const { fingerprint, ...resealed } = await manageTenant(c, id, resealSecrets, undefined);
+  const refusal = (why: string): Refusal =>
+    new Refusal(409, "old_master_key", `${why} Keep the old key, and try again in a minute.`);
+  if (fingerprint !== (asked ?? fingerprintOf(current)))
+    throw refusal(`The tenant "${id}" does not run the new master key yet.`);
+  if (!asked && previous === current) throw refusal("This Worker shows no change: its two master keys are the same.");
+  return resealed;
+}
 
 export const operationsRoutes = createRouter();
 
@@ -62,12 +79,12 @@ operationsRoutes.openapi(
     path: "/admin/tenants/{id}/reseal",
     summary: "Encrypt a tenant's secrets again under the current master key",
     ...operatorOnly,
-    request,
+    request: { ...request, query: resealQuery },
     responses: {
       200: jsonResponse(resealedSchema, "How many are now under the current key"),
     },
   }),
-  async (c) => c.json(await manageTenant(c, c.req.valid("param").id, resealSecrets, undefined), 200),
+  async (c) => c.json(await reseal(c, c.req.valid("param").id, c.req.valid("query").fingerprint), 200),
 );
 
 operationsRoutes.openapi(

@@ -7,6 +7,7 @@ import type { Resealed, SecretInfo } from "../../api/credentials.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { settingsChanged } from "./hooks.ts";
+import { fingerprintOf } from "./master-key.ts";
 import { liveRecord, revise } from "./record.ts";
 import { Vault } from "./vault.ts";
 
@@ -84,7 +85,8 @@ export async function openSecrets(actor: Actor): Promise<{ values: Record<string
 export const setSecret = defineCall<{ name: string; value: string }, void>("secrets.set");
 export const deleteSecret = defineCall<string, void>("secrets.delete");
 export const listSecrets = defineCall<void, SecretInfo[]>("secrets.list");
-export const resealSecrets = defineCall<void, Resealed>("secrets.reseal");
+/** The object may run other variables than the Worker, so it says which key it used. An older release does not. */
+export const resealSecrets = defineCall<void, Resealed & { fingerprint?: string }>("secrets.reseal");
 
 export const secretsHandlers: Handlers = [
   listSecrets.handle(storedSecrets),
@@ -102,8 +104,9 @@ export const secretsHandlers: Handlers = [
   ),
   resealSecrets.handle(async (actor, _, by) => {
     liveRecord(actor);
+    const fingerprint = fingerprintOf(actor.host.env.COVEY_MASTER_KEY);
     actor.db.transact(() => audit(actor, by, "secret.resealed", "*"));
     const { values, unreadable } = await openSecrets(actor);
-    return { secrets: Object.keys(values).length, unreadable };
+    return { secrets: Object.keys(values).length, unreadable, fingerprint };
   }),
 ];
