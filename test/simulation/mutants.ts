@@ -56,6 +56,12 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
     "signal: turn.signal",
     "signal: new AbortController().signal",
   ],
+  "an audit entry sent twice": [
+    "extensions/audit/objects.ts",
+    "actor.send(TENANT, forwarded, entryOf(actor, event))",
+    "[$&, $&]",
+  ],
+  "a task counted at each report": ["objects/tenant/task-directory.ts", ' && known?.progress.state !== "ended"', ""],
   "a steer missed at the end": ["objects/session/turn/finish.ts", "if (hasNews(session)) return;", ""],
   "an empty reply taken for an answer": ["objects/session/turn/silence.ts", "!owesAnswer(session)", "true"],
   "a cut-off call made": [

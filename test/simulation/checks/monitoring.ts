@@ -3,7 +3,8 @@ import type { Evidence } from "./evidence.ts";
 /** Each entry comes from a session's transaction, by the mailbox. A command's key makes its repeats harmless. */
 export function* auditedOnce({ auditLog, deeds }: Evidence) {
   const count = (action, target) => auditLog.filter((it) => it.action === action && it.target === target).length;
-  for (const [sessionKey, resets] of Map.groupBy(deeds("reset"), (deed) => deed.sessionKey)) {
+  const all = deeds("stop").filter((deed) => deed.isReset);
+  for (const [sessionKey, resets] of Map.groupBy(all, (deed) => deed.sessionKey)) {
     const entries = count("session.reset", sessionKey);
     if (entries !== resets.length) yield `${sessionKey} was reset ${resets.length} times, in ${entries} entries.`;
   }
