@@ -5,15 +5,16 @@ import type { Call } from "../actor/handlers.ts";
 import type { Network } from "../actor/host.ts";
 import { defineCache } from "../actor/shared-cache.ts";
 import type { Deed } from "../api/audit.ts";
-import { type Jurisdiction, TENANT_ID } from "../api/tenants.ts";
+import { TENANT_ID } from "../api/tenants.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { isOneMachine } from "../env.ts";
 import { limits } from "../limits/index.ts";
 import { hasTenant } from "../objects/registry/protocol.ts";
 import { type Access, readAccess } from "../objects/tenant/access.ts";
+import { describeTenant } from "../objects/tenant/lifecycle.ts";
 import { Meter } from "../objects/tenant/meter.ts";
 import { recordDeed } from "../objects/tenant/protocol.ts";
-import { locateTenant } from "../objects/tenant/signpost.ts";
+import { referredTo } from "../objects/tenant/signpost.ts";
 import { isGone, Refusal } from "../refusal.ts";
 import { type AppContext, callerOf } from "./context.ts";
 
@@ -46,9 +47,15 @@ export async function mayExist(c: AppContext, name: string): Promise<boolean> {
   return TENANT_ID.test(name) && (!isOneMachine(c.env) || askRegistry(c, hasTenant, name));
 }
 
-/** The site of a tenant's `Tenant` object. With a jurisdiction, it binds a free name to that. */
-export function locate(network: Network, name: string, jurisdiction?: Jurisdiction): Promise<string> {
-  return ask(network, { tenant: name, address: TENANT }, locateTenant, jurisdiction);
+/** The site of the `Tenant` object for a name, in whatever state the tenant is. */
+export async function locate(network: Network, name: string): Promise<string> {
+  try {
+    await ask(network, { tenant: name, address: TENANT }, describeTenant, undefined);
+    return name;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return referredTo(error) ?? name;
+  }
 }
 
 export async function findAccess(
@@ -60,19 +67,18 @@ export async function findAccess(
   const known = knownTenants(network).get(name);
   if (known && network.now() - known.readAtMs < maxAgeMs) return known.access;
   if (!(await mayExist(c, name))) return undefined;
-  const readAt = (site: string): Promise<Access | undefined> =>
-    refresh(network, site, known?.access).catch((error: unknown) => {
-      if (!isGone(error)) throw error;
-      return undefined;
+  const old = known?.access;
+  try {
+    return await refresh(network, old ? siteOf(old.snapshot.uid) : name, old).catch((error: unknown) => {
+      const site = referredTo(error);
+      if (!site) throw error;
+      return refresh(network, site, old);
     });
-  const site = known ? siteOf(known.access.snapshot.uid) : name;
-  let access = await readAt(site);
-  if (!access && site === name) {
-    const elsewhere = await locate(network, name);
-    if (elsewhere !== name) access = await readAt(elsewhere);
+  } catch (error) {
+    if (!isGone(error)) throw error;
+    knownTenants(network).delete(name);
+    return undefined;
   }
-  if (!access) knownTenants(network).delete(name);
-  return access;
 }
 
 async function refresh(network: Network, site: string, old: Access | undefined): Promise<Access> {

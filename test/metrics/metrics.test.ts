@@ -56,10 +56,10 @@ test("a scrape shows a tenant's work, and the time without progress grows, with 
   await until(async () => stalled(await scrape()) > first);
   // This request shows that calls are logged, and that the log has caught up.
   await covey.admin.get("/admin/tenants/acme");
-  await until(() => calls().includes("tenant.describe"));
-  const since = calls().slice(before, calls().indexOf("tenant.describe"));
+  await until(() => calls().includes("tenant.describe", before));
+  const since = calls().slice(before, calls().indexOf("tenant.describe", before));
   // The session with the open call may refresh its config meanwhile.
-  expect(since.filter((name) => !["tenant.read", "tenant.locate"].includes(name))).toEqual([]);
+  expect(since.filter((name) => name !== "tenant.read")).toEqual([]);
 });
 
 test("the key for metrics opens nothing else", async () => {

@@ -1,3 +1,5 @@
+import { siteIn, TENANT } from "../../actor/address.ts";
+import { ask } from "../../actor/ask.ts";
 import type { Call } from "../../actor/handlers.ts";
 import { keyRequestSchema } from "../../api/credentials.ts";
 import { pageOf, pagingQuery } from "../../api/pages.ts";
@@ -13,6 +15,7 @@ import {
 import { listTenants } from "../../objects/registry/protocol.ts";
 import { hashKey, mintKey, type NewKey, tenantOfKey } from "../../objects/tenant/keys.ts";
 import { describeTenant, type Setup, setUpTenant } from "../../objects/tenant/lifecycle.ts";
+import { bindName } from "../../objects/tenant/signpost.ts";
 import { Refusal } from "../../refusal.ts";
 import { askRegistry, changeTenant, locate, mayExist } from "../access.ts";
 import {
@@ -41,9 +44,11 @@ function assertKnownHere(c: AppContext, jurisdiction: Jurisdiction): void {
   }
 }
 
-function siteFor(c: AppContext, id: string, { jurisdiction }: TenantSetup): Promise<string> {
-  if (jurisdiction) assertKnownHere(c, jurisdiction);
-  return locate(c.var.network, id, jurisdiction);
+async function siteFor(c: AppContext, id: string, { jurisdiction }: TenantSetup): Promise<string> {
+  if (!jurisdiction) return locate(c.var.network, id);
+  assertKnownHere(c, jurisdiction);
+  await ask(c.var.network, { tenant: id, address: TENANT }, bindName, jurisdiction);
+  return siteIn(id, jurisdiction);
 }
 
 function localKey(c: AppContext, tenantId: string, key: string): NewKey {

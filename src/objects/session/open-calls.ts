@@ -40,9 +40,9 @@ export function storeResult(session: Session, call: OpenCall, result: ToolResult
     const text = hideSecrets(part.text, session.tenant);
     return { ...part, text: name === "read_more" ? text : bounded(session, text) };
   });
-  const result = { role: "tool" as const, callId: id, name, parts: fitted, isError, startedAtMs };
-  const { seq, atMs } = append(session, result);
-  session.emit(toolCalled, { input: call.part.input, result });
+  const stored = { role: "tool" as const, callId: id, name, parts: fitted, isError, startedAtMs };
+  const { seq, atMs } = append(session, stored);
+  session.emit(toolCalled, { input: call.part.input, result: stored });
   setCallState(session, call, "done");
   const counts = session.run?.toolCounts ?? {};
   const toolCounts = isError ? counts : { ...counts, [name]: (counts[name] ?? 0) + 1 };

@@ -14,6 +14,7 @@ import { Meter } from "./meter.ts";
 import { promptFilesOf } from "./prompt-files.ts";
 import { isLocal, liveRecord, quotasOf } from "./record.ts";
 import { openSecrets } from "./secrets.ts";
+import { referOnward } from "./signpost.ts";
 import { whyFull } from "./stored-bytes.ts";
 
 type QuotaStatus = Pick<TenantSnapshot, "capped" | "full">;
@@ -84,6 +85,7 @@ export const accessHandlers: Handlers = [
     return revision === snapshot.revision ? { capped: snapshot.capped, full: snapshot.full } : snapshot;
   }),
   readAccess.handle(async (actor, { has, requests }) => {
+    referOnward(actor);
     const snapshot = await snapshotOf(actor);
     const { uid, revision, capped, full, quotas } = snapshot;
     const isKnown = has?.uid === uid && has.revision === revision;

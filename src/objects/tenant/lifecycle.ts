@@ -13,7 +13,7 @@ import { recordDeed } from "./protocol.ts";
 import { liveRecord, revise, tenantRecord } from "./record.ts";
 import { report, summaryOf } from "./report.ts";
 import { sealSecrets, storeSecrets } from "./secrets.ts";
-import { assertNoSignpost } from "./signpost.ts";
+import { assertNoSignpost, referOnward } from "./signpost.ts";
 
 export interface Setup {
   /** Refuse if the tenant exists. */
@@ -79,7 +79,10 @@ async function setUp(actor: Actor, setup: Setup, by?: Caller): Promise<Saved> {
 
 export const lifecycleHandlers: Handlers = [
   setUpTenant.handle(setUp),
-  describeTenant.handle(summaryOf),
+  describeTenant.handle((actor) => {
+    referOnward(actor);
+    return summaryOf(actor);
+  }),
   recordDeed.handle((actor, { action, target, details }, by) => {
     liveRecord(actor);
     actor.db.transact(() => audit(actor, by, action, target, details));

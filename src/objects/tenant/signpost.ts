@@ -11,8 +11,20 @@ import { tenantRecord } from "./record.ts";
 
 const signpost = defineCell<Jurisdiction>("signpost");
 
-/** Asked of a bare name, it gives the site of the `Tenant` object. With a jurisdiction, it first binds a free name to that. */
-export const locateTenant = defineCall<Jurisdiction | undefined, string>("tenant.locate");
+/** Binds a free name to a jurisdiction. */
+export const bindName = defineCall<Jurisdiction, void>("tenant.bindName");
+
+const MOVED = "moved";
+
+/** A signpost answers a read with a refusal that names the tenant's site, so other tenants pay no call for this. */
+export function referOnward(actor: Actor): void {
+  const jurisdiction = actor.db.get(signpost);
+  if (jurisdiction) throw new Refusal(409, MOVED, siteIn(tenantName(actor.self.tenant), jurisdiction));
+}
+
+export function referredTo(error: unknown): string | undefined {
+  return error instanceof Refusal && error.type === MOVED ? error.message : undefined;
+}
 
 function fixed(actor: Actor, where: Jurisdiction | undefined): Refusal {
   const place = where ? `to the jurisdiction ${where}` : "to no jurisdiction";
@@ -29,12 +41,10 @@ export function assertNoSignpost(actor: Actor): void {
 }
 
 export const signpostHandlers: Handlers = [
-  locateTenant.handle((actor, wanted) => {
+  bindName.handle((actor, wanted) => {
     const known = actor.db.get(signpost);
-    if (wanted && wanted !== known) {
-      if (known || actor.db.get(tenantRecord)) throw fixed(actor, known);
-      actor.db.set(signpost, wanted);
-    }
-    return siteIn(tenantName(actor.self.tenant), wanted ?? known);
+    if (wanted === known) return;
+    if (known || actor.db.get(tenantRecord)) throw fixed(actor, known);
+    actor.db.set(signpost, wanted);
   }),
 ];
