@@ -123,15 +123,15 @@ test("keys that the last release ignored take effect once the config is stored a
   const covey = await startCovey({ config, entry: releasedWorker() });
   onTestFinished(() => Promise.all([covey.close(), model.close(), collector.close()]));
   await covey.restart({ entry: undefined });
-  await covey.ask("hello");
+  await covey.say("main", "hello");
   const { findings } = await covey.expectAtRest();
   expect(findings.map(({ problem }) => problem.split(" ")[0])).toEqual(["monthlyBudget", "diagnostics.otel"]);
   expect(collector.at("/v1/traces")).toEqual([]);
 
   expect(await covey.configure(config)).toMatchObject({ version: 2 });
   expect(await covey.configure(config)).toMatchObject({ version: 2 });
-  await covey.restart();
-  await covey.ask("hello");
+  await covey.restart({ entry: undefined });
+  await covey.say("main", "hello");
   expect((await covey.expectAtRest()).findings).toEqual([]);
   expect(collector.at("/v1/traces")).toHaveLength(1);
 });

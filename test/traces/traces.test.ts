@@ -74,7 +74,7 @@ test("a tree of three sessions is one trace, across a restart and a collector's 
 
 test("with captureContent, spans hold text that is cut and free of secrets, under the conventions' names", async () => {
   const tenant = await traced("text", { captureContent: true }, { TOKEN: "a-secret-value" });
-  await tenant.ask("WHO_reader knows a-secret-value");
+  await tenant.say("main", "WHO_reader knows a-secret-value");
   const spans = await tenant.spans();
   const [first, tool, second] = spans.map((span) => span.attributes);
   expect(JSON.parse(first["gen_ai.input.messages"]).at(-1)).toMatchObject({ role: "user", parts: [{ type: "text" }] });
