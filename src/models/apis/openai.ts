@@ -2,6 +2,7 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { isVendor } from "../endpoint.ts";
 import type { ModelStream } from "../reply.ts";
 import { type Api, type Call, callOptions, sdkReasoning } from "./api.ts";
+import { compatibleResponses } from "./compatible-responses.ts";
 
 /** OpenAI refuses a longer `prompt_cache_key`. Keys differ at their end. */
 const CACHE_KEY_CHARS = 64;
@@ -23,10 +24,12 @@ async function open(call: Call, protocol: "responses" | "chat"): Promise<ModelSt
   const { request, endpoint, connection } = call;
   const { entry } = call.listing;
   const { baseUrl: baseURL, apiKey, headers } = endpoint;
-  const provider = createOpenAI({ baseURL, apiKey, headers, fetch: connection.fetcher(endpoint) });
+  const isOpenAi = isVendor("openai", request.model.provider, endpoint);
+  const send = connection.fetcher(endpoint);
+  const fetch = protocol === "responses" && !isOpenAi ? compatibleResponses(send) : send;
+  const provider = createOpenAI({ baseURL, apiKey, headers, fetch });
   const takesCacheFields = entry.compat?.supportsPromptCacheKey !== false;
-  const marksCache =
-    takesCacheFields && isVendor("openai", request.model.provider, endpoint) && CACHES_AT_MARKS.test(request.model.id);
+  const marksCache = takesCacheFields && isOpenAi && CACHES_AT_MARKS.test(request.model.id);
   const openai = {
     // The transcript is Covey's. Without this the SDK would send references to items that OpenAI keeps.
     store: protocol === "responses" ? false : undefined,
