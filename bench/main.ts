@@ -10,12 +10,15 @@ import { DIMENSIONS } from "./dimensions.ts";
 import { type Growth, measureGrowth } from "./growth.ts";
 import { isIsolated, runIsolated } from "./isolation.ts";
 import { measure, type Result } from "./measure.ts";
-import { costReport, growthReport, machine, report } from "./report.ts";
+import { costReport, growthReport, machine, report, workflowReport } from "./report.ts";
 import type { Shape } from "./round.ts";
-import { covey, floor, installPeers, openClaw, peers } from "./systems.ts";
+import { covey, floor, installPeers, openClaw, peers, type System } from "./systems.ts";
+import { measurePace, measureSurvival, type Pace } from "./workflows/scale.ts";
+import { measureSwarm, type SwarmTime } from "./workflows/swarm.ts";
 
 const USAGE = `npm run bench -- [--rows 1x1,1x5,1x20,20x5] [--repeats 5] [--extended] [--peers] [--openclaw <its package's folder>] [--json]
        npm run bench -- --growth [--json]
+       npm run bench -- --workflows [--agents 1000,10000] [--kills 5] [--openclaw <its package's folder>] [--json]
        npm run bench -- --cost [--json]`;
 
 // Exiting is what ends the systems' processes.
@@ -36,6 +39,9 @@ async function main(args: string[]): Promise<number> {
       peers: { type: "boolean" },
       openclaw: { type: "string" },
       growth: { type: "boolean" },
+      workflows: { type: "boolean" },
+      agents: { type: "string", default: "1000,10000" },
+      kills: { type: "string", default: "5" },
       cost: { type: "boolean" },
       json: { type: "boolean" },
     },
@@ -55,6 +61,11 @@ async function main(args: string[]): Promise<number> {
   }
   // Restate and OpenClaw try to reach outside hosts.
   if ((flags.peers || flags.openclaw) && !isIsolated()) return runIsolated(import.meta.filename, args);
+  if (flags.workflows)
+    return workflows(
+      systems.filter((it) => it !== floor && !peers.includes(it)),
+      flags,
+    );
 
   const model = await serveModel();
   const results: Result[] = [];
@@ -82,6 +93,22 @@ async function cost(json = false): Promise<number> {
   await model.close();
   console.log(json ? JSON.stringify({ machine: machine(), results }, null, 2) : costReport(results));
   return 0;
+}
+
+async function workflows(systems: System[], flags: { agents: string; kills: string; json?: boolean }): Promise<number> {
+  const sizes = flags.agents.split(",").map((size) => wholeNumber(size, "--agents", 20, 100_000));
+  const kills = wholeNumber(flags.kills, "--kills", 0, 100);
+  const model = await serveModel();
+  const paces: Pace[] = [];
+  for (const size of [undefined, ...sizes]) paces.push(await measurePace(model, size));
+  const survival = await measureSurvival(model, Math.max(...sizes), kills);
+  const swarms: SwarmTime[] = [];
+  for (const system of systems) swarms.push(await measureSwarm(system, model));
+  await model.close();
+  const results = { paces, survival, swarms };
+  console.log(flags.json ? JSON.stringify({ machine: machine(), results }, null, 2) : workflowReport(results));
+  const { agents, rightResults, repeatedCalls, inFlightAtKills } = survival;
+  return rightResults === agents && repeatedCalls <= inFlightAtKills ? 0 : 1;
 }
 
 function shapeOf(text: string): Shape {

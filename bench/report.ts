@@ -2,6 +2,8 @@ import { availableParallelism, cpus } from "node:os";
 import type { Cost } from "./cost/measure.ts";
 import type { Growth } from "./growth.ts";
 import type { Result, Row } from "./measure.ts";
+import type { Pace, Survival } from "./workflows/scale.ts";
+import { SWARM_AGENTS, type SwarmTime } from "./workflows/swarm.ts";
 
 export function machine(): string {
   return `${availableParallelism()} cores of ${cpus()[0]?.model}, ${process.platform}, Node ${process.versions.node}`;
@@ -51,6 +53,37 @@ export function costReport(results: Cost[]): string {
   ]);
   const heading = ["Work", "Requests", "Rows written", "Active, s", "Stored, KB", "A million, USD"];
   return `${machine()}.\n\n${markdownTable(heading, rows)}`;
+}
+
+export function workflowReport(results: { paces: Pace[]; survival: Survival; swarms: SwarmTime[] }): string {
+  const { paces, survival, swarms } = results;
+  const base = paces[1] as Pace;
+  const paceRows = paces.map(({ work, msEach, rowsEach }) => [
+    work,
+    compared(msEach, base.msEach),
+    compared(rowsEach, base.rowsEach),
+  ]);
+  const { agents, kills, rightResults, repeatedCalls, inFlightAtKills, resumeMs, interpreterMB } = survival;
+  const survivalHeading = [
+    "Agents",
+    "Kills",
+    "Right results",
+    "Repeated model calls",
+    "In flight at the kills",
+    "Resume, ms",
+    "Interpreter, MB",
+  ];
+  return [
+    `${machine()}.`,
+    markdownTable(["Work", "Each agent, ms", "Each agent, rows"], paceRows),
+    markdownTable(survivalHeading, [
+      [agents, kills, rightResults, repeatedCalls, inFlightAtKills, resumeMs, interpreterMB].map(figure),
+    ]),
+    markdownTable(
+      ["System", `A script of ${SWARM_AGENTS} agents, ms`],
+      swarms.map(({ system, ms }) => [system, compared(ms, swarms[0]?.ms ?? ms)]),
+    ),
+  ].join("\n\n");
 }
 
 function figure(value: number): string {

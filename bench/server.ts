@@ -20,11 +20,11 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-/** Starts a system as a process of its own, on empty state. */
-export async function startServer(system: System, modelUrl: string): Promise<Server> {
+/** Starts a system as a process of its own, on empty state. `sections` replace those of the shared config. */
+export async function startServer(system: System, modelUrl: string, sections: object = {}): Promise<Server> {
   const folder = mkdtempSync(join(tmpdir(), "covey-bench-"));
   const configPath = join(folder, "config.json");
-  writeFileSync(configPath, JSON.stringify(benchConfig(modelUrl)));
+  writeFileSync(configPath, JSON.stringify({ ...benchConfig(modelUrl), ...sections }));
   const port = await freePort();
   const { args, env } = system.command({ port, folder, configPath, modelUrl });
 

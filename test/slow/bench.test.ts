@@ -11,3 +11,10 @@ test("the benchmark measures Covey and the floor in one run", async () => {
     for (const figure of [startUpMs, afterMB, ...Object.values(rows[0])]) expect(figure).toBeGreaterThan(0);
   }
 });
+
+test("the benchmark's workflow gives every result through two kills", async () => {
+  const args = ["bench/main.ts", "--workflows", "--agents", "100", "--kills", "2", "--json"];
+  const { survival, paces } = JSON.parse((await promisify(execFile)(process.execPath, args)).stdout).results;
+  expect(survival).toMatchObject({ results: 100, rightResults: 100 });
+  expect(paces[1].rowsEach).toBeGreaterThan(0);
+});
