@@ -2,9 +2,7 @@ import "./world/wasm.ts";
 import { expect, test } from "vitest";
 import { sessionAddress } from "../../src/actor/address.ts";
 import { textOf } from "../../src/api/entries.ts";
-import { workflowLimits } from "../../src/extensions/workflows/limits.ts";
 import { postEvent } from "../../src/extensions/workflows/protocol.ts";
-import { limits } from "../../src/limits/index.ts";
 import { readLane, SUBAGENT_LANE } from "../../src/objects/lane/protocol.ts";
 import { checkRest } from "./checks/rest.ts";
 import { DAY, MINUTE, SECOND } from "./world/clock.ts";
@@ -33,7 +31,7 @@ test("under a provider that takes 3 calls at once, a lane of 24 slows down, lose
   await world.until(() => taken.size === 90);
   const width = async () => (await world.finish(client.ask(SUBAGENT_LANE, readLane))).limit;
   expect(await width()).toBeLessThan(6);
-  await world.pass(limits.slowDownMs);
+  await world.pass(MINUTE);
   expect(await width()).toBe(24);
   const { value, endedAt } = await world.finish(client.task(runId));
   expect(value).toEqual({ succeeded: 90, failed: 0 });
@@ -67,7 +65,7 @@ test("a workflow that sleeps for days, or waits for an event, has nothing happen
   expect(world.clock.events - before).toBe(1);
   await world.rest();
   const post = (name) => world.finish(client.ask(sessionAddress(sessionKey), postEvent, { name, body: 7 }));
-  for (let count = 0; count < workflowLimits.waitingEvents; count++) await post("other");
+  for (let count = 0; count < 1000; count++) await post("other");
   await expect(post("other")).rejects.toThrow("waitingEvents");
   await post("go");
   await world.rest();

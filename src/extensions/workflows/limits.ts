@@ -2,7 +2,7 @@ export const workflowLimits = {
   /** The memory of a workflow's script. A call that has not settled takes about 800 bytes of it. */
   scriptMemoryBytes: 80 * 1024 * 1024,
   /** What a script may compute between two results. A step is a function call, a turn of a loop or 4 characters. */
-  scriptSteps: 50_000_000,
+  scriptSteps: 100_000_000,
   /** What it may compute in all, which is also the most that a resume has to repeat. */
   scriptTotalSteps: 2_000_000_000,
   /** The time that it may compute between two results, where the clock runs meanwhile. On Cloudflare it does not. */
@@ -17,7 +17,7 @@ export const workflowLimits = {
   workflowConcurrency: 1000,
   /** The `retries` of one agent. */
   agentRetries: 10,
-  /** The `id` of a batch's item, the name of an event or the `groupId` of a spawn. */
+  /** The `id` of a batch's item, or the name of an event. */
   workflowNameChars: 200,
   /** The body of an event. */
   eventChars: 1_000_000,

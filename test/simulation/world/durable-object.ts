@@ -61,6 +61,10 @@ export class DurableObject {
   }
 
   /** Drops all that it holds in memory. */
+  get actor(): Actor | undefined {
+    return this.#life?.actor;
+  }
+
   evict(): void {
     const life = this.#life;
     if (!life) return;

@@ -34,6 +34,7 @@ function lineIn(stack: string | undefined): number | undefined {
 export class Interpreter {
   readonly #now: () => number;
   #vm!: QuickJS;
+  #memory!: WebAssembly.Memory;
   #prelude!: JSValueHandle;
   #scriptTimeMs = 0;
   #totalSteps = 0;
@@ -57,16 +58,10 @@ export class Interpreter {
       intrinsics: Intrinsics.ALL & ~Intrinsics.WEAK_REF,
       timezoneOffset: 0,
       interruptHandler: () => interpreter.#interrupts(),
-      wasi: (memory) => ({
-        clock_time_get(_clock: number, _precision: bigint, at: number) {
-          new DataView(memory.buffer).setBigUint64(
-            at,
-            BigInt(Math.floor(interpreter.#scriptTimeMs)) * 1_000_000n,
-            true,
-          );
-          return 0;
-        },
-      }),
+      wasi: (memory) => {
+        interpreter.#memory = memory;
+        return { clock_time_get: (_clock: number, _precision: bigint, at: number) => interpreter.#writeTime(at) };
+      },
     });
     return interpreter;
   }
@@ -112,8 +107,18 @@ export class Interpreter {
     );
   }
 
+  /** The size of its memory, which never shrinks. */
+  get bytes(): number {
+    return this.#memory.buffer.byteLength;
+  }
+
   dispose(): void {
     this.#vm.dispose();
+  }
+
+  #writeTime(at: number): number {
+    new DataView(this.#memory.buffer).setBigUint64(at, BigInt(Math.floor(this.#scriptTimeMs)) * 1_000_000n, true);
+    return 0;
   }
 
   #run(atMs: number, listener: Listener, work: () => void, lastLine = Infinity): void {

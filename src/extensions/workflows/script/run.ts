@@ -55,7 +55,12 @@ export async function load(session: Session, turn: Turn): Promise<void> {
     throw new ScriptError("The script did not make the same calls when it was resumed. A rerun keeps its results.");
   if (!isCurrent(session, turn)) throw new TurnOver();
   loaded.set(session, { interpreter, seen: stored.seen });
-  if (stored.seen > 0) session.log("info", "workflow.resumed", { results: stored.seen, ms: host.now() - sinceMs });
+  if (stored.seen > 0)
+    session.log("info", "workflow.resumed", {
+      results: stored.seen,
+      ms: host.now() - sinceMs,
+      bytes: interpreter.bytes,
+    });
 }
 
 export type ScriptEnd = { value: unknown } | { error: string };
