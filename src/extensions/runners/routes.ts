@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Address, TENANT } from "../../actor/address.ts";
 import { pageOf } from "../../api/pages.ts";
+import { runnerSchema } from "../../api/runners.ts";
 import { namedRunners } from "../../config/runners.ts";
 import { runnerName } from "../../config/sections/exec.ts";
 import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
@@ -11,14 +12,6 @@ import { answerEndpoint, controlEndpoint, exchange, findWorkspace, greet, hubAdd
 import { exchangeSchema, instanceSchema } from "./wire.ts";
 import { applyChanges, listEntries, readFiles } from "./workspace.ts";
 
-const runnerSchema = z.object({
-  name: z.string(),
-  connected: z.boolean(),
-  connectedAt: z.number().optional().describe("When it last connected"),
-  sandbox: z.string().optional().describe("`bubblewrap` or `none`, as the runner says"),
-  offers: z.array(z.string()).optional().describe("Each is `mcpServers/<name>` or `harnesses/<name>`"),
-  commands: z.number().describe("Those that it runs, or that wait for it"),
-});
 const params = z.object({ name: runnerName });
 const commandParams = params.extend({ id: z.string().max(100) });
 const query = z.object({ instance: instanceSchema });

@@ -1,14 +1,19 @@
 import type { Task } from "../../../api/records.ts";
 import type { Step, StepPage, TreeEvent } from "../../../api/tree.ts";
-import { get, isFinal, messageOf, sessionPath } from "./api.ts";
+import { get, isFinal, messageOf, sessionPath, taskPath } from "./api.ts";
 import { pause, Store } from "./store.ts";
 import { follow } from "./streams.ts";
 
 /** Leaves most of the browser's connections to what the reader does. */
 const STEP_READERS = 2;
 const RETRY_MS = 2000;
-/** A tree of 10,000 runs is drawn twice a second. */
-const DRAW_MS_FOR_EACH_RUN = 0.05;
+/** A larger tree is drawn less often. */
+const DRAW_MS_FOR_EACH_RUN = 1;
+const LONGEST_DRAW_MS = 500;
+/** Of a workflow's agents that have ended, this many that succeeded are kept, and as many that did not. */
+const ENDED_AGENTS = 50;
+/** The runs that are read one by one, because newer ones have crowded them out of the stream's start. */
+const MISSING_PARENTS = 20;
 
 /** A part of a run's time. One without an end is still going on. */
 export interface Stretch {
@@ -31,6 +36,7 @@ export class Tree extends Store {
   isComplete = true;
   failure = "";
   #clockOffsetMs = 0;
+  #keptId = "";
   readonly #steps = new Map<string, Steps>();
   /** Waits, and calls that were cut off. They leave no step, so they are kept as they were seen. */
   readonly #seen = new Map<string, Stretch[]>();
@@ -49,7 +55,48 @@ export class Tree extends Store {
   }
 
   override changed(): void {
-    super.changed(16 + this.tasks.size * DRAW_MS_FOR_EACH_RUN);
+    super.changed(Math.min(16 + this.tasks.size * DRAW_MS_FOR_EACH_RUN, LONGEST_DRAW_MS));
+  }
+
+  override changedNow(): void {
+    this.#prune();
+    super.changedNow();
+  }
+
+  /** Has this run among the tasks, however old it is. */
+  keep(runId: string): void {
+    this.#keptId = runId;
+    if (this.isReady) void this.#fetch(runId);
+  }
+
+  async #fetch(runId: string): Promise<void> {
+    if (!runId || this.tasks.has(runId)) return;
+    const task = await get<Task>(taskPath(runId)).catch(() => undefined);
+    if (!task || this.tasks.has(runId)) return;
+    this.tasks.set(runId, task);
+    this.changed();
+  }
+
+  #fetchMissing(): void {
+    const parents = this.isComplete ? [] : [...this.tasks.values()].flatMap(({ parentRunId }) => parentRunId ?? []);
+    const missing = [...new Set(parents)].filter((runId) => !this.tasks.has(runId)).slice(0, MISSING_PARENTS);
+    for (const runId of [this.#keptId, ...missing]) void this.#fetch(runId);
+  }
+
+  /** Whether a workflow asked for it. Its workflow's `progress` counts it. */
+  isAgent({ parentRunId = "" }: Task): boolean {
+    return this.tasks.get(parentRunId)?.progress !== undefined;
+  }
+
+  #prune(): void {
+    const tasks = [...this.tasks.values()];
+    const needed = new Set([this.#keptId, ...tasks.map(({ parentRunId }) => parentRunId)]);
+    const ended = tasks.filter((task) => task.state === "ended" && this.isAgent(task) && !needed.has(task.runId));
+    for (const alike of Map.groupBy(ended, (task) => `${task.parentRunId} ${task.outcome === "success"}`).values()) {
+      for (const { runId } of alike.sort((a, b) => a.createdAt - b.createdAt).slice(0, -ENDED_AGENTS)) {
+        for (const held of [this.tasks, this.#steps, this.#seen]) held.delete(runId);
+      }
+    }
   }
 
   /** The service's time, which this machine's clock may be far from. */
@@ -66,6 +113,7 @@ export class Tree extends Store {
       this.isComplete &&= event.complete;
       this.isReady = true;
       this.failure = "";
+      this.#fetchMissing();
     }
     this.changed();
   }

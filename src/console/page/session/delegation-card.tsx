@@ -1,7 +1,8 @@
-import type { Task } from "../../../api/records.ts";
-import { counted, dollars, duration, joined, short, timeOfDay, totalOf, whole } from "../ui/format.ts";
+import type { AgentCounts, Task } from "../../../api/records.ts";
+import { counted, dollars, duration, joined, short, timeOfDay, whole } from "../ui/format.ts";
 import type { Parent } from "../ui/widgets.tsx";
 import type { Delegation } from "./delegations.ts";
+import { agentsIn } from "./workflow-progress.tsx";
 
 const TICKS_MS = [
   ...[10, 20, 50, 100, 200, 500],
@@ -21,14 +22,18 @@ function axisOf(lengthMs: number, isOpen: boolean): { tickMs: number; spanMs: nu
   return { tickMs, spanMs: isOpen ? (Math.floor(lengthMs / tickMs) + 1) * tickMs : Math.max(lengthMs, 1) };
 }
 
-function summaryOf({ tasks, runs }: Delegation): string {
-  const count = (word: string, test: (task: Task) => boolean) => {
-    const { length } = tasks.filter(test);
-    return length > 0 && `${whole(length)} ${word}`;
+function summaryOf({ tasks, total: { tokens, usd } }: Delegation): string {
+  const sum = (ofTask: (task: Task) => boolean, ofWorkflow: (counts: AgentCounts) => number) =>
+    tasks.reduce((total, task) => total + (task.progress ? ofWorkflow(task.progress) : Number(ofTask(task))), 0);
+  const count = (stage: keyof AgentCounts, test: (task: Task) => boolean) => {
+    const number = sum(test, (counts) => counts[stage]);
+    return number > 0 && `${whole(number)} ${stage}`;
   };
-  const { tokens, usd } = totalOf(runs.map(({ total }) => ({ input: total.tokens, output: 0, usd: total.usd })));
   return joined(
-    counted(tasks.length, "sub-agent"),
+    counted(
+      sum(() => true, agentsIn),
+      "sub-agent",
+    ),
     count("running", ({ state }) => state === "running"),
     count("queued", ({ state }) => state === "queued"),
     count("failed", ({ outcome }) => outcome === "error" || outcome === "timeout"),

@@ -28,13 +28,22 @@ export interface Delegation {
   title: string;
   roots: Run[];
   runs: Run[];
+  /** Without the agents of workflows, of which only some are rows. */
   tasks: Task[];
+  total: Total;
 }
 
 function runOf(task: Task, tree: Tree): Run {
   const { runId: id, createdAt, startedAt, endedAt } = task;
   const times = { createdAt, startedAt, endedAt, stretches: tree.stretchesOf(task) };
-  return { id, name: nameOf(task), status: statusOf(task), ...times, total: totalOf([task.usage]), children: [] };
+  return {
+    id,
+    name: nameOf(task),
+    status: statusOf(task),
+    ...times,
+    total: totalOf([task.progress?.usage ?? task.usage]),
+    children: [],
+  };
 }
 
 /** The runs of the session itself that started tasks. */
@@ -102,25 +111,26 @@ export function delegationsOf(tree: Tree, { history, session }: Feed): Delegatio
   const outcomes = outcomesIn(history, session);
   const sorted = [...tree.tasks.values()].sort((a, b) => a.createdAt - b.createdAt);
   const groups = Map.groupBy(sorted, ({ rootRunId }) => (tree.tasks.has(rootRunId) ? "direct" : rootRunId));
-  return [...groups].reverse().map(([id, tasks]) => {
-    const runs = new Map(tasks.map((task) => [task.runId, runOf(task, tree)]));
+  return [...groups].reverse().map(([id, all]) => {
+    const tasks = all.filter((task) => !tree.isAgent(task));
+    const working = all.filter((task) => tree.isAgent(task) && task.state !== "ended");
+    const usages = [...tasks, ...working].map(({ usage, progress }) => progress?.usage ?? usage);
+    const runs = new Map(all.map((task) => [task.runId, runOf(task, tree)]));
     const tops: Run[] = [];
-    for (const { runId, parentRunId = "" } of tasks)
+    for (const { runId, parentRunId = "" } of all)
       (runs.get(parentRunId)?.children ?? tops).push(runs.get(runId) as Run);
     const [first, ...rest] = entries.get(id) ?? [];
     if (!first) {
       const title = id === "direct" ? "Started directly" : "From an earlier message";
-      return { id, title, roots: tops, runs: [...runs.values()], tasks };
+      return { id, title, roots: tops, runs: [...runs.values()], tasks, total: totalOf(usages) };
     }
-    const stopped = tasks.every(({ outcome }) => outcome === "killed") ? "killed" : "success";
-    const outcome = outcomes.get((rest.at(-1) ?? first).runId) ?? "success";
-    const own = ownTurns(
-      [first, ...rest],
-      tasks,
-      session,
-      outcome === "success" && rest.at(-1)?.role === "tool" ? stopped : outcome,
-    );
+    const last = rest.at(-1) ?? first;
+    // A stop that comes between the turns ends none of them.
+    const isStopped = last.role === "tool" && tasks.some((it) => it.outcome === "killed" && it.delivery === "dropped");
+    const ending = outcomes.get(last.runId) ?? "success";
+    const own = ownTurns([first, ...rest], tasks, session, ending === "success" && isStopped ? "killed" : ending);
     const root = { ...own, id: OWN_TURNS + id, children: tops };
-    return { id, title: textOf(first).slice(0, 200), roots: [root], runs: [root, ...runs.values()], tasks };
+    const total = totalOf([...usages, { input: own.total.tokens, output: 0, usd: own.total.usd }]);
+    return { id, title: textOf(first).slice(0, 200), roots: [root], runs: [root, ...runs.values()], tasks, total };
   });
 }

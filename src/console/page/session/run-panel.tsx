@@ -6,14 +6,16 @@ import { download, get, post, taskPath } from "../data/api.ts";
 import { useDraft } from "../data/drafts.ts";
 import { Feed } from "../data/feed.ts";
 import { useOwnStore } from "../data/store.ts";
+import { linkTo } from "../frame/places.ts";
 import { Composer } from "../ui/composer.tsx";
 import { counted, dollars, duration, joined, short, timeOfDay } from "../ui/format.ts";
 import { Icon, IconButton } from "../ui/icons.tsx";
 import { nameOf, Pill, statusOf } from "../ui/status.tsx";
 import { type Action, Button, Outcome, type Parent, Trouble, useAction } from "../ui/widgets.tsx";
 import { Transcript } from "./transcript.tsx";
+import { WorkflowProgress } from "./workflow-progress.tsx";
 
-function factsOf({ agentId, model, runtime, createdAt, startedAt, steps, usage, redeliveredAt }: Task): string {
+export function factsOf({ agentId, model, runtime, createdAt, startedAt, steps, usage, redeliveredAt }: Task): string {
   return joined(
     agentId,
     model ?? runtime,
@@ -67,7 +69,7 @@ export function OwnPanel({ feed, close }: { feed: Feed; close(): void }) {
 }
 
 /** One run: its facts, its transcript, and what can be done to it. */
-export function RunPanel({ task, close }: { task: Task; close(): void }) {
+export function RunPanel({ task, now, close }: { task: Task; now: number; close(): void }) {
   const { runId, state } = task;
   const feed = useOwnStore((signal) => new Feed(task.sessionKey, `steer/${runId}`, signal));
   const [typed] = useDraft(feed.box);
@@ -105,8 +107,15 @@ export function RunPanel({ task, close }: { task: Task; close(): void }) {
       </p>
       <Outcome of={action} />
       <Trouble failure={feed.trouble && `The transcript cannot be read. ${feed.trouble}`} reload={feed.sync} />
-      <Transcript feed={feed} />
-      {may("write") && (state !== "ended" || typed) && (
+      {task.progress ? (
+        <section class="scroller transcript" aria-label="Workflow">
+          <a href={linkTo("tasks", runId)}>Its result, and all of its agents</a>
+          <WorkflowProgress task={task} progress={task.progress} now={now} />
+        </section>
+      ) : (
+        <Transcript feed={feed} />
+      )}
+      {may("write") && task.runtime !== "workflow" && (state !== "ended" || typed) && (
         <Composer
           label="Steer this run"
           box={feed.box}

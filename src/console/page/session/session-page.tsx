@@ -50,6 +50,7 @@ export function SessionPage({ place: [key = "", runId = ""] }: { place: string[]
   const waiting = [session, ...tasks].flatMap((it) => (it?.waitingOn === "approval" ? [it.runId] : [])).join();
   useLayoutEffect(() => void overview.refresh(), [waiting, session?.busy, overview]);
 
+  useLayoutEffect(() => tree.keep(runId.startsWith(OWN_TURNS) ? "" : runId), [runId, tree]);
   const task = tree.tasks.get(runId);
   const selectedId = task || runId.startsWith(OWN_TURNS) ? runId : undefined;
   const [tab, setTab] = useState("Chat");
@@ -103,7 +104,7 @@ export function SessionPage({ place: [key = "", runId = ""] }: { place: string[]
           <Timeline {...{ tree, feed, selectedId }} select={(id) => go(sessionLink(key, id))} />
           <div class="panel">
             {task ? (
-              <RunPanel key={runId} task={task} close={close} />
+              <RunPanel key={runId} task={task} now={tree.now()} close={close} />
             ) : (
               selectedId && <OwnPanel feed={feed} close={close} />
             )}

@@ -61,6 +61,8 @@ export function toolNotes(entries: Entry[], at: number, isWaiting: boolean): Too
     const tasks = length === 1 ? "a task" : counted(length, "task");
     const isTrouble = !["used", "running", "waiting"].includes(fate);
     if (name === "sessions_spawn" && fate === "used") return { text: `Delegated ${tasks}`, isTrouble };
+    if (name === "workflow" && fate === "used")
+      return { text: `Started ${length === 1 ? "a workflow" : `${length} workflows`}`, isTrouble };
     const isRefusedSpawn = name === "sessions_spawn" && cause !== undefined;
     const words = isRefusedSpawn
       ? `Could not delegate ${tasks}`

@@ -9,6 +9,7 @@ import { Composer } from "../ui/composer.tsx";
 import { Logo } from "../ui/icons.tsx";
 import { Prose } from "../ui/prose.tsx";
 import { Button } from "../ui/widgets.tsx";
+import { DemoNotice } from "./first-run.tsx";
 
 const BOX = "start";
 const EXAMPLES = [
@@ -48,6 +49,7 @@ export function StartPage() {
       <Logo />
       <h2>What should the agents work on?</h2>
       <p class="muted">Every sub-agent that gets a part of it appears on a live timeline.</p>
+      <DemoNotice />
       <Composer label="Message" box={BOX} send={start} takesFocus>
         {agents.length > 1 && (
           <select aria-label="Agent" onChange={({ currentTarget }) => setAgent(currentTarget.value)}>

@@ -23,6 +23,9 @@ const WAITS: Record<string, Status> = {
   suspension: { text: "Suspended", tone: "warn", icon: "clock" },
   runner: { text: "Needs its runner", tone: "warn", icon: "alert" },
   command: { text: "Running a command", tone: "idle", icon: "dots" },
+  agents: { text: "Working", tone: "busy", icon: "dots" },
+  sleep: { text: "Sleeping", tone: "idle", icon: "clock" },
+  event: { text: "Awaits an event", tone: "idle", icon: "clock" },
   children: { text: "Working", tone: "busy", icon: "dots" },
 };
 
@@ -32,7 +35,8 @@ export function statusOf(task: Pick<Task, "state"> & Partial<Task>): Status {
   if (state === "ended") return OUTCOMES[outcome];
   if (state === "queued") return { text: "Queued", tone: "idle", icon: "clock" };
   if (state === "waiting") return WAITS[waitingOn] ?? { text: "Waiting", tone: "idle", icon: "dots" };
-  return { text: activity === "model" ? "Thinking" : activity, tone: "busy", icon: "spin" };
+  const inModel = task.runtime === "workflow" ? "Working" : "Thinking";
+  return { text: activity === "model" ? inModel : activity, tone: "busy", icon: "spin" };
 }
 
 export const nameOf = ({ label, taskName, task }: Task): string => label ?? taskName ?? task;
