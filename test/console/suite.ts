@@ -11,7 +11,7 @@ export const shows = (locator, text) => locator.getByText(text).first().waitFor(
 export const lacks = (locator, text) => locator.getByText(text).first().waitFor({ state: "detached" });
 
 /** One model, service and browser for all the tests of a file. A model call costs $0.02. */
-export async function startSuite(options = {}) {
+export async function startSuite(start = startCovey) {
   const model = await startModel();
   const priced = [{ id: "m", contextWindow: 200_000, maxTokens: 4096, cost: { input: 10, output: 100 } }];
   const config = modelConfig(model, {
@@ -19,7 +19,7 @@ export async function startSuite(options = {}) {
     agents: { defaults: { subagents: { maxSpawnDepth: 2, maxConcurrent: 2 } } },
     approvals: { tools: ["write"] },
   });
-  const [covey, browser] = await Promise.all([startCovey(options), launchBrowser()]);
+  const [covey, browser] = await Promise.all([start(), launchBrowser()]);
   afterAll(() => Promise.all([browser.close(), covey.close(), model.close()]));
 
   function watched(ui) {

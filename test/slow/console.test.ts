@@ -1,7 +1,21 @@
 import { afterAll, expect, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
-import { launchBrowser, openConsole } from "../console/browser.ts";
-import { fail, gate, hang, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
+import { launchBrowser, openConsole, openWindow } from "../console/browser.ts";
+import { child, expectUsable, lacks, shows } from "../console/suite.ts";
+import {
+  delegate,
+  fail,
+  gate,
+  hang,
+  modelConfig,
+  say,
+  spawn,
+  startCovey,
+  startModel,
+  until,
+  use,
+} from "../support/index.ts";
+import { helpers, obey, pricedConfig } from "../workflows/support.ts";
 
 const PATIENCE_MS = 600_000;
 const model = await startModel();
@@ -95,4 +109,120 @@ test("a tree over the limit shows its newest runs and the older ones that have n
   expect(faults).toEqual([]);
   await page.close();
   await tenant.expectAtRest();
+});
+
+test("eight windows on a busy tenant each hold one connection, and one of them can approve", async () => {
+  const tenant = await covey.tenant(modelConfig(model, { approvals: { tools: ["write"] } }));
+  model.script = (call) => {
+    if (call.who === "boss") return delegate(call, [child("writer")], ["WRITTEN"]);
+    return call.used.length > 0 ? say("WRITTEN") : use(["write", { path: "a", content: "b" }]);
+  };
+  await tenant.say("main", "WHO_boss");
+  const { runId } = await until(async () => (await tenant.list("/v1/approvals"))[0]);
+  const profile = await browser.newContext({ viewport: { width: 1440, height: 900 } });
+  const windows = [];
+  for (let count = 0; count < 8; count++) {
+    const ui = { ...(await openWindow(profile, covey.url, `#/sessions/agent:main:main/${runId}`)), held: [] };
+    ui.page.on("websocket", (socket) => ui.held.push(socket.url()));
+    ui.page.on("request", (request) => request.url().includes("/events") && ui.held.push(request.url()));
+    await ui.signIn(tenant.key);
+    await shows(ui.region("Transcript"), "WHO_writer");
+    windows.push(ui);
+  }
+  await windows[0].button("Approve").click();
+  for (const { region } of windows)
+    await Promise.all([shows(region("Chat"), "DONE"), shows(region("Transcript"), "WRITTEN")]);
+  expect(windows.map(({ held }) => held.length)).toEqual(Array(8).fill(1));
+  await profile.close();
+  await tenant.expectAtRest();
+});
+
+test("a card keeps its totals once its turn is more than 200 entries back, and a redelivery leaves a line", async () => {
+  const tenant = await covey.tenant(pricedConfig(model));
+  model.script = (call) => (call.who === "boss" ? delegate(call, [child("a")], ["FOUND"], "Old answer") : say("FOUND"));
+  await tenant.ask("WHO_boss", "main");
+  await tenant.expectAtRest();
+  const { page, signIn, row, region, button, faults } = await openConsole(browser, covey, "#/sessions/agent:main:main");
+  await signIn(tenant.key);
+  await row("main", "Done").waitFor();
+  const before = await page.locator(".delegation header").textContent();
+  model.script = () => say("Later");
+  for (let count = 0; count < 105; count++) await tenant.ask(`Message ${count}`, "main");
+  await page.reload();
+  await row("main", "Done").waitFor();
+  await lacks(region("Chat"), "Old answer");
+  expect(await page.locator(".delegation header").textContent()).toBe(before);
+  await button("Show earlier").click();
+  await shows(region("Chat"), "Old answer");
+
+  // A requester that gives no answer, however often it is asked, leaves the result undelivered.
+  model.script = ({ who }) => (who === "late" ? say("LATE") : fail(400, "The model is unwell"));
+  await tenant.invoke("sessions_spawn", { task: "WHO_late", label: "late" });
+  await row("late", "Undelivered").click({ timeout: PATIENCE_MS });
+  model.script = () => say("At last");
+  await button("Redeliver").click();
+  await Promise.all([shows(region("Chat"), "late · redelivered"), shows(region("Chat"), "At last")]);
+  expect(faults).toEqual([]);
+  await page.context().close();
+});
+
+test("a workflow shows its phases, counts, cost, time left and failures, in few rows also at 10,000 agents", async () => {
+  const tenant = await covey.tenant(pricedConfig(model));
+  const mayEnd = gate();
+  model.script = (call) => (call.heard.includes("slowly") ? say(mayEnd.opened, "OK") : obey(call));
+  const script = `phase("Sort");
+    await Promise.allSettled(["echo a", "echo b", "refuse it"].map((task) => agents.run(task, { label: task })));
+    phase("Sum up");
+    log("Nearly there");
+    return Promise.all(["echo c", "slowly"].map((task) => agents.run(task, { label: task })));`;
+  const runId = await helpers(tenant).start(script, { label: "triage" });
+  const { page, signIn, row, region, link, faults } = await openConsole(browser, covey, "#/tasks");
+  /** The service's own frames pass through, and the test adds copies of them. */
+  const relay = {};
+  await page.routeWebSocket("**/console/socket", (socket) => {
+    socket.connectToServer().onMessage((frame) => {
+      if (frame.includes("event: ready")) Object.assign(relay, { socket, id: JSON.parse(frame).id });
+      socket.send(frame);
+    });
+  });
+  await page.reload();
+  await signIn(tenant.key);
+  await link("triage").click();
+  for (const text of [
+    "Now: Sum up",
+    "2 succeeded · 1 failed",
+    "3 succeeded · 1 failed · 1 running",
+    "The model will not.",
+    "Nearly there",
+    "$0.006",
+  ]) {
+    await shows(region("Progress"), text);
+  }
+  await page.getByLabel("Status").selectOption("Failed");
+  await lacks(page.getByRole("table"), "echo a");
+  await shows(page.getByRole("table"), "refuse it");
+  await expectUsable(page, "workflow");
+  await link("Timeline and transcript").click();
+  await shows(region("Runs"), "5 sub-agents · 1 running · 1 failed · 3.3k tokens · $0.006");
+  await expectUsable(page, "workflow-timeline");
+
+  const tasks = await tenant.list("/v1/tasks");
+  const [workflow, agent] = ["triage", "echo a"].map((label) => tasks.find((task) => task.label === label));
+  const event = (task) => `data: ${JSON.stringify({ type: "task", task })}\n\n`;
+  for (let done = 100; done <= 10_000; done += 100) {
+    const copies = Array.from({ length: 100 }, (_, at) => ({ ...agent, runId: `copy-${done}-${at}` }));
+    const progress = { ...workflow.progress, succeeded: done - 2, endsAt: Date.now() + 3_600_000 };
+    const text = [...copies.map((copy) => ({ ...copy, state: "queued" })), ...copies, { ...workflow, progress }]
+      .map(event)
+      .join("");
+    relay.socket.send(JSON.stringify({ id: relay.id, text }));
+  }
+  await shows(region("Runs"), "10,000 sub-agents");
+  await shows(region("Progress"), /about (59m|1h).* left/);
+  expect(await page.getByRole("treeitem").count()).toBeLessThan(60);
+  await row("refuse it", "Failed").waitFor();
+  mayEnd.open();
+  await row("triage", "Done").waitFor();
+  expect([faults, (await helpers(tenant).task(runId)).value]).toEqual([[], ["c", "OK"]]);
+  await page.context().close();
 });

@@ -45,6 +45,11 @@ class Account extends Store {
 
 export const account = new Account();
 
+// Signing out of a remembered key does so in every tab that has it.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  if (key === STORED && oldValue && !newValue && JSON.parse(oldValue).key === account.credential?.key) account.leave();
+});
+
 export type Right = "read" | "write" | "admin" | "operator";
 const SCOPES = ["read", "write", "admin"];
 

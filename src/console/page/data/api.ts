@@ -2,6 +2,7 @@ import type { Page } from "../../../api/pages.ts";
 import { account, type Credential, headersOf, type Identity } from "./account.ts";
 
 const PATIENCE_MS = 30_000;
+export const REFUSED = "That key is no longer accepted.";
 
 export class ApiError extends Error {
   /** Zero if there was no answer. */
@@ -39,7 +40,7 @@ export async function request(path: string, init: Init = {}, credential = accoun
     throw new ApiError(0);
   });
   if (response.ok) return response;
-  if (response.status === 401 && credential === account.credential) account.leave("That key is no longer accepted.");
+  if (response.status === 401 && account.identity && credential === account.credential) account.leave(REFUSED);
   throw new ApiError(response.status, await response.text().catch(() => ""));
 }
 

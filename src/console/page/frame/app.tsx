@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { account, type Credential, may } from "../data/account.ts";
-import { identify } from "../data/api.ts";
+import { hasStatus, identify, REFUSED } from "../data/api.ts";
 import { Overview, OverviewContext } from "../data/overview.ts";
 import { useLoad } from "../data/reads.ts";
 import { useOwnStore, useStore } from "../data/store.ts";
@@ -20,7 +20,10 @@ export function App() {
 /** Asks what a stored key may do. */
 function Returning({ credential }: { credential: Credential }) {
   const reading = useLoad("identity", async () => {
-    const identity = await identify(credential);
+    const identity = await identify(credential).catch((error) => {
+      if (hasStatus(error, 401)) account.leave(REFUSED);
+      throw error;
+    });
     account.enter({ ...credential, tenant: credential.tenant && identity.tenant }, identity);
   });
   return (

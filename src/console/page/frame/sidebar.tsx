@@ -7,7 +7,7 @@ import { ago, joined } from "../ui/format.ts";
 import { Icon, IconButton, Logo } from "../ui/icons.tsx";
 import { Button } from "../ui/widgets.tsx";
 import { PAGES, type PageEntry } from "./pages.ts";
-import { isTaskRequester, linkTo, sessionLink, usePlace } from "./places.ts";
+import { go, isTaskRequester, linkTo, sessionLink, usePlace } from "./places.ts";
 import { switchTheme } from "./theme.ts";
 
 const MOST_SLOT_CELLS = 24;
@@ -76,6 +76,7 @@ function LaneMeter({ held, queued, limit }: LaneLoad) {
 function signOut(): void {
   forgetDrafts();
   account.leave();
+  go("#/");
 }
 
 export function Sidebar({ page, close }: { page?: PageEntry; close(): void }) {
