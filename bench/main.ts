@@ -10,6 +10,7 @@ import { DIMENSIONS } from "./dimensions.ts";
 import { type Growth, measureGrowth } from "./growth.ts";
 import { isIsolated, runIsolated } from "./isolation.ts";
 import { measure, type Result } from "./measure.ts";
+import { measureNeighbours, neighboursReport } from "./neighbours.ts";
 import { costReport, growthReport, machine, report, workflowReport } from "./report.ts";
 import type { Shape } from "./round.ts";
 import { covey, floor, installPeers, openClaw, peers, type System } from "./systems.ts";
@@ -19,6 +20,7 @@ import { measureSwarm, type SwarmTime } from "./workflows/swarm.ts";
 const USAGE = `npm run bench -- [--rows 1x1,1x5,1x20,20x5] [--repeats 5] [--extended] [--peers] [--openclaw <its package's folder>] [--json]
        npm run bench -- --growth [--json]
        npm run bench -- --workflows [--agents 1000,10000] [--kills 5] [--openclaw <its package's folder>] [--json]
+       npm run bench -- --neighbours [--answers 200] [--json]
        npm run bench -- --cost [--json]`;
 
 // Exiting is what ends the systems' processes.
@@ -43,10 +45,13 @@ async function main(args: string[]): Promise<number> {
       agents: { type: "string", default: "1000,10000" },
       kills: { type: "string", default: "5" },
       cost: { type: "boolean" },
+      neighbours: { type: "boolean" },
+      answers: { type: "string", default: "200" },
       json: { type: "boolean" },
     },
   });
   if (flags.growth) return growth(flags.json);
+  if (flags.neighbours) return neighbours(wholeNumber(flags.answers, "--answers", 1, 10_000), flags.json);
   if (flags.cost) return cost(flags.json);
   const shapes = flags.rows.split(",").map(shapeOf);
   const repeats = wholeNumber(flags.repeats, "--repeats", 1, 1000);
@@ -84,6 +89,14 @@ async function growth(json = false): Promise<number> {
   for (const dimension of DIMENSIONS) results.push(await measureGrowth(dimension, model));
   await model.close();
   console.log(json ? JSON.stringify({ machine: machine(), results }, null, 2) : growthReport(results));
+  return 0;
+}
+
+async function neighbours(answers: number, json = false): Promise<number> {
+  const model = await serveModel();
+  const results = await measureNeighbours(model, answers);
+  await model.close();
+  console.log(json ? JSON.stringify({ machine: machine(), answers, results }, null, 2) : neighboursReport(results));
   return 0;
 }
 

@@ -2,10 +2,11 @@
 import { rmSync } from "node:fs";
 import { packageRoot } from "../src/cli/paths.ts";
 import { buildCli, buildWorker } from "./build/code.ts";
+import { buildCompute } from "./build/compute.ts";
 import { writeNotices } from "./build/notices.ts";
 import { buildTypes } from "./build/types.ts";
 
 process.chdir(packageRoot);
 rmSync("dist", { recursive: true, force: true });
-const [worker, cli] = await Promise.all([buildWorker(), buildCli(), buildTypes()]);
+const [worker, cli] = await Promise.all([buildWorker(), buildCli(), buildTypes(), buildCompute("dist/compute")]);
 writeNotices([...Object.keys(worker.inputs), ...Object.keys(cli.inputs)]);

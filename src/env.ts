@@ -34,7 +34,7 @@ export interface Env {
   COVEY_TIMEZONE?: string;
   /** Under `covey dev`, where to find the local Chromium. */
   COVEY_BROWSER_URL?: string;
-  /** Under `covey dev`, where jobs get processes of their own. */
+  /** Under `covey dev` and `covey serve`, where jobs get processes of their own. */
   COVEY_COMPUTE_URL?: string;
   /** `debug`, `info` (the default), `warn` or `error`. */
   COVEY_LOG?: string;

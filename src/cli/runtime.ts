@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { startCompute } from "./local/compute/server.ts";
+import { withCompute } from "./local/compute/server.ts";
 import { localKeys } from "./local/state.ts";
 import { type RunningWorker, startWorker } from "./local/workerd.ts";
 
@@ -36,26 +36,24 @@ export interface Runtime extends RunningWorker {
 export async function startRuntime(options: RuntimeOptions): Promise<Runtime> {
   const { stateFolder, port, variables, onLog, entry = LOCAL_ENTRY } = options;
   const { adminKey, masterKey } = localKeys(stateFolder);
-  const compute = await startCompute();
   const chosen = {
     COVEY_DEV: "true",
-    COVEY_COMPUTE_URL: compute.url,
     COVEY_ADMIN_KEY: adminKey,
     COVEY_MASTER_KEY: masterKey,
     ...variables,
   };
-  const worker = await startWorker({
-    entry,
-    worker: options.worker,
-    objects: OBJECTS,
-    variables: Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined)),
-    storageFolder: join(stateFolder, "objects"),
-    port,
-    onLog,
-  }).catch(async (error) => {
-    await compute.close();
-    throw error;
-  });
-  const close = (): Promise<void> => worker.close().finally(compute.close);
-  return { ...worker, close, adminKey: chosen.COVEY_ADMIN_KEY };
+  const worker = await withCompute((compute) =>
+    startWorker({
+      entry,
+      worker: options.worker,
+      objects: OBJECTS,
+      variables: Object.fromEntries(
+        Object.entries({ ...compute, ...chosen }).filter(([, value]) => value !== undefined),
+      ),
+      storageFolder: join(stateFolder, "objects"),
+      port,
+      onLog,
+    }),
+  );
+  return { ...worker, adminKey: chosen.COVEY_ADMIN_KEY };
 }

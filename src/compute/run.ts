@@ -76,7 +76,8 @@ export async function compute<Input, Output, Own extends Services>(
 async function connect({ env }: Host, query: URLSearchParams, signal: AbortSignal): Promise<WebSocket> {
   const url = `${env.COVEY_COMPUTE_URL ?? "https://compute/"}?${query}`;
   const request = new Request(url, { headers: { upgrade: "websocket" } });
-  const { webSocket, status } = await (env.COMPUTE ? env.COMPUTE.fetch(request) : fetch(request));
+  const binding = env.COMPUTE ?? env.PRIVATE_NETWORK;
+  const { webSocket, status } = await (binding ? binding.fetch(request) : fetch(request));
   if (!webSocket) throw new Refusal(502, "job_ended", `The work could not be started: HTTP ${status}.`);
   webSocket.binaryType = "arraybuffer";
   webSocket.accept();

@@ -87,7 +87,7 @@ export const coreLimits = {
   keepAliveMs: 10_000,
   /** Events that may wait for one slow reader of a stream before it is disconnected. */
   streamBacklogEvents: 10_000,
-  /** The size of those events together. */
+  /** The size of those events together. A session's WebSocket is closed with the code 1013 once it has been sent this much, and resumes with `?after=`. */
   streamBacklogBytes: 16_000_000,
   /** How long a message between objects waits for its acknowledgement before it is sent again. */
   resendMs: 5000,

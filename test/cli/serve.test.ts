@@ -46,6 +46,11 @@ test("serve starts with no tenant of its own, under a deployment's quotas, and l
   for (const key of Object.values(SERVE_KEYS)) expect(shown).not.toContain(key);
 });
 
+test("a script runs in a process of its own, where no step limit holds", async () => {
+  const scripted = await covey.tenant({ gateway: { tools: { allow: ["exec"] } } });
+  expect((await scripted.invoke("exec", { command: "seq 300000 | tail -1" })).stdout).toBe("300000\n");
+});
+
 test("a start that cannot work says why", async () => {
   const start = (state, ...args) => runCli(["serve", "--state", join(folder, state), ...args], { env: SERVE_KEYS });
   const results = await Promise.all([

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import OpenAI from "openai";
 import { afterAll, expect, test } from "vitest";
 import WebSocket from "ws";
@@ -167,6 +168,28 @@ test("two requests to one session each get their own answer, and a command gets 
 
   expect(await Promise.all([covey.ask("a", "shared"), covey.ask("b", "shared")])).toEqual(["re a", "re b"]);
   expect(await covey.ask("/status", "shared")).toContain("Session: agent:main:shared");
+});
+
+test("a WebSocket that never reads is dropped at its backlog, and can resume", async () => {
+  const follow = (query) =>
+    new WebSocket(`${covey.url.replace("http", "ws")}/v1/sessions/deaf/events${query}`, {
+      headers: { authorization: `Bearer ${covey.key}` },
+    });
+  const socket = follow("");
+  let last = 0;
+  socket.on("message", (data) => {
+    last = JSON.parse(data).seq ?? last;
+  });
+  await once(socket, "open");
+  socket.pause();
+  // Each reply is sent as it streams, and again when it is stored.
+  model.script = () => say("x".repeat(limits.streamBacklogBytes / 16));
+  for (let turn = 0; turn < 10; turn++) await covey.ask("more", "deaf");
+  socket.resume();
+  expect((await once(socket, "close"))[0]).toBe(1013);
+  const resumed = follow(`?after=${last}`);
+  expect(JSON.parse((await once(resumed, "message"))[0]).seq).toBe(last + 1);
+  resumed.terminate();
 });
 
 test("events come by SSE and by WebSocket, and resume after a seq", async () => {

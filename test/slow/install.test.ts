@@ -9,6 +9,7 @@ import { packageRoot } from "../../src/cli/paths.ts";
 import { startCloudflare } from "../cli/cloudflare.ts";
 import { makeFolder, modelConfig, removeFolder, say, startModel, use } from "../support/index.ts";
 import { cleanEnvironment } from "../support/process.ts";
+import { startSite } from "../tools/site.ts";
 
 const TASK = "Name a river and a mountain.";
 const MOST_BYTES = 280e6;
@@ -66,6 +67,23 @@ describe("the packed file", () => {
     const { stdout } = await host.covey("--help");
     for (const name of moduleNames("commands")) expect(stdout).toContain(`\n  ${name} `);
     expectDelegation(await host.covey("run", TASK));
+  });
+
+  test("its jobs run: a script, and the extraction of a page", async () => {
+    const site = await startSite({ "/page": "<h1>Title</h1>" });
+    const calls = [
+      ["exec", { command: "seq 3 | tac" }],
+      ["web_fetch", { url: `${site.url}/page` }],
+    ];
+    const model = await startModel((call) => (call.results.length > 0 ? say(call.results.join()) : use(...calls)));
+    onTestFinished(() => Promise.all([model.close(), site.close()]));
+    host.write(
+      "jobs.json5",
+      JSON.stringify(modelConfig(model, { tools: { web: { fetch: { ssrfPolicy: site.ssrfPolicy } } } })),
+    );
+    const { stdout } = await host.covey("run", "Go.", "--config", "jobs.json5");
+    expect(stdout).toContain("3\n2\n1");
+    expect(stdout).toContain("# Title");
   });
 
   test("covey deploy fetches wrangler, once", async () => {

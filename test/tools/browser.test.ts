@@ -116,6 +116,18 @@ describe.skipIf(lacksChromium())("browser", async () => {
     await browser({ action: "stop" });
   });
 
+  test("an action on a page that is busy ends at its timeout", async () => {
+    const browser = as("busy");
+    await browser({ action: "open", url: `${site.url}/done` });
+    const spin = `setTimeout(() => { const call = new XMLHttpRequest(); call.open("GET", "/busy", false); call.send(); for (;;); })`;
+    await browser({ action: "act", kind: "evaluate", fn: spin });
+    await until(() => site.requestsTo("/busy").length > 0);
+    const answer = await browser({ action: "snapshot", timeoutMs: 500 });
+    expect(answer).toContain("No answer in 1500 ms");
+    expect(answer).not.toContain("timeoutMs");
+    await browser({ action: "stop" });
+  });
+
   test("sessions share no tab and no cookie, and have a limit of tabs", async () => {
     const [one, other] = [as("one"), as("other", await covey.tenant(config({ cdpUrl: `http://127.0.0.1:${port()}` })))];
     await one({ action: "open", url: `${site.url}/done` });

@@ -12,6 +12,8 @@ const modern = createMcpHandler(
   () => {
     const server = new McpServer({ name: "modern", version: "1" });
     const answer = (text: string) => ({ content: [{ type: "text" as const, text }] });
+    const part = { type: "text", text: "y".repeat(8000) };
+    server.registerTool("parts", {}, () => ({ content: Array(100).fill(part) }));
     server.registerTool("huge", {}, () => answer("x".repeat(mcpLimits.mcpResponseBytes)));
     for (let index = 0; index < mcpLimits.mcpTools; index++)
       server.registerTool(`n${index}`, {}, () => answer(`${index}`));

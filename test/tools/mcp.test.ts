@@ -115,9 +115,20 @@ test("a dead server costs its own tools and not the turn, beside a filtered one 
 
 test("a server of the newest revision works, within the limits on its tools and its answers", async () => {
   const tenant = await covey.tenant(config({ new: { url: `${server.url}/modern` } }));
-  expect((await callTool(tenant, "new__n254", {})).text).toBe("254");
-  expect((await callTool(tenant, "new__n255", {})).status).toBe(404);
+  expect((await callTool(tenant, "new__n253", {})).text).toBe("253");
+  expect((await callTool(tenant, "new__n254", {})).status).toBe(404);
   expect((await callTool(tenant, "new__huge", {})).text).toMatch(/over 16777216 bytes/);
+});
+
+test("a result in many parts has one limit", async () => {
+  const tenant = await covey.tenant(
+    config({ new: { url: `${server.url}/modern`, toolFilter: { include: ["parts"] } } }),
+  );
+  model.script = (call) => (call.used.length > 0 ? say("OK") : use(["new__parts", {}]));
+  await tenant.ask("go");
+  const sent = JSON.stringify(model.calls.at(-1).body);
+  expect(sent).toContain("of 800099 characters");
+  expect(sent.length).toBeLessThan(100_000);
 });
 
 test.each(["ends", "drops", "floods"])("a call whose stream %s before the answer fails at once", async (name) => {

@@ -105,6 +105,17 @@ describe("the file tools", () => {
     expect(await tool("read", { path: "a.png" })).toMatch(/too large to show/);
   });
 
+  test("leave out the images of one step that a prompt cannot hold, and say so", async () => {
+    await put("photo.gif", Buffer.alloc(3_000_000, "GIF89a\0"));
+    const reads = Array.from({ length: 12 }, () => ["read", { path: "photo.gif" }]);
+    model.script = (call) => (call.used.length > 0 ? say("OK") : use(...reads));
+    await covey.ask("look");
+    const sent = JSON.stringify(model.calls.at(-1).body);
+    model.script = () => say("OK");
+    expect(sent.length).toBeLessThan(limits.contextChars + 100_000);
+    expect(sent.match(/An image is left out/g)).toHaveLength(8);
+  });
+
   test("apply all of a patch or none of it", async () => {
     await put("p/old", "a\nb\n");
     const patch = (line) =>

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
 import { lacksGnuTools, runForReal } from "./shell/real.ts";
 import { simulate } from "./shell/simulated.ts";
@@ -24,22 +24,23 @@ function sharedHost() {
 
 describe.skipIf(lacksGnuTools())("the same output, files and exit code as in bash", () => {
   const scripts = scriptsIn("same.txt");
-  let real: ReturnType<typeof runForReal>;
+  const simulated = [];
+  let real = [];
+  beforeAll(async () => {
+    const running = runForReal(scripts);
+    for (const script of scripts) {
+      // Among the sessions, loops are rewritten and patterns run on another engine.
+      const differs = /\b(for|while|until|e?grep|rg|sed)\b/.test(script);
+      simulated.push([await simulate(script), ...(differs ? [await simulate(script, sharedHost())] : [])]);
+    }
+    real = await running;
+  }, 600_000);
   // The wording of an error may differ, but not whether there is one.
   const gist = ({ stderr, ...rest }) => ({ ...rest, complains: stderr !== "" });
 
-  test.each(scripts)(
-    "%s",
-    async (script) => {
-      real ??= runForReal(scripts);
-      const expected = gist((await real)[scripts.indexOf(script)]);
-      for (const host of [undefined, sharedHost()]) {
-        const simulated = await simulate(script, host);
-        expect(gist(simulated), simulated.stderr).toEqual(expected);
-      }
-    },
-    300_000,
-  );
+  test.each(scripts.map((script, n) => [script, n]))("%s", (_, n) => {
+    for (const outcome of simulated[n]) expect(gist(outcome), outcome.stderr).toEqual(gist(real[n]));
+  });
 });
 
 test.each(scriptsIn("refused.txt"))("%s is refused, and the script goes no further", async (script) => {

@@ -6,6 +6,7 @@ import { printable } from "../format.ts";
 import { interruption } from "../interrupt.ts";
 import { LOCAL_ENTRY, OBJECTS } from "../runtime.ts";
 import { checkPortIsFree, claimStateFolder } from "./claim.ts";
+import { withCompute } from "./compute/server.ts";
 import { assertRoom, watchDisk } from "./disk.ts";
 import { shedMemory } from "./memory.ts";
 import { offerPauses } from "./pause.ts";
@@ -38,18 +39,20 @@ export async function serve({ stateFolder, host, port, worker: file, passed, pri
   assertRoom(stateFolder);
   await checkPortIsFree(port, host);
   warnOfOtherMasterKey(stateFolder, variables);
-  const worker = await startWorker({
-    entry: LOCAL_ENTRY,
-    worker: file,
-    objects: OBJECTS,
-    variables,
-    storageFolder: join(stateFolder, "objects"),
-    host,
-    port,
-    isPublicOnly: true,
-    isDetached: true,
-    onLog: (line) => console.error(printable(line)),
-  });
+  const worker = await withCompute((compute) =>
+    startWorker({
+      entry: LOCAL_ENTRY,
+      worker: file,
+      objects: OBJECTS,
+      variables: { ...variables, ...compute },
+      storageFolder: join(stateFolder, "objects"),
+      host,
+      port,
+      isPublicOnly: true,
+      isDetached: true,
+      onLog: (line) => console.error(printable(line)),
+    }),
+  );
   const interrupted = interruption();
   try {
     const url = new URL(worker.url);

@@ -1,3 +1,4 @@
+import { withTimeout } from "../../actor/time.ts";
 import type { ImagePart } from "../../api/entries.ts";
 import { limits } from "../../limits/index.ts";
 import type { Session } from "../../objects/session/session.ts";
@@ -15,6 +16,8 @@ import type { Tab } from "./tab.ts";
 import type { Tabs } from "./tabs.ts";
 
 const BROWSER = "browser";
+/** Lets Puppeteer's own timeouts come first, which say what was awaited. A busy page escapes them. */
+const GRACE_MS = 1000;
 
 interface Outcome {
   tab?: Tab;
@@ -78,8 +81,14 @@ export async function runAction(
   if (!(await useHeld(session, held, async (tabs) => tabs.isConnected))) await release(session, BROWSER);
   return useHeld(session, held, async (tabs) => {
     const nonce = session.host.uuid();
+    const timeoutMs = (args.timeoutMs || browserLimits.browserActionMs) + (args.timeMs ?? 0) + GRACE_MS;
     try {
-      return show(await ACTIONS[action](tabs, args), tabs.notes.take(), args.maxChars, nonce);
+      return show(
+        await withTimeout(session.host, timeoutMs, () => ACTIONS[action](tabs, args)),
+        tabs.notes.take(),
+        args.maxChars,
+        nonce,
+      );
     } catch (error) {
       if (error instanceof Refusal) throw error;
       return { ...show({ text: messageOf(error) }, tabs.notes.take(), undefined, nonce), isError: true };

@@ -6,7 +6,7 @@ type Names = (keyof BrowserArguments)[];
 const ELEMENT: Names = ["ref", "selector"];
 /** Whatever loads a page answers with a snapshot. */
 const SNAPSHOT: Names = ["interactive", "query"];
-const LOADING: Names = ["url", "targetUrl", "timeoutMs", ...SNAPSHOT];
+const LOADING: Names = ["url", "targetUrl", ...SNAPSHOT];
 
 const BY_ACTION: Record<BrowserArguments["action"], Names> = {
   open: LOADING,
@@ -32,7 +32,7 @@ const BY_KIND: Record<NonNullable<Act["kind"]>, Names> = {
   hover: ELEMENT,
   select: ["values", ...ELEMENT],
   fill: ["fields"],
-  wait: ["text", "textGone", "selector", "timeMs", "timeoutMs"],
+  wait: ["text", "textGone", "selector", "timeMs"],
   evaluate: ["fn", ...ELEMENT],
   resize: ["width", "height"],
   close: [],
@@ -42,7 +42,7 @@ const BY_KIND: Record<NonNullable<Act["kind"]>, Names> = {
 export function unusedArguments({ request, ...given }: BrowserArguments): string[] {
   const args = { ...given, ...request };
   const kind = args.action === "act" ? args.kind : undefined;
-  const used: string[] = ["action", "maxChars", ...BY_ACTION[args.action], ...(kind ? BY_KIND[kind] : [])];
+  const used: string[] = ["action", "maxChars", "timeoutMs", ...BY_ACTION[args.action], ...(kind ? BY_KIND[kind] : [])];
   const unused = Object.keys(args).filter((name) => !used.includes(name));
   return [
     ...ignored(args, unused, `${kind ?? args.action} does not use it`),

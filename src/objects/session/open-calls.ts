@@ -1,5 +1,12 @@
-import { type AssistantMessage, type ToolCallPart, textParts, toolCallsOf } from "../../api/entries.ts";
+import {
+  type AssistantMessage,
+  type ContentPart,
+  type ToolCallPart,
+  textParts,
+  toolCallsOf,
+} from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
+import { limits } from "../../limits/index.ts";
 import { toolCalled } from "./hooks.ts";
 import { bounded } from "./outputs.ts";
 import type { Session } from "./session.ts";
@@ -31,10 +38,31 @@ export function setCallState(session: Session, call: OpenCall, state: CallState)
   session.updateRun({ open: { ...open, calls: open.calls.with(call.index, state) } });
 }
 
+/** The limit is for a whole result, in however many parts it comes. */
+function asOneText(parts: ContentPart[]): ContentPart[] {
+  const text = parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+  return text.length > limits.resultChars
+    ? [...textParts(text), ...parts.filter(({ type }) => type !== "text")]
+    : parts;
+}
+
+/** Compaction keeps the latest step whole, so its images must fit a prompt by themselves. */
+function withImagesThatFit(session: Session, parts: ContentPart[]): ContentPart[] {
+  return parts.flatMap((part) => {
+    if (part.type !== "image") return part;
+    const open = session.run?.open as NonNullable<Run["open"]>;
+    const imageChars = (open.imageChars ?? 0) + part.base64.length;
+    if (imageChars > limits.contextChars)
+      return textParts("[An image is left out: this step has too many. Ask for it again in a later step.]");
+    session.updateRun({ open: { ...open, imageChars } });
+    return part;
+  });
+}
+
 export function storeResult(session: Session, call: OpenCall, result: ToolResult, startedAtMs?: number): void {
-  const { parts, isError } = result;
+  const { isError } = result;
   const { name, id } = call.part;
-  const fitted = parts.map((part) => {
+  const fitted = asOneText(withImagesThatFit(session, result.parts)).map((part) => {
     if (part.type !== "text") return part;
     // `read_more` gives a page and its mark, which together are over the limit.
     const text = hideSecrets(part.text, session.tenant);

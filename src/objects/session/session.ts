@@ -8,6 +8,7 @@ import { NO_USAGE } from "../../api/entries.ts";
 import type { SessionEvent } from "../../api/events.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
+import { limits } from "../../limits/index.ts";
 import type { LogFields, LogLevel } from "../../log.ts";
 import { loadPriceList } from "../../models/price-list.ts";
 import type { ModelReply, ModelRequest } from "../../models/types.ts";
@@ -123,7 +124,12 @@ export class Session extends ConfiguredActor {
     this.db.afterCommit(() => {
       for (const listener of this.listeners) listener(event);
       for (const socket of this.host.sockets()) {
-        if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(event));
+        if (socket.readyState !== WebSocket.OPEN) continue;
+        // The runtime does not tell how much a client has read, so all that it was sent may be its backlog.
+        const [text, sent] = [JSON.stringify(event), Number(socket.deserializeAttachment())];
+        socket.serializeAttachment(sent + text.length);
+        if (sent > limits.streamBacklogBytes) socket.close(1013, "Resume from the last seq");
+        else socket.send(text);
       }
     });
   }

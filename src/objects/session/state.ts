@@ -110,7 +110,7 @@ export interface Run {
   steps: number;
   usage: Usage;
   /** The reply whose tool calls are not all done, or whose step has not been closed. */
-  open?: { seq: number; calls: CallState[]; names: string[] };
+  open?: { seq: number; calls: CallState[]; imageChars?: number; names: string[] };
   /** The open step called `sessions_yield`. */
   yielding?: boolean;
   /** Where the run is in its list of models, after failures in this step. */

@@ -13,7 +13,12 @@ Uint8Array.prototype.toBase64 ??= function () {
 
 function fixtureStore() {
   const sqlite = new DatabaseSync(":memory:");
-  const storage = { exec: (query, params) => sqlite.prepare(query).all(...params), transaction: (work) => work() };
+  const statements = {};
+  const exec = (query, params) => {
+    statements[query] ??= sqlite.prepare(query);
+    return statements[query].all(...params);
+  };
+  const storage = { exec, transaction: (work) => work() };
   const db = new Db(storage, { beforeCommit() {}, afterCommit() {} });
   const store = new Store({ db, host: Date, tenant: {} }, undefined, () => {});
   for (const [path, content] of Object.entries(FILES)) {

@@ -31,3 +31,17 @@ export async function startCompute(): Promise<Compute> {
     },
   };
 }
+
+/** Starts a Worker whose jobs get processes of their own. `start` adds the variable that it is given. */
+export async function withCompute<Worker extends { close(graceMs?: number): Promise<void> }>(
+  start: (variable: { COVEY_COMPUTE_URL: string }) => Promise<Worker>,
+): Promise<Worker> {
+  const compute = await startCompute();
+  try {
+    const worker = await start({ COVEY_COMPUTE_URL: compute.url });
+    return { ...worker, close: (graceMs?: number) => worker.close(graceMs).finally(compute.close) };
+  } catch (error) {
+    await compute.close();
+    throw error;
+  }
+}

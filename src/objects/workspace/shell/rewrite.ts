@@ -25,18 +25,19 @@ __folders() { local __it __none=$1; shift; __found=(); for __it; do if [[ -d $__
 function lackOf(command: Command): string | undefined {
   const own = (type: string): Node[] => nodesOf<Node>(command, type, true);
   if (own("ArithNumber").some(({ value }) => Number(value) >= Number.MAX_SAFE_INTEGER)) return "arithmetic beyond 2^53";
+  const hasBits = own("ArithBinary").some(({ operator }) => /^(&|\||\^|>>)$/.test(String(operator)));
+  if (hasBits && own("ArithNumber").some(({ value }) => Number(value) >= 2 ** 31))
+    return "a bit operation beyond 31 bits";
   if (command.type !== "SimpleCommand" && command.type !== "For") return undefined;
   const words = command.type === "For" ? (command.words ?? []) : command.args;
   if (words.some(({ parts }) => parts.some((it) => it.type === "Glob" && /^[!@+?*]\(/.test(it.pattern))))
     return "an extended glob for files";
   const isExec = command.type === "SimpleCommand" && literalOf(command.name) === "exec" && command.args.length === 0;
-  if (
-    isExec &&
-    command.redirections.some(
-      ({ fd, fdVariable, operator }) => !fdVariable && (fd ?? 1) === 1 && operator.includes(">"),
-    )
-  )
-    return "redirecting the shell's own output with exec";
+  const movesOutput = ({ fd, fdVariable, operator, target }: Simple["redirections"][number]): boolean =>
+    !fdVariable &&
+    operator.includes(">") &&
+    ((fd ?? 1) === 1 || (fd === 2 && (target.type !== "Word" || literalOf(target) !== NULL_DEVICE)));
+  if (isExec && command.redirections.some(movesOutput)) return "redirecting the shell's own output with exec";
   return undefined;
 }
 

@@ -19,7 +19,6 @@ const OPTIONS = {
   mktemp: "d p:",
   readlink: "f",
   rev: "",
-  rm: "r/R/recursive f/force v",
   rmdir: "p",
   strings: "n:",
   unexpand: "",
@@ -30,6 +29,14 @@ function checked(known: string): Program {
     process.options(known);
     return process.runOriginal();
   };
+}
+
+function rm(process: Process): Promise<void> {
+  const { operands } = process.options("r/R/recursive f/force v");
+  const dots = operands.filter((path) => /(^|\/)\.\.?\/*$/.test(path));
+  for (const path of dots) process.warn(`refusing to remove '.' or '..' directory: skipping '${path}'`);
+  const args = process.args.filter((arg) => !dots.includes(arg));
+  return dots.length > 0 && dots.length === operands.length ? Promise.resolve() : process.runOriginal(args);
 }
 
 async function tree(process: Process): Promise<void> {
@@ -143,6 +150,7 @@ async function touch(process: Process): Promise<void> {
 
 /** The library would list the variables that are not exported too. */
 async function env(process: Process): Promise<void> {
+  if (process.args[0] === "-i") throw new Unsupported("the option -i");
   if (process.args.length > 0) return process.runOriginal();
   for (const [name, value] of Object.entries(process.env)) process.print(`${name}=${value}\n`);
 }
@@ -154,6 +162,7 @@ function bash(process: Process): Promise<void> {
 
 export const LIBRARY_PROGRAMS: Record<string, Program> = {
   ...Object.fromEntries(Object.entries(OPTIONS).map(([name, known]) => [name, checked(known)])),
+  rm,
   tree,
   file,
   expr,

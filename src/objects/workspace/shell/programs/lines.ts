@@ -137,7 +137,7 @@ export async function cut(process: Process): Promise<void> {
     if (to === undefined) throw new Failure("you must specify a valid list of bytes, characters, or fields");
     return [Number(from ?? 1), dash ? Number(to || Infinity) : Number(from)] as const;
   });
-  const [delimiter, isInverted] = [options.get("d") ?? "\t", options.has("complement")];
+  const [delimiter, isInverted] = [(options.get("d") ?? "\t") || "\0", options.has("complement")];
   if (toBytes(delimiter).length !== 1) throw new Failure("the delimiter must be a single character");
   if (options.has("c") && options.has("output-delimiter")) throw new Unsupported("--output-delimiter with -c");
   const isKept = (_: unknown, at: number): boolean =>

@@ -79,7 +79,8 @@ export class Process {
   }
 
   async stat(path: string): Promise<FsStat | undefined> {
-    return path === "" ? undefined : this.shell.fs.stat(this.resolve(path)).catch(() => undefined);
+    const stat = await this.shell.fs.stat(this.resolve(path)).catch(() => undefined);
+    return path === "" || (stat?.isFile && path.endsWith("/")) ? undefined : stat;
   }
 
   async list(folder: string): Promise<string[]> {
@@ -94,6 +95,7 @@ export class Process {
       return fromPipe(piped);
     }
     try {
+      if (path.endsWith("/")) await this.list(path);
       return Buffer.from(await this.shell.fs.readFileBuffer(this.resolve(path))).toString();
     } catch (error) {
       throw new Failure(`${path}: ${reasonOf(error)}`, exitCode);

@@ -63,7 +63,7 @@ export function stringify(value: Json, indent = "", isSorted = false, margin = "
     const isLong = finite !== 0 && (Math.abs(finite) < 1e-4 || Math.abs(finite) >= 1e17);
     return isLong ? finite.toExponential().replace(/e([+-])(\d)$/, "e$10$2") : String(finite);
   }
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
+  if (typeof value !== "object" || value === null) return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
   const [inner, outer] = indent ? [margin + indent, margin] : ["", ""];
   const entries: [string, Json][] = Array.isArray(value)
     ? value.map((item) => ["", item])
