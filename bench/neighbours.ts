@@ -9,7 +9,7 @@ import { Client } from "../src/cli/client.ts";
 import { startRuntime } from "../src/cli/runtime.ts";
 import type { Model } from "../test/support/model.ts";
 import { say } from "../test/support/replies.ts";
-import { benchConfig, TOKEN } from "./config.ts";
+import { benchConfig } from "./config.ts";
 
 /** Spreads the answers over several rounds of the slowest input. */
 const GAP_MS = 25;
@@ -47,15 +47,13 @@ export async function measureNeighbours(model: Model, answers: number): Promise<
   const stateFolder = mkdtempSync(join(tmpdir(), "covey-bench-"));
   const runtime = await startRuntime({ stateFolder, port: 0, variables: { COVEY_LOG: "error" }, onLog: console.error });
   const tenant = async (id: string, config: object): Promise<Client> => {
-    const key = `${id}-${TOKEN}`;
-    await new Client(runtime.url, runtime.adminKey).put(`/admin/tenants/${id}`, {
-      config: JSON.stringify(config),
-      key,
-    });
+    const operator = new Client(runtime.url, runtime.adminKey);
+    const { key } = await operator.post<{ key: string }>("/admin/tenants", { id });
+    await operator.put(`/admin/tenants/${id}`, { config: JSON.stringify(config) });
     return new Client(runtime.url, key);
   };
   try {
-    const timed = await tenant("default", benchConfig(model.url));
+    const timed = await tenant("timed", benchConfig(model.url));
     const answer = (): Promise<unknown> =>
       timed.post("/v1/chat/completions", { model: "covey", messages: [{ role: "user", content: "hi" }] });
     const neighbour = await tenant("neighbour", {
