@@ -171,6 +171,9 @@ function tidyAfter(session: Session, run: EndedRun): void {
   if (!run.task && run.cause === "message" && run.outcome !== "success" && run.outcome !== "killed") {
     notify(session, run.route, `I could not finish that. ${run.error}`);
   }
+  if (!run.task && run.unreadSteers > 0 && run.outcome !== "killed") {
+    notify(session, run.route, `Too late: the run ended before it read ${run.unreadSteers} of the steers sent to it.`);
+  }
   addRunToCompletions(session, run);
   cancelApprovals(session);
   abandonFork(session);

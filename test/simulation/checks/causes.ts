@@ -73,7 +73,8 @@ export function stopsOf(evidence: Evidence, sessionKey: string): Span[] {
   const byModel = toolCalls
     .filter(({ args, sessionKey: key }) => key === requesterSessionKey && args.action === "kill")
     .filter(({ args }) => ["all", task.task].includes(args.target))
-    .map(({ result }) => moment(result.atMs));
+    // A crash can come between the kill and the storing of its result.
+    .map(({ atMs, result }) => ({ fromMs: atMs, untilMs: result.atMs }));
   const cancels = deeds("cancel").filter((deed) => deed.runId === runId && deed.answeredAtMs);
   const lost = [lostAtMs(evidence, runId)].filter(Boolean).map(moment);
   return [...byPeople, ...byModel, ...cancels.map((deed) => spanOf(evidence, deed)), ...lost]
