@@ -47,7 +47,9 @@ test("with only a browser, an operator makes a tenant, which gets a delegated an
     SERVE_KEYS.COVEY_ADMIN_KEY,
   );
   await shows(main, "There is no tenant yet");
-  await submit("Make a tenant", { Id: " Acme ", "Private addresses": "Allowed" });
+  await submit("Make a tenant", { Id: " Acme ", "Private addresses": "Allowed", Jurisdiction: "eu" });
+  await shows(main.locator(".failed"), /jurisdiction/i);
+  await submit("Make a tenant", { Jurisdiction: "Anywhere" });
   const key = await field("The new key").inputValue();
   await button("Sign out").click();
   await signIn(key);
@@ -308,9 +310,17 @@ test("the operator sees spend and stuck work, changes quotas, and suspends and d
 
   await link("birds").click();
   const before = await read();
-  await submit("Quotas and caps", { "Runs at once": "5", "Daily cap, in dollars": "2.5" });
+  await submit("Quotas and caps", {
+    "Runs at once": "5",
+    "Daily cap, in dollars": "2.5",
+    "Monthly cap, in dollars": "40",
+  });
   await shows(main, "Saved.");
-  expect(await read()).toMatchObject({ quotas: { ...before.quotas, maxConcurrent: 5 }, dailyCapUsd: 2.5 });
+  expect(await read()).toMatchObject({
+    quotas: { ...before.quotas, maxConcurrent: 5 },
+    dailyCapUsd: 2.5,
+    monthlyCapUsd: 40,
+  });
   await expectUsable(page, "tenant");
   await confirm("Suspend birds");
   await button("Resume").waitFor();

@@ -1,5 +1,5 @@
 import type { IssuedKey } from "../../../api/credentials.ts";
-import type { MadeTenant, TenantSummary } from "../../../api/tenants.ts";
+import type { Jurisdiction, MadeTenant, TenantSummary } from "../../../api/tenants.ts";
 import { account } from "../data/account.ts";
 import { post, send } from "../data/api.ts";
 import { setDraft, useDraft } from "../data/drafts.ts";
@@ -19,6 +19,14 @@ const STATES = {
   suspended: { text: "Suspended", tone: "warn" },
   deleting: { text: "Being deleted", tone: "bad" },
 } as const;
+
+const PLACES: Record<Jurisdiction | "", string> = {
+  "": "Anywhere",
+  eu: "European Union",
+  us: "United States",
+  fedramp: "FedRAMP",
+  "fedramp-high": "FedRAMP High",
+};
 
 /** Shows the tenant's own console, with the operator's key. */
 export function openTenant(id: string, link = "#/"): void {
@@ -48,6 +56,7 @@ function OneTenant({ id }: { id: string }) {
           <div class="who">
             <h2>{id}</h2>
             <Pill {...STATES[tenant.state]} />
+            {tenant.jurisdiction && <span class="muted">{PLACES[tenant.jurisdiction]}</span>}
           </div>
           {tenant.state !== "deleting" && <Button onClick={() => openTenant(id)}>Open its console</Button>}
           {tenant.state !== "deleting" && <Button onClick={() => action.run(makeKey)}>Make an admin key</Button>}
@@ -95,11 +104,12 @@ function OneTenant({ id }: { id: string }) {
 function Tenants() {
   const tenants = useList<TenantSummary>("/admin/tenants", {}, POLL_MS);
   const spend = useSpend();
-  const fields = useFields("tenant", { id: "", allowPrivateUrls: "false" });
+  const fields = useFields("tenant", { id: "", allowPrivateUrls: "false", jurisdiction: "" });
   async function make(): Promise<void> {
     const setup = {
       id: fields.values.id.trim().toLowerCase(),
       allowPrivateUrls: fields.values.allowPrivateUrls === "true",
+      jurisdiction: fields.values.jurisdiction || undefined,
     };
     const { id, key } = await post<MadeTenant>("/admin/tenants", setup);
     fields.clear();
@@ -130,6 +140,12 @@ function Tenants() {
           options={PRIVATE_URLS}
           hint="Allow them for a model on your own network."
           {...fields.bind("allowPrivateUrls")}
+        />
+        <Field
+          label="Jurisdiction"
+          options={PLACES}
+          hint="Only on Cloudflare. It cannot be changed."
+          {...fields.bind("jurisdiction")}
         />
       </Form>
     </div>

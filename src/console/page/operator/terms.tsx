@@ -13,7 +13,7 @@ const QUOTAS: Partial<Record<Quota, string>> = {
   runSeconds: "Seconds of a run",
 };
 
-const CAPS = { dailyCapUsd: "Daily cap, in dollars" };
+const CAPS = { dailyCapUsd: "Daily cap, in dollars", monthlyCapUsd: "Monthly cap, in dollars" };
 
 export const PRIVATE_URLS = { false: "Refused", true: "Allowed" };
 export const namesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);

@@ -15,14 +15,15 @@ import { type Action, Button, Outcome, type Parent, Trouble, useAction } from ".
 import { Transcript } from "./transcript.tsx";
 import { WorkflowProgress } from "./workflow-progress.tsx";
 
-export function factsOf({ agentId, model, runtime, createdAt, startedAt, steps, usage, redeliveredAt }: Task): string {
+export function factsOf(task: Task): string {
+  const { agentId, model, runtime, createdAt, startedAt, steps, usage, redeliveredAt } = task;
   return joined(
     agentId,
     model ?? runtime,
     startedAt && `queued ${duration(startedAt - createdAt)}`,
-    counted(steps, "step"),
-    `${short(usage.input)} in, ${short(usage.output)} out`,
-    usage.usd !== undefined && dollars(usage.usd),
+    !task.progress && counted(steps, "step"),
+    !task.progress && `${short(usage.input)} in, ${short(usage.output)} out`,
+    !task.progress && usage.usd !== undefined && dollars(usage.usd),
     redeliveredAt && `redelivered at ${timeOfDay(redeliveredAt)}`,
   );
 }

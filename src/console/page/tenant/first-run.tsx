@@ -67,7 +67,7 @@ function Connect({ providers, onChange }: { providers: Provider[]; onChange(work
       {(!provider || provider.secret) && (
         <Field
           label="API key"
-          hint="It is stored as a secret. Leave it empty to keep the one that is."
+          hint="It is stored as a secret. Leave it empty to keep the stored one."
           {...fields.bind("key")}
         />
       )}
