@@ -24,6 +24,8 @@ export function shellServices(store: Store, print: ShellServices["print"]): Shel
     children: (path) => store.children(folder(path).path),
     read: (path) => store.read(path),
     write(path, bytes, append) {
+      // The interpreter opens a file for `>>` by appending nothing, which is not worth a commit.
+      if (append && bytes.length === 0 && store.find(path)?.isFolder === 0) return;
       folder(parentOf(path));
       store.write(path, bytes, { append });
     },
