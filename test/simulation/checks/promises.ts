@@ -143,7 +143,9 @@ function* resultsOnce(evidence: Evidence) {
     // The requester of a task from the API or a schedule has no model that could read the result.
     if (events.length > 0 || /^cron:|:task:/.test(requesterSessionKey)) continue;
     if (!whyUnwanted(evidence, it)) yield `The result of ${task} never reached ${requesterSessionKey}.`;
-    if (delivery !== "dropped") yield `Nobody read the result of ${task}, and it counts as ${delivery}.`;
+    // A sub-agent that has ended passes a result up, and only the directory hears what becomes of it there.
+    const last = requesterSessionKey.includes(":subagent:") ? evidence.listed.find((row) => row.runId === runId) : it;
+    if (last.delivery !== "dropped") yield `Nobody read the result of ${task}, and it counts as ${last.delivery}.`;
   }
   for (const { id, request } of calls) {
     const runIds = request.messages.flatMap(({ source }) => (source?.kind === "announce" ? source.runId : []));
