@@ -14,6 +14,7 @@ import {
 } from "./document.ts";
 import { fitToSchema } from "./fit.ts";
 import { explainIssues } from "./issues.ts";
+import { newKeysOf, pathsOf, without } from "./new-keys.ts";
 import type { ConfigPart } from "./part.ts";
 import { schemaWith } from "./part.ts";
 import { inlineSecretRefs, referencedNames } from "./references.ts";
@@ -58,7 +59,31 @@ export function loadConfig(text: string, parts: readonly ConfigPart[]): LoadedCo
   };
 }
 
-function readSettings(document: Table, parts: readonly ConfigPart[]): { config: Config; warnings: Remark[] } {
+interface Settings {
+  config: Config;
+  warnings: Remark[];
+}
+
+/** A new key with a wrong value is left out: see `new-keys.ts`. */
+function readSettings(document: Table, parts: readonly ConfigPart[]): Settings {
+  const whole = trySettings(document, parts);
+  if ("config" in whole) return whole;
+  const newPaths = newKeysOf(parts).flatMap((key) => pathsOf(document, key));
+  const faults = whole.problems.flatMap((problem) => {
+    const key = newPaths.find((path) => path.every((step, index) => step === problem.path[index]));
+    return key ? { ...problem, key } : [];
+  });
+  const wrongPaths = [...new Set(faults.map(({ key }) => key))];
+  const rest = faults.length > 0 ? trySettings(wrongPaths.reduce(without, document) as Table, parts) : whole;
+  if (!("config" in rest)) throw invalidConfig(whole.problems);
+  const ignored = faults.map(({ path, message, key }) => ({
+    path,
+    message: `${message.replace(/\.?$/, ".")} So ${formatPath(key)} is ignored.`,
+  }));
+  return { config: rest.config, warnings: [...ignored, ...rest.warnings] };
+}
+
+function trySettings(document: Table, parts: readonly ConfigPart[]): Settings | { problems: Remark[] } {
   const refWarnings: Remark[] = [];
   const { input, asWritten } = mergeRoster(inlineSecretRefs(document, refWarnings) as Table);
   const rewrite = (remarks: Remark[]) => remarks.map((it) => ({ ...it, path: asWritten(it.path) }));
@@ -70,7 +95,7 @@ function readSettings(document: Table, parts: readonly ConfigPart[]): { config: 
   const config = data as Config | undefined;
   if (config) problems.push(...execProblems(config));
   if (!config || problems.length)
-    throw invalidConfig(rewrite([...explainIssues(error?.issues ?? [], fitted), ...problems]));
+    return { problems: rewrite([...explainIssues(error?.issues ?? [], fitted), ...problems]) };
   const advice = [...adviseOn(config), ...parts.flatMap((part) => part.advise?.(config) ?? [])];
   return { config, warnings: [...refWarnings, ...rewrite([...translated, ...warnings, ...advice])] };
 }

@@ -15,7 +15,7 @@ export interface ConfigPart {
   session?: Keys;
   /**
    * Its keys that an earlier release stored and ignored, as dotted paths in which `*` is any key or index.
-   * Each takes effect only once the config has been stored again: see `new-keys.ts`.
+   * Each takes effect only once the config has been stored again, and a wrong value is only a warning: see `new-keys.ts`.
    */
   newKeys?: readonly string[];
   /** Rewrites, in place, what some version of OpenClaw spells otherwise, or what Covey cannot run. */

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { loadConfig } from "../../src/cli/config.ts";
 import { pathsOf, without } from "../../src/config/new-keys.ts";
 
 test("a new key is found under any agent, and taken out alone", () => {
@@ -9,4 +10,17 @@ test("a new key is found under any agent, and taken out alone", () => {
     agents: { list: [{ id: "a" }, { id: "b" }, "text"] },
     heartbeat: 1,
   });
+});
+
+test("a new key with a wrong value is ignored whole, with a warning, and an old one is still refused", () => {
+  const agents = { entries: { a: { tools: { exec: { runner: 5 } } }, b: { tools: { exec: { runner: "box" } } } } };
+  const runners = { box: { allowedHosts: ["example.com"], waitSeconds: "long" } };
+  const { config, document, warnings } = loadConfig(JSON.stringify({ agents, runners }));
+  expect([config.runners, ...config.agents.list.map((it) => it.tools.exec.runner)]).toEqual([{}, undefined, "box"]);
+  expect(document).toEqual({ agents, runners });
+  expect(warnings).toEqual([
+    { path: "agents.entries.a.tools.exec.runner", message: expect.stringMatching(/^must be text\. So .* is ignored/) },
+    { path: "runners.box.waitSeconds", message: "must be a number from 1 to 86400. So runners is ignored." },
+  ]);
+  expect(() => loadConfig(JSON.stringify({ runners, dailyBudget: 1 }))).toThrow("dailyBudget must be an object");
 });

@@ -67,6 +67,7 @@ declare module "../../config/schema.ts" {
 
 const config: ConfigPart = {
   keys: { acp: acpSchema.prefault({}) },
+  newKeys: ["acp.backends.*.runner"],
   translate(input) {
     const plugin = valueAt(input, ["plugins", "entries", "acpx", "config"]);
     for (const key of ["permissionMode", "nonInteractivePermissions"]) {

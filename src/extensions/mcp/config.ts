@@ -61,6 +61,7 @@ declare module "../../config/schema.ts" {
 
 const config: ConfigPart = {
   keys: { mcp: mcpSchema.prefault({}) },
+  newKeys: ["mcp.servers.*.runner"],
   translate: placeStdioServers,
 };
 

@@ -54,6 +54,7 @@ function dropIdleKeys(input: Table): Remark[] {
 
 const config: ConfigPart = {
   keys: { runners: z.record(runnerName, runner).default({}) },
+  newKeys: ["runners"],
   translate: dropIdleKeys,
 };
 
