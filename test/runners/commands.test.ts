@@ -209,12 +209,19 @@ describe.skipIf(lacksSandbox())("a runner", () => {
 
   test("says that a task waits for its command, and ends the command with the task", async () => {
     const { command, count } = markedSleep();
-    model.script = ({ who }) => (who === "child" ? use(["exec", { command }]) : say("OK"));
+    model.script = ({ who }) =>
+      who === "child" ? use(["exec", { command: `echo so far $((6 * 7)); ${command}` }]) : say("OK");
     const { runId } = await covey.post("/v1/tasks", { task: "WHO_child" });
     onTestFinished(() => covey.expectAtRest());
     await until(count);
     await until(async () => (await covey.get(`/v1/tasks/${runId}`)).waitingOn === "command");
     await covey.post(`/v1/tasks/${runId}/cancel`);
     await until(() => count() === 0);
+    const { sessionKey, requesterSessionKey } = await covey.get(`/v1/tasks/${runId}`);
+    const transcript = async () => (await covey.fetch(`/v1/sessions/${sessionKey}/transcript`)).text();
+    await until(async () => (await transcript()).includes("so far 42"));
+    const history = await covey.invoke("sessions_history", { sessionKey }, requesterSessionKey);
+    expect(JSON.stringify(history)).toContain("so far 42");
+    expect(model.of("child")).toHaveLength(1);
   });
 });

@@ -3,7 +3,9 @@ import { textParts } from "../../../api/entries.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { acceptMessage } from "../../../objects/session/control.ts";
 import { runEnded, workStopped } from "../../../objects/session/hooks.ts";
+import { bounded } from "../../../objects/session/outputs.ts";
 import type { Session } from "../../../objects/session/session.ts";
+import { append } from "../../../objects/session/transcript.ts";
 import { finishToolCall, renameWait } from "../../../objects/session/turn/suspended.ts";
 import { markUntrusted } from "../../../text/untrusted.ts";
 import { withoutMiddle } from "../output.ts";
@@ -33,6 +35,15 @@ function keepOutput(session: Session, { id, stdout, stderr, notes }: Report): vo
   session.db.set(outputCell(id), { text, unreadChars: Math.min(text.length, before.unreadChars + news.length) });
 }
 
+/** It starts no turn. A later run that is already under way has `process`. */
+function leaveOutput(session: Session, { id, title }: Process): void {
+  const { text } = session.db.get(outputCell(id)) ?? {};
+  if (!text || session.run) return;
+  const head = `[Runtime] The command (${title}) was ended with its run. It had printed:`;
+  const parts = textParts(joinLines([head, markUntrusted(bounded(session, text), session.host.uuid())]));
+  append(session, { role: "user", parts, source: { kind: "runtime" } });
+}
+
 function takeReport(session: Session, report: Report): void {
   const { id, ending, answers } = report;
   const before = findProcess(session, id);
@@ -51,6 +62,7 @@ function takeReport(session: Session, report: Report): void {
   for (const { callId, lines } of served) {
     finishToolCall(session, callId, progressResult(session, findProcess(session, id) as Process, lines));
   }
+  if (ending && before.leavesOutput) leaveOutput(session, before);
   if (ending && before.isRemoved) forgetProcess(session, id);
   forgetOldest(session);
   noticeSoon(session);
@@ -94,8 +106,10 @@ export const sessionHandlers: Handlers<Session> = [
     for (const it of processesOf(session).filter(({ ending }) => !ending)) {
       const waiters = it.waiters.filter(({ inTurn }) => !inTurn);
       const isAbandoned = !it.isListed && waiters.length === 0;
-      changeProcess(session, it.id, { waiters, isListed: it.isListed || isAbandoned });
-      if (isAbandoned || session.state.role !== "main") stopProcess(session, it);
+      const isChild = session.state.role !== "main";
+      changeProcess(session, it.id, { waiters });
+      if (isAbandoned) changeProcess(session, it.id, { isListed: true, leavesOutput: isChild });
+      if (isAbandoned || isChild) stopProcess(session, it);
     }
     noticeSoon(session);
   }),

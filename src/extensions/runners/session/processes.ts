@@ -29,6 +29,8 @@ export interface Process {
   notifies: boolean;
   /** The chat that the turn answers in. */
   route?: Route;
+  /** Its call was ended with a sub-agent's run, so its output goes into the transcript instead. */
+  leavesOutput?: boolean;
   isStopping?: boolean;
   /** It is forgotten once it has ended. */
   isRemoved?: boolean;
