@@ -70,6 +70,7 @@ test("a command runs at most once, its result comes once, and one that is said n
   ]) {
     expect(results.join(), outcome).toContain(outcome);
   }
+  expect(results.join()).not.toContain("backup");
 });
 
 test("a command of hours wakes its session only at its end, and survives a long outage of the service", async () => {

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
-import { type Address, keyOf } from "../../../actor/address.ts";
+import { type Address, keyOf, TENANT } from "../../../actor/address.ts";
 import { discard, pack, unpack } from "../../../actor/chunks.ts";
 import type { ConfiguredActor as Hub } from "../../../actor/configured-actor.ts";
 import { defineTables } from "../../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import { registerWithTenant } from "../../../actor/maintenance.ts";
+import { directoryUpdated } from "../../../objects/tenant/protocol.ts";
 import { Refusal } from "../../../refusal.ts";
 import { settingsOf } from "../config.ts";
 import { runnerLimits } from "../limits.ts";
@@ -17,7 +18,14 @@ import {
   startCommand,
   stopCommand,
 } from "../protocol.ts";
-import { type Ending, EXCHANGE_ITEMS, type ExchangeAnswer, type Order, type Report } from "../wire.ts";
+import {
+  type Ending,
+  EXCHANGE_ITEMS,
+  type ExchangeAnswer,
+  type ExchangeRequest,
+  type Order,
+  type Report,
+} from "../wire.ts";
 import { assertCurrent, change, nameOf, openSockets, signal, stateOf } from "./state.ts";
 
 const tables = defineTables("runner", [
@@ -61,12 +69,22 @@ function removeOrders(hub: Hub, where: "seq <= ?" | "command = ?", value: string
   for (const { body } of removed) discard(hub.db, body);
 }
 
+/** Only a queue counts for `storedBytes`, so a command that a runner takes at once costs the tenant no message. */
+function reportBytes(hub: Hub): void {
+  const isQueued = hub.db.first(tables, "SELECT 1 FROM commands WHERE isAway");
+  const storedBytes = isQueued ? hub.host.storage.sizeBytes() : 0;
+  if (storedBytes === (stateOf(hub).reportedBytes ?? 0)) return;
+  change(hub, { reportedBytes: storedBytes });
+  hub.send(TENANT, directoryUpdated, { tasks: [], usage: [], storedBytes });
+}
+
 function passOn(hub: Hub, session: Address, report: Report): void {
   hub.send(session, commandReported, report);
   if (!report.ending) return;
   hub.db.run(tables, "DELETE FROM commands WHERE id = ?", report.id);
   removeOrders(hub, "command = ?", report.id);
   if (!hub.db.first(tables, "SELECT 1 FROM commands")) hub.timers.clear(checkTimer);
+  reportBytes(hub);
 }
 
 function end(hub: Hub, { id, session }: Pick<Row, "id" | "session">, ending: Ending): void {
@@ -83,6 +101,7 @@ function tellPresence(hub: Hub, isAway: boolean): void {
   for (const { id, session } of hub.db.run<Row>(tables, update, Number(isAway))) {
     hub.send(session, presenceChanged, { id, isAway });
   }
+  reportBytes(hub);
 }
 
 function isAway(hub: Hub): boolean {
@@ -118,6 +137,17 @@ function takeReports(hub: Hub, reports: (Report & { seq: number })[]): void {
     change(hub, { lastReport: seq });
     const row = find(hub, report.id);
     if (row?.isHandedOver) passOn(hub, row.session, report);
+  }
+}
+
+/** A runner that has had orders which the hub never gave would skip the next ones, and they would wait for ever. */
+function recoverFromRestore(hub: Hub, { lastOrder, running }: ExchangeRequest): void {
+  const neverGiven = "SELECT 1 FROM orders JOIN commands ON id = command WHERE seq <= ? AND NOT isHandedOver";
+  if (lastOrder > stateOf(hub).lastOrder) change(hub, { lastOrder });
+  else if (!hub.db.first(tables, neverGiven, lastOrder)) return;
+  const message = "The service knows less than the runner does, as after a restore from a backup.";
+  for (const row of allCommands(hub)) {
+    if (!row.isHandedOver || !running.includes(row.id)) end(hub, row, { reason: "lost", message });
   }
 }
 
@@ -165,6 +195,7 @@ export const commandHandlers: Handlers<Hub> = [
       const { checks, heardAtCheck } = stateOf(hub);
       if (heardAtCheck <= checks) change(hub, { heardAtCheck: checks + 1 });
       takeReports(hub, request.reports);
+      recoverFromRestore(hub, request);
       tellPresence(hub, false);
       const known = new Set(allCommands(hub).map(({ id }) => id));
       return { orders: handOver(hub, request.lastOrder), abandoned: request.running.filter((id) => !known.has(id)) };

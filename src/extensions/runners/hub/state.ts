@@ -13,6 +13,8 @@ interface HubState {
   heardAtCheck: number;
   /** The latest ones, which a Worker's cache may still take for good. */
   revokedKeys: string[];
+  /** What the tenant was last told that the hub stores. */
+  reportedBytes?: number;
 }
 
 const stateCell = defineCell<HubState>("runner");
