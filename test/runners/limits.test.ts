@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, truncateSync, utimesSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
+import { TENANT } from "../../src/actor/address.ts";
 import readMcpServers from "../../src/extensions/mcp/cli/offers/mcpServers.ts";
 import { mcpLimits } from "../../src/extensions/mcp/limits.ts";
 import { parseRunnerConfig } from "../../src/extensions/runners/cli/config.ts";
@@ -17,6 +18,7 @@ import { dial } from "../../src/extensions/runners/hub/programs.ts";
 import { runnerLimits } from "../../src/extensions/runners/limits.ts";
 import { hubAddress, readStatus, startCommand } from "../../src/extensions/runners/protocol.ts";
 import { limits } from "../../src/limits/index.ts";
+import { hasStored } from "../../src/objects/tenant/stored-bytes.ts";
 import { timed } from "../limits/timed.ts";
 import { MAIN } from "../simulation/world/client.ts";
 import { Runner } from "../simulation/world/runner.ts";
@@ -67,6 +69,16 @@ timed("only so many commands wait for a runner", runnerConfig(), async ({ world,
   expect((await user.invoke(MAIN, "exec", { command: "make" })).error).toContain("commands already");
 });
 
+timed("commands that wait for a runner count as stored", runnerConfig(), async ({ world, client }) => {
+  const counted = () => hasStored(client.objectAt(TENANT).wake().actor, hubAddress("box"));
+  const failing = client.invoke(MAIN, "exec", { command: "make" });
+  await world.pass(5000);
+  expect(counted()).toBe(true);
+  await world.finish(failing);
+  await world.rest();
+  expect(counted()).toBe(false);
+});
+
 timed("a program of an absent runner is refused in time", runnerConfig(), async ({ world, client, user, now }) => {
   await user.ask(hubAddress("box"), readStatus);
   const startMs = now();
@@ -77,10 +89,10 @@ timed("a program of an absent runner is refused in time", runnerConfig(), async 
 });
 
 /** Runs a command with no sandbox and no service, and gives its report. */
-async function run(script, own = {}, slots = new Slots(() => 1)) {
+async function run(script, own = {}, slots = new Slots(() => 1), sync = async () => {}) {
   const folder = newFolder();
   const { settings } = await parseRunnerConfig({ sandbox: false, ...own }, folder);
-  const copy = { files: folder, home: folder, temp: folder, sync: async () => {} };
+  const copy = { files: folder, home: folder, temp: folder, sync };
   const around = {
     settings,
     privateFolders: [],
@@ -101,6 +113,13 @@ test("a long output keeps its start and its end", async () => {
 test("a command that prints too much is ended", async () => {
   const { ending } = await run(`yes | head -c ${2 * runnerLimits.runnerPrintedBytes}`);
   expect(ending.message).toContain("printed over");
+});
+
+test("only the first notes on a command are kept", async () => {
+  const { notes } = await run("true", {}, undefined, async (_, note) => {
+    for (let count = 0; count < 1000; count++) note(`${count}`);
+  });
+  expect(notes).toEqual([..."0123456789", "There were more such notes."]);
 });
 
 test("the owner's maxSeconds and maxCommands hold", async () => {
@@ -128,6 +147,16 @@ test("a file that is too large stays on the runner, and so does a whole folder w
   }));
   keepWhatOverflows(local, remote, () => false);
   expect([[...local.found.keys()], [...local.kept.keys()]]).toEqual([["small"], ["big", "many"]]);
+});
+
+test("a new folder is read only until it is plain that it has no room", () => {
+  const stats = (isFolder) => ({ isFile: () => !isFolder, isDirectory: () => isFolder, size: 0 });
+  const thousand = (isFolder) => Array.from({ length: 1000 }, (_, index) => [`${index}`, stats(isFolder)]);
+  const list = (folder) => (folder ? thousand(folder === "huge") : [["huge", stats(true)]]);
+  const local = scan({ list }, () => false);
+  expect(local.found.size).toBeLessThan(2 * limits.workspaceEntries);
+  keepWhatOverflows(local, [], () => false);
+  expect([local.found.size, [...local.kept.keys()]]).toEqual([0, ["huge"]]);
 });
 
 test("a copy that no command has used for long is removed", () => {

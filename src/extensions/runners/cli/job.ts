@@ -136,13 +136,13 @@ export class Job {
   }
 
   readonly #note = (note: string): void => {
-    this.#notes.add(note.slice(0, NOTE_CHARS).toWellFormed());
+    // The one that is too many tells the report that there were more.
+    if (this.#notes.size <= NOTES) this.#notes.add(note.slice(0, NOTE_CHARS).toWellFormed());
   };
 
   #report(news: Pick<Report, "answers" | "ending">): void {
     const { stdout, stderr } = this.#output;
-    const more = this.#notes.size - NOTES;
-    const notes = [...[...this.#notes].slice(0, NOTES), ...(more > 0 ? [`There are ${more} more such notes.`] : [])];
+    const notes = [...this.#notes].map((note, index) => (index < NOTES ? note : "There were more such notes."));
     this.#output = { stdout: "", stderr: "" };
     this.#notes.clear();
     this.#around.report({ ...news, stdout: withoutMiddle(stdout), stderr: withoutMiddle(stderr), notes });

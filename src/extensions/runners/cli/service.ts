@@ -31,9 +31,10 @@ export interface RemoteFiles {
   change(changes: WithBytes<Change>[]): Promise<Outcome[]>;
 }
 
-/** Whether trying again cannot help. */
+/** Whether trying again cannot help. An error with no type is a proxy's, which may say 404 while Covey restarts. */
 export function isFinal(error: unknown): error is ServiceError {
-  return error instanceof ServiceError && error.status < 500 && ![408, 429].includes(error.status);
+  if (!(error instanceof ServiceError)) return false;
+  return error.type ? error.status < 500 && ![408, 429].includes(error.status) : error.status === 413;
 }
 
 export function pause(attempt: number, signal: AbortSignal): Promise<void> {

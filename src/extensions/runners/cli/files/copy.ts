@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { readJson, writePrivately } from "../../../../cli/local/state.ts";
 import { limits } from "../../../../limits/index.ts";
@@ -83,6 +83,8 @@ export class Copy {
     const done = this.#syncing.then(async () => {
       const isKnown = (path: string): boolean => this.#synced.has(path);
       const entries = await this.#list(remote);
+      // After `chmod -R 644 .` no command could start, not even one that undoes it.
+      chmodSync(this.files, 0o755);
       const local = scan(this.#tree, isKnown);
       keepWhatOverflows(local, entries, isKnown);
       try {

@@ -50,7 +50,11 @@ export function scan(tree: Tree, isKnown: (path: string) => boolean): Scan {
     if (isCache) result.kept.set(path, "dependencies or a cache");
     if (isCache && !isKnown(path)) return;
     result.found.set(path, stats);
-    for (const [name, inner] of entries) visit(`${path}/${name}`, inner, inCache || isCache);
+    // A new folder with more than this cannot fit, and the rest of it would only fill the runner's memory.
+    const most = isKnown(path) ? Infinity : result.found.size + limits.workspaceEntries;
+    for (const [name, inner] of entries) {
+      if (result.found.size < most) visit(`${path}/${name}`, inner, inCache || isCache);
+    }
   };
   const list = (folder: string): ReturnType<Tree["list"]> => {
     try {
