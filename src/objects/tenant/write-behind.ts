@@ -2,6 +2,8 @@ import type { Actor } from "../../actor/actor.ts";
 import { type Cell, defineCell } from "../../actor/db.ts";
 
 const WAITING_RECORDS = 50;
+/** To make room, only the oldest are written. The others are likely to change again. */
+const WRITTEN_FOR_ROOM = 15;
 
 /**
  * Records that have yet to be written to their table. A write to a table is billed once more for each index, and a
@@ -28,17 +30,17 @@ export class WriteBehind<T> {
 
   put(actor: Actor, record: T): void {
     const known = this.get(actor, this.#keyOf(record));
-    if (!known && this.list(actor).length >= WAITING_RECORDS) this.flush(actor);
+    if (!known && this.list(actor).length >= WAITING_RECORDS) this.flush(actor, WRITTEN_FOR_ROOM);
     const waiting = this.list(actor);
     actor.db.set(this.#cell, known ? waiting.with(waiting.indexOf(known), record) : [...waiting, record]);
   }
 
-  flush(actor: Actor): void {
+  flush(actor: Actor, count = Infinity): void {
     const waiting = this.list(actor);
     if (waiting.length === 0) return;
     actor.db.transact(() => {
-      for (const record of waiting) this.#write(actor, record);
-      actor.db.set(this.#cell, undefined);
+      for (const record of waiting.slice(0, count)) this.#write(actor, record);
+      actor.db.set(this.#cell, count < waiting.length ? waiting.slice(count) : undefined);
     });
   }
 }
