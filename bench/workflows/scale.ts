@@ -35,8 +35,15 @@ async function start({ tenant }: Service, agents: number, waits = false): Promis
   return (await tenant.post<Task>("/v1/workflows", { script: SCRIPT, args: { agents, waits } })).runId;
 }
 
-async function runWorkflow(service: Service, agents: number): Promise<void> {
-  await service.when(await start(service, agents), ({ outcome }) => outcome === "success");
+async function runWorkflow(service: Service, agents: number, asked: Set<string>): Promise<void> {
+  asked.clear();
+  const runId = await start(service, agents);
+  // Reading the task is work for the service too, so until the last agent has been asked it is done rarely.
+  for (let checks = 1; asked.size < agents; checks++) {
+    await sleep(10);
+    if (checks % 1000 === 0) await service.when(runId, ({ outcome = "success" }) => outcome === "success");
+  }
+  await service.when(runId, ({ outcome }) => outcome === "success");
 }
 
 async function runParents({ tenant }: Service, parents: number): Promise<void> {
@@ -58,14 +65,16 @@ async function countRows({ operator, tenant }: Service): Promise<number> {
 export function measurePace(model: Model, agents?: number): Promise<Pace> {
   const children = Array.from({ length: WIDTH }, (_, n) => `c${n}`);
   const [spawns, results] = [children.map((it) => spawn(`WHO_${it}`)), children.map((it) => `RESULT_${it}_END`)];
+  const asked = new Set<string>();
   model.script = (call) => {
     model.calls = [];
+    asked.add(call.who);
     return call.who === "parent" ? delegate(call, spawns, results) : say(`RESULT_${call.who}_END`);
   };
   const count = agents ?? ORDINARY_PARENTS * WIDTH;
   const work = agents ? `A workflow of ${agents.toLocaleString("en")} agents` : `Ordinary parents of ${WIDTH} children`;
   const run = (service: Service, size: number) =>
-    agents ? runWorkflow(service, size) : runParents(service, size / WIDTH);
+    agents ? runWorkflow(service, size, asked) : runParents(service, size / WIDTH);
   console.error(work);
   return withService(model, true, async (service) => {
     await run(service, WARM_UP_AGENTS);

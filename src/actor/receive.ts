@@ -25,6 +25,11 @@ export function seenFrom(actor: Actor, from: Target): Position {
   return { incarnation, seq };
 }
 
+/** Saves the row for a sender that has said its last. What it sends again is applied again, so that must do no harm. */
+export function forgetSender(actor: Actor, address: Address): void {
+  actor.db.set(peerCell(actor, { tenant: actor.self.tenant, address }), undefined);
+}
+
 /** A page of the objects that have ever sent this one a message. */
 export function listSenders(actor: Actor, after: string, limit: number): Address[] {
   return actor.db.keys(PEER, after, limit) as Address[];

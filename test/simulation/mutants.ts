@@ -38,7 +38,7 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
     "for (const entry of entries.toSorted((a, b) => a.call - b.call))",
   ],
   "a rerun that reuses nothing": ["extensions/workflows/reuse.ts", "if (!row) return false;", "return false;"],
-  "an agent retried for ever": ["extensions/workflows/agents.ts", "failures: ticket.failures + 1", "failures: 0"],
+  "an agent retried too often": ["extensions/workflows/agents.ts", "failures < retries", "failures <= retries"],
   "a workflow's concurrency ignored": ["extensions/workflows/bounds.ts", "terms.concurrency ?? Infinity", "Infinity"],
   "an early event heard twice": [
     "extensions/workflows/waits.ts",

@@ -61,7 +61,13 @@ async function play(world: World, client: Client, program, terms, earlier?: Play
   };
   const isCancelled = !earlier && random.chance(0.2);
   const cancel = () => clock.sleep(random.spread(1, 20 * SECOND)).then(() => client.task(runId, cancelTask));
-  await world.finish(Promise.all([sendEvents(), isCancelled && cancel()]));
+  const evict = async () => {
+    for (let left = random.int(0, 3); left > 0; left--) {
+      await clock.sleep(random.spread(SECOND, MINUTE));
+      client.objectAt(address).evict();
+    }
+  };
+  await world.finish(Promise.all([sendEvents(), evict(), isCancelled && cancel()]));
   await world.rest();
   const task = await world.finish(client.task(runId));
   return { program, terms, task, events, isCancelled, earlier };
@@ -76,7 +82,7 @@ export async function playWorkflow(world: World): Promise<void> {
   Object.assign(world.faults, chooseFaults(random));
   const program = chooseProgram(world, client.name);
   const budget = random.chance(0.25) ? { tokens: random.spread(5000, 100_000) } : undefined;
-  const terms = { concurrency: random.pick([undefined, 1, 2]), budget };
+  const terms = { concurrency: random.pick([undefined, undefined, 1, 2]), budget };
   world.trace("workflow", program.args ?? program.items, terms);
 
   const runs = [await play(world, client, program, terms)];
@@ -85,6 +91,9 @@ export async function playWorkflow(world: World): Promise<void> {
   await checkRest(world);
   const listed = await world.finish(client.tasks());
   const tasks = await world.finish(Promise.all(listed.map(({ runId }) => client.task(runId))));
+  const sessions = await world.finish(client.sessions());
+  const kept = subagents.archiveAfterMinutes > 0 && sessions.find(({ archivedAt }) => !archivedAt);
+  if (kept) world.violate("archive", `${kept.key} is never archived.`);
   for (const run of runs) {
     const read = () => world.finish(client.ask(sessionAddress(run.task.sessionKey), readResults, { from: 1 }));
     const results = program.items ? (await read()).results : undefined;

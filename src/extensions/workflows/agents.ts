@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import { sessionAddress } from "../../actor/address.ts";
+import { forgetSender } from "../../actor/receive.ts";
 import { addUsage, NO_USAGE } from "../../api/entries.ts";
 import type { Outcome } from "../../api/records.ts";
 import { findAgent, unknownAgentMessage } from "../../config/agents.ts";
@@ -7,6 +9,7 @@ import { limits } from "../../limits/index.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { UNITS } from "../../objects/session/subagents/amounts.ts";
 import { budgetLeft, isOutOfBudget } from "../../objects/session/subagents/budget.ts";
+import { depthOf } from "../../objects/session/subagents/child/start.ts";
 import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import type { Announce } from "../../objects/session/subagents/protocol.ts";
 import { checkArguments } from "../../objects/session/tools/arguments.ts";
@@ -105,8 +108,14 @@ function start(session: Session, call: QueuedCall, ticket: Ticket): string | und
     return undefined;
   }
   try {
+    const isLeaf = depthOf(session) + 1 >= config.agents.defaults.subagents.maxSpawnDepth;
     const label = args.label ?? (call.id === undefined ? undefined : String(call.id));
-    const options = { inTurn: true, collected: true, detached: byKey, extras: { ticket: { ...ticket, sharers } } };
+    const options = {
+      inTurn: true,
+      collected: true,
+      detached: byKey,
+      extras: { ticket: { ...ticket, sharers, isLeaf } },
+    };
     const { warning } = spawn(session, { ...args, agentId, label, budget }, options);
     if (warning) logOnce(session, warning);
   } catch (error) {
@@ -151,6 +160,16 @@ function nextAttempt(session: Session, call: QueuedCall, ticket: Ticket, { progr
   const args = checkedArgs(session, call);
   const retries = typeof args === "string" ? 0 : (args.retries ?? 0);
   return ticket.failures < retries ? { ...ticket, failures: ticket.failures + 1 } : undefined;
+}
+
+/**
+ * A leaf sends only its progress and its result, which its record takes once. So the mailbox need not remember it,
+ * once it has been acknowledged: that is so by the time that the next one ends.
+ */
+export function forgetEarlierLeaf(session: Session, sessionKey: string): void {
+  const { lastLeaf } = flowOf(session);
+  if (lastLeaf) forgetSender(session, sessionAddress(lastLeaf));
+  updateFlow(session, { lastLeaf: sessionKey });
 }
 
 /** Puts an agent's result into the journal, or the agent back into the queue. */

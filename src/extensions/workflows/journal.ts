@@ -1,5 +1,5 @@
 import { pack, unpack } from "../../actor/chunks.ts";
-import { defineTables } from "../../actor/db.ts";
+import { defineCell, defineTables } from "../../actor/db.ts";
 import type { Usage } from "../../api/entries.ts";
 import type { Outcome } from "../../api/records.ts";
 import { limits } from "../../limits/index.ts";
@@ -7,13 +7,19 @@ import type { Session } from "../../objects/session/session.ts";
 import type { Item } from "./protocol.ts";
 import { flowOf, updateFlow } from "./state.ts";
 
-// The journal has one row for each call that has settled, in the order in which the script is told of them. A script
+// The journal has one entry for each call that has settled, in the order in which the script is told of them. A script
 // can learn nothing else, not even the time, so running it again against the journal brings it to where it was.
 
-/** It has no index, which would double its cost. `hash` is null for a result that a rerun must not use. */
-export const journalTables = defineTables("workflow.journal", [
-  `CREATE TABLE journal (seq INTEGER PRIMARY KEY, call INTEGER NOT NULL, hash TEXT, at_ms INTEGER NOT NULL,
-    result TEXT NOT NULL)`,
+/** Entries wait in a cell until they fill a row, so that most of them cost no write of their own. */
+const tailCell = defineCell<Entry[]>("workflow.journal");
+const ROW_CHARS = 12_000;
+/** About what an entry takes besides its result. */
+const ENTRY_CHARS = 80;
+const ROWS_PER_PAGE = 10;
+
+const tables = defineTables("workflow.journal", [
+  `CREATE TABLE journal (last_seq INTEGER PRIMARY KEY, lowest_call INTEGER NOT NULL, highest_call INTEGER NOT NULL,
+    entries TEXT NOT NULL)`,
 ]);
 
 /** How a call has settled. */
@@ -42,7 +48,8 @@ export interface CallRef {
 export interface Entry {
   seq: number;
   call: number;
-  hash: string | null;
+  /** Absent for a result that a rerun must not use. */
+  hash?: string;
   atMs: number;
   /** A `Result`, as JSON. */
   result: string;
@@ -57,10 +64,30 @@ export function recordError(session: Session, call: CallRef, name: string, messa
   record(session, call, { outcome: "error", error: { name, message } });
 }
 
-export function recordPacked(session: Session, call: number, hash: string | undefined, packed: string): void {
+/** `packed` is the result's JSON, as `pack` gives it. */
+export function recordPacked(
+  session: Session,
+  call: number,
+  hash: string | undefined,
+  packed: string,
+  atMs = session.host.now(),
+): void {
+  const { db } = session;
   const seq = flowOf(session).recorded + 1;
-  const insert = "INSERT INTO journal VALUES (?, ?, ?, ?, ?)";
-  session.db.run(journalTables, insert, seq, call, hash ?? null, session.host.now(), packed);
+  const tail = [...(db.get(tailCell) ?? []), { seq, call, hash, atMs, result: packed }];
+  const isFull = tail.reduce((chars, { result }) => chars + ENTRY_CHARS + result.length, 0) >= ROW_CHARS;
+  if (isFull) {
+    const calls = tail.map((entry) => entry.call);
+    db.run(
+      tables,
+      "INSERT INTO journal VALUES (?, ?, ?, ?)",
+      seq,
+      Math.min(...calls),
+      Math.max(...calls),
+      JSON.stringify(tail),
+    );
+  }
+  db.set(tailCell, isFull ? undefined : tail);
   updateFlow(session, { recorded: seq });
 }
 
@@ -77,18 +104,29 @@ export function fillPage<Row extends { result: string }>({ db }: Session, rows: 
   return page;
 }
 
-const COLUMNS = "seq, call, hash, at_ms AS atMs, result";
-
-export function readEntry(session: Session, seq: number): Entry | undefined {
-  return fillPage(
-    session,
-    session.db.all<Entry>(journalTables, `SELECT ${COLUMNS} FROM journal WHERE seq = ?`, seq),
-  )[0];
+function entriesWhere({ db }: Session, where: string, ...params: number[]): Entry[] {
+  const rows = db.all<{ entries: string }>(tables, `SELECT entries FROM journal WHERE ${where}`, ...params);
+  return rows.flatMap(({ entries }): Entry[] => JSON.parse(entries));
 }
 
 /** A page of the entries that follow `afterSeq`, up to `lastSeq`. */
 export function readJournal(session: Session, afterSeq: number, lastSeq: number): Entry[] {
-  const query = `SELECT ${COLUMNS} FROM journal WHERE seq > ? AND seq <= ? ORDER BY seq`;
-  const through = Math.min(lastSeq, afterSeq + limits.pageRows / 2);
-  return fillPage(session, session.db.all<Entry>(journalTables, query, afterSeq, through));
+  const tail = session.db.get(tailCell) ?? [];
+  const isInTail = afterSeq + 1 >= (tail[0]?.seq ?? Infinity);
+  const rows = lastSeq - afterSeq === 1 ? 1 : ROWS_PER_PAGE;
+  const entries = isInTail ? tail : entriesWhere(session, "last_seq > ? ORDER BY last_seq LIMIT ?", afterSeq, rows);
+  return fillPage(
+    session,
+    entries.filter(({ seq }) => seq > afterSeq && seq <= lastSeq),
+  );
+}
+
+/** The entries of the calls from `first` to `last`, in the order of the calls, with their results still packed. */
+export function entriesOfCalls(session: Session, first: number, last: number): Entry[] {
+  return [
+    ...entriesWhere(session, "highest_call >= ? AND lowest_call <= ?", first, last),
+    ...(session.db.get(tailCell) ?? []),
+  ]
+    .filter(({ call }) => call >= first && call <= last)
+    .sort((a, b) => a.call - b.call);
 }

@@ -5,7 +5,7 @@ import { childEnded, phaseChanged, runBegan, runEnded } from "../../objects/sess
 import type { Runtime } from "../../objects/session/runtime.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { Refusal } from "../../refusal.ts";
-import { takeAgentResult } from "./agents.ts";
+import { forgetEarlierLeaf, takeAgentResult } from "./agents.ts";
 import { resultsPage } from "./batch.ts";
 import { isPausedTooEarly, proceed, runTurn } from "./drive.ts";
 import { NO_PROGRESS } from "./progress.ts";
@@ -54,6 +54,7 @@ export const workflowHandlers: Handlers<Session> = [
 
   childEnded.handle((session: Session, { child, announce }) => {
     if (!child.extras.ticket) return;
+    if (child.extras.ticket.isLeaf) forgetEarlierLeaf(session, child.spawn.sessionKey);
     takeAgentResult(session, child.extras.ticket, announce);
     proceed(session);
   }),

@@ -12,6 +12,8 @@ export interface Ticket {
   usage?: Usage;
   /** Its budget was a part of what the workflow had left, which was split this many ways. */
   sharers?: number;
+  /** It cannot spawn, and so has no results of others to pass on. */
+  isLeaf?: boolean;
 }
 
 declare module "../../objects/session/subagents/protocol.ts" {
@@ -44,6 +46,8 @@ export interface Flow {
   starved?: number;
   /** Since when it has had agents to run without a break, and how many of those have ended. */
   pace: { sinceMs: number; ended: number };
+  /** The session of the latest leaf to end. */
+  lastLeaf?: string;
   seed: number;
   /** In a rerun, how far the earlier results have been copied. It is gone once they all are. */
   copiedThrough?: number;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { pack } from "../../actor/chunks.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { Refusal } from "../../refusal.ts";
-import { journalTables, readEntry } from "./journal.ts";
+import { readJournal, recordPacked } from "./journal.ts";
 import { newBatchSchema, newWorkflowSchema, termsSchema } from "./protocol.ts";
 import { flowOf, isWorkflow, orderOf, programOf, storeOrder, updateFlow } from "./state.ts";
 
@@ -22,7 +22,7 @@ const headSchema = z.object({
 
 const entrySchema = z.object({
   call: z.int().min(1),
-  hash: z.string().nullable(),
+  hash: z.string().optional(),
   atMs: z.int(),
   result: z.looseObject({}),
 });
@@ -33,7 +33,7 @@ export function exportRecord(session: Session, id: number): unknown {
     const { byKey, overHttp, terms, defaults } = orderOf(session);
     return { order: { byKey, overHttp, terms, defaults }, program: programOf(session), seed: flowOf(session).seed };
   }
-  const entry = readEntry(session, id - 1);
+  const [entry] = readJournal(session, id - 2, id - 1);
   return entry && { call: entry.call, hash: entry.hash, atMs: entry.atMs, result: JSON.parse(entry.result) };
 }
 
@@ -54,6 +54,6 @@ export function importRecord(session: Session, id: number, record: unknown): voi
   if (id - 1 <= recorded) return;
   const { call, hash, atMs, result } = checked(entrySchema, record, id);
   const packed = pack(session.db, JSON.stringify(result));
-  session.db.run(journalTables, "INSERT INTO journal VALUES (?, ?, ?, ?, ?)", recorded + 1, call, hash, atMs, packed);
-  updateFlow(session, { recorded: recorded + 1, calls: Math.max(calls, call) });
+  recordPacked(session, call, hash, packed, atMs);
+  updateFlow(session, { calls: Math.max(calls, call) });
 }

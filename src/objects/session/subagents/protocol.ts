@@ -22,6 +22,8 @@ export interface StartRequest {
   timeoutMs: number;
   mode: "run" | "session";
   cleanup: "keep" | "delete";
+  /** Its result is handed over as soon as it arrives, so it is sent no `handedOver`. */
+  isDoneOnArrival?: boolean;
   /** The entries of the requester's transcript that a fork starts on. */
   fork?: { summarySeq?: number; fromSeq: number; toSeq: number };
   /** They become the run's. */

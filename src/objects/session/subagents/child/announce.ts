@@ -13,6 +13,7 @@ import { closeBudget } from "../budget.ts";
 import type { Announce } from "../protocol.ts";
 import { announced } from "../protocol.ts";
 import { typedResultOf } from "../typed-results.ts";
+import { releaseUnconfirmed } from "./archive.ts";
 import { originCell } from "./start.ts";
 
 function account({ toolCounts = {} }: EndedRun): string {
@@ -66,4 +67,5 @@ export function announce(session: Session, run: EndedRun): void {
   const sent = { ...body, result: session.runtime?.resultOf?.(session, run, body) ?? body.result };
   const timeoutMs = Math.min(session.config.agents.defaults.subagents.announceTimeoutMs, 2 ** 31 - 1);
   session.send(sessionAddress(run.task.spawn.requesterSessionKey), announced, sent, Math.ceil(timeoutMs));
+  if (session.db.get(originCell)?.isDoneOnArrival) releaseUnconfirmed(session);
 }

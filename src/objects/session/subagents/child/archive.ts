@@ -31,6 +31,13 @@ export function releaseForArchive(session: Session): void {
   considerArchive(session);
 }
 
+/** Call it when the result has been sent. Unlike `considerArchive`, it costs no alarm before the session is due. */
+export function releaseUnconfirmed(session: Session): void {
+  session.db.set(isHandedOver, true);
+  const atMs = archiveAtMs(session);
+  if (atMs !== undefined) session.timers.set(archiveTimer, atMs);
+}
+
 function archiveWhenDue(session: Session): void {
   const atMs = archiveAtMs(session);
   if (atMs === undefined) return;

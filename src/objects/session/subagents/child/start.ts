@@ -16,7 +16,8 @@ import { forkCell } from "./fork.ts";
 import { acceptOfferedSlot, askForSlot, needsSlot } from "./lease.ts";
 
 /** What a spawned session keeps of the request that started it. */
-export const originCell = defineCell<Pick<StartRequest, "spawn" | "epoch" | "mode" | "cleanup">>("origin");
+export const originCell =
+  defineCell<Pick<StartRequest, "spawn" | "epoch" | "mode" | "cleanup" | "isDoneOnArrival">>("origin");
 
 /** A session that acts for another adds no depth, so this can be less than the number of its ancestors. */
 export function depthOf(session: Session): number {
@@ -28,7 +29,7 @@ function begin(session: Session, request: StartRequest): void {
   const { sessionId, agentId, label, task: title } = spawn;
   session.update({ sessionId, agentId, label, title, role, ancestors, models, thinking, narrowed, originRoute });
   if (request.actsFor) session.update({ actsFor: request.actsFor });
-  session.db.set(originCell, { spawn, epoch, mode, cleanup });
+  session.db.set(originCell, { spawn, epoch, mode, cleanup, isDoneOnArrival: request.isDoneOnArrival });
   const item: InboxItem = {
     kind: "message",
     message: { role: "user", parts: textParts(request.task), source: { kind: "task" } },

@@ -89,8 +89,8 @@ export function reportChildren(session: Session): TaskUpdate[] {
   const gone = session.db.get(passedOn) ?? [];
   session.db.set(passedOn, undefined);
   const changed = takeUnpublished(session).filter(({ spawn }) => !gone.includes(spawn.runId));
-  for (const { status, spawn } of changed) {
-    if (status === "answered" || status === "dropped")
+  for (const { status, spawn, collected } of changed) {
+    if (!collected && (status === "answered" || status === "dropped"))
       session.send(sessionAddress(spawn.sessionKey), handedOver, { runId: spawn.runId });
   }
   return changed.map(taskUpdateOf);

@@ -187,6 +187,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
   const shared = { spawn, mode, epoch: state.epoch, cleanup: args.cleanup ?? "keep" };
   const request: StartRequest = {
     ...shared,
+    isDoneOnArrival: collected,
     task: args.task,
     role: !external && spawn.depth < settings.maxSpawnDepth ? "orchestrator" : "leaf",
     ancestors: [...state.ancestors, state.key],
