@@ -13,7 +13,6 @@ import { type AppContext, type AppEnv, callerOf } from "./context.ts";
 import { invalidRequest } from "./errors.ts";
 import { answerWithWarnings } from "./warnings.ts";
 
-export { createRoute } from "@hono/zod-openapi";
 export type { AppContext } from "./context.ts";
 export type Router = OpenAPIHono<AppEnv>;
 

@@ -5,11 +5,11 @@ import { type Page, pageOf, pagingQuery } from "../../api/pages.ts";
 import {
   admitWork,
   askObject,
-  createRoute,
   createRouter,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
   startsWork,
 } from "../../http/kit.ts";
@@ -36,10 +36,7 @@ const jobResponse = { 200: jsonResponse(jobSchema, "The job") };
 export const cronRoutes = createRouter();
 
 cronRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/cron",
-    summary: "List scheduled jobs",
+  route("GET /v1/cron", "List scheduled jobs", {
     ...scoped("read"),
     request: { query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(jobSchema), "A page") },
@@ -48,10 +45,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/cron",
-    summary: "Schedule a job",
+  route("POST /v1/cron", "Schedule a job", {
     ...startsWork(),
     request: { headers: idempotencyHeaders, body },
     responses: { 201: jsonResponse(jobSchema, "Stored") },
@@ -65,10 +59,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/cron/{id}",
-    summary: "Read a job",
+  route("GET /v1/cron/{id}", "Read a job", {
     ...scoped("read"),
     request: { params },
     responses: jobResponse,
@@ -77,10 +68,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "put",
-    path: "/v1/cron/{id}",
-    summary: "Schedule a job under an id of your own, or replace it",
+  route("PUT /v1/cron/{id}", "Schedule a job under an id of your own, or replace it", {
     ...startsWork(),
     request: { params, body },
     responses: jobResponse,
@@ -92,10 +80,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "patch",
-    path: "/v1/cron/{id}",
-    summary: "Change a job",
+  route("PATCH /v1/cron/{id}", "Change a job", {
     ...scoped("write"),
     request: {
       params,
@@ -112,10 +97,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "delete",
-    path: "/v1/cron/{id}",
-    summary: "Remove a job. A run under way goes on",
+  route("DELETE /v1/cron/{id}", "Remove a job. A run under way goes on", {
     ...scoped("write"),
     request: { params },
     responses: { 204: { description: "Removed" } },
@@ -127,10 +109,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/cron/{id}/run",
-    summary: "Run a job now, beside its schedule",
+  route("POST /v1/cron/{id}/run", "Run a job now, beside its schedule", {
     ...startsWork(),
     request: { params, headers: idempotencyHeaders },
     responses: { 202: jsonResponse(jobRunSchema, "Stored") },
@@ -143,10 +122,7 @@ cronRoutes.openapi(
 );
 
 cronRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/cron/{id}/runs",
-    summary: "List a job's recent runs, the newest first",
+  route("GET /v1/cron/{id}/runs", "List a job's recent runs, the newest first", {
     ...scoped("read"),
     request: { params },
     responses: { 200: jsonResponse(pageOf(jobRunSchema), "All that are kept") },

@@ -1,7 +1,7 @@
 import { allOf, type Page } from "../../api/pages.ts";
 import type { TenantSummary } from "../../api/tenants.ts";
 import { askRegistry } from "../../http/access.ts";
-import { type AppContext, createRoute, createRouter, operatorOrScraper } from "../../http/kit.ts";
+import { type AppContext, createRouter, operatorOrScraper, route } from "../../http/kit.ts";
 import { streamText } from "../../http/stream-text.ts";
 import { limits } from "../../limits/index.ts";
 import { listTenants } from "../../objects/registry/protocol.ts";
@@ -37,10 +37,7 @@ async function* exposition(tenants: Tenant[], nowMs: number): AsyncGenerator<str
 export const metricsRoutes = createRouter();
 
 metricsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/admin/metrics",
-    summary: "Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too",
+  route("GET /admin/metrics", "Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too", {
     ...operatorOrScraper,
     responses: { 200: { description: "Prometheus's text format" } },
   }),

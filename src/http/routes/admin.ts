@@ -18,15 +18,7 @@ import { describeTenant, type Setup, setUpTenant } from "../../objects/tenant/li
 import { bindName } from "../../objects/tenant/signpost.ts";
 import { Refusal } from "../../refusal.ts";
 import { askRegistry, changeTenant, locate, mayExist } from "../access.ts";
-import {
-  type AppContext,
-  createRoute,
-  createRouter,
-  enterTenant,
-  jsonBody,
-  jsonResponse,
-  operatorOnly,
-} from "../kit.ts";
+import { type AppContext, createRouter, enterTenant, jsonBody, jsonResponse, operatorOnly, route } from "../kit.ts";
 import { issuedKey, issueKey } from "./keys.ts";
 
 function setupOf({ config, secrets, jurisdiction: _, ...terms }: TenantSetup): Omit<Setup, "isNew"> {
@@ -79,10 +71,7 @@ export async function manageTenant<Args, Result>(
 export const adminRoutes = createRouter();
 
 adminRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/admin/tenants",
-    summary: "Make a tenant, with a key that has the scope admin",
+  route("POST /admin/tenants", "Make a tenant, with a key that has the scope admin", {
     ...operatorOnly,
     request: { body: jsonBody(newTenantSchema) },
     responses: { 201: jsonResponse(madeTenantSchema, "The key is shown only this once") },
@@ -102,10 +91,7 @@ adminRoutes.openapi(
 );
 
 adminRoutes.openapi(
-  createRoute({
-    method: "put",
-    path: "/admin/tenants/{id}",
-    summary: "Make a tenant or change it. What is left out stays as it is",
+  route("PUT /admin/tenants/{id}", "Make a tenant or change it. What is left out stays as it is", {
     ...operatorOnly,
     request: {
       params: tenantParams,
@@ -128,10 +114,7 @@ adminRoutes.openapi(
 );
 
 adminRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/admin/tenants",
-    summary: "List the tenants",
+  route("GET /admin/tenants", "List the tenants", {
     ...operatorOnly,
     request: { query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(tenantSummarySchema), "A page, by id") },
@@ -140,10 +123,7 @@ adminRoutes.openapi(
 );
 
 adminRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/admin/tenants/{id}",
-    summary: "Read a tenant's state and quotas",
+  route("GET /admin/tenants/{id}", "Read a tenant's state and quotas", {
     ...operatorOnly,
     request: { params: tenantParams },
     responses: { 200: jsonResponse(tenantSummarySchema, "The tenant") },
@@ -152,10 +132,7 @@ adminRoutes.openapi(
 );
 
 adminRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/admin/tenants/{id}/keys",
-    summary: "Make another key, by default with the scope admin",
+  route("POST /admin/tenants/{id}/keys", "Make another key, by default with the scope admin", {
     ...operatorOnly,
     request: { params: tenantParams, body: { ...jsonBody(keyRequestSchema), required: false } },
     responses: { 201: issuedKey },

@@ -18,7 +18,7 @@ import { BUILT_IN } from "../../models/built-in.ts";
 import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../objects/tenant/config-versions.ts";
 import { Refusal } from "../../refusal.ts";
 import { changeTenant } from "../access.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../kit.ts";
+import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
 
 const saved = jsonResponse(savedSchema, "The current version, and what Covey does not use of it");
 const headers = z.object({
@@ -39,10 +39,7 @@ const etag = (version: number): Record<string, string> => ({ etag: `"${version}"
 export const configRoutes = createRouter();
 
 configRoutes.openapi(
-  createRoute({
-    method: "put",
-    path: "/v1/config",
-    summary: "Store a config file as a new version",
+  route("PUT /v1/config", "Store a config file as a new version", {
     ...scoped("admin"),
     request: { headers, body: { required: true, content: { "text/plain": { schema: z.string().describe("JSON5") } } } },
     responses: { 200: saved },
@@ -55,10 +52,7 @@ configRoutes.openapi(
 );
 
 configRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/config",
-    summary: "Read the config, with each credential as a reference to a secret",
+  route("GET /v1/config", "Read the config, with each credential as a reference to a secret", {
     ...scoped("admin"),
     request: { query: configQuery },
     responses: { 200: jsonResponse(storedConfigSchema, "The config") },
@@ -70,10 +64,7 @@ configRoutes.openapi(
 );
 
 configRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/config/versions",
-    summary: "List the config's versions, the newest first",
+  route("GET /v1/config/versions", "List the config's versions, the newest first", {
     ...scoped("admin"),
     request: { query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(configVersionSchema), "A page") },
@@ -82,10 +73,7 @@ configRoutes.openapi(
 );
 
 configRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/config/rollback",
-    summary: "Store an earlier version again as the newest",
+  route("POST /v1/config/rollback", "Store an earlier version again as the newest", {
     ...scoped("admin"),
     request: { headers, body: jsonBody(rollbackSchema) },
     responses: { 200: saved },
@@ -98,10 +86,7 @@ configRoutes.openapi(
 );
 
 configRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/config/schema",
-    summary: "The config's JSON Schema. It needs no key, so that an editor can fetch it",
+  route("GET /v1/config/schema", "The config's JSON Schema. It needs no key, so that an editor can fetch it", {
     responses: { 200: { description: "A JSON Schema" } },
   }),
   (c) => {
@@ -111,10 +96,7 @@ configRoutes.openapi(
 );
 
 configRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/config/check",
-    summary: "Say what is wrong with a config file, and at which lines. It stores nothing",
+  route("POST /v1/config/check", "Say what is wrong with a config file, and at which lines. It stores nothing", {
     ...scoped("admin"),
     request: { body: { required: true, content: { "text/plain": { schema: z.string().describe("JSON5") } } } },
     responses: { 200: jsonResponse(configCheckSchema, "Its problems and warnings") },
@@ -134,13 +116,14 @@ configRoutes.openapi(
 );
 
 configRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/config/providers",
-    summary: "List the providers that need no config: those that the operator pays for, and the built-in ones",
-    ...scoped("admin"),
-    responses: { 200: jsonResponse(pageOf(providerSchema), "All of them") },
-  }),
+  route(
+    "GET /v1/config/providers",
+    "List the providers that need no config: those that the operator pays for, and the built-in ones",
+    {
+      ...scoped("admin"),
+      responses: { 200: jsonResponse(pageOf(providerSchema), "All of them") },
+    },
+  ),
   (c) => {
     const { granted } = c.var.tenant;
     const paid = Object.entries(granted).map(([id, { models }]) => ({ id, model: models[0]?.id }));

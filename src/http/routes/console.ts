@@ -9,7 +9,7 @@ import { listConversations, listEntries, listQueued } from "../../objects/sessio
 import { readSteps } from "../../objects/session/steps.ts";
 import { treeEndpoint } from "../../objects/tenant/tree-stream.ts";
 import { Refusal } from "../../refusal.ts";
-import { type AppContext, askObject, createRoute, createRouter, jsonResponse, scoped } from "../kit.ts";
+import { type AppContext, askObject, createRouter, jsonResponse, route, scoped } from "../kit.ts";
 import { addressOf, sessionParams } from "../session-key.ts";
 
 export const consoleRoutes = createRouter();
@@ -21,10 +21,7 @@ async function serveFile(c: AppContext, name: string): Promise<Response> {
 }
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/console",
-    summary: "The console, which asks for a key",
+  route("GET /console", "The console, which asks for a key", {
     responses: { 200: { description: "A web page" } },
   }),
   (c) => serveFile(c, "index.html"),
@@ -33,10 +30,7 @@ consoleRoutes.get("/console/", (c) => c.redirect("/console"));
 consoleRoutes.get("/console/:file", (c) => serveFile(c, c.req.param("file")));
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/tree/events",
-    summary: "Follow every task of a tree, by server-sent events",
+  route("GET /v1/tree/events", "Follow every task of a tree, by server-sent events", {
     ...scoped("read"),
     request: {
       query: treeQuery,
@@ -59,26 +53,24 @@ consoleRoutes.openapi(
 );
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/steps",
-    summary: "List a session's model and tool calls, with their times and without their text",
-    ...scoped("read"),
-    request: {
-      params: sessionParams,
-      query: stepsQuery,
+  route(
+    "GET /v1/sessions/{key}/steps",
+    "List a session's model and tool calls, with their times and without their text",
+    {
+      ...scoped("read"),
+      request: {
+        params: sessionParams,
+        query: stepsQuery,
+      },
+      responses: { 200: jsonResponse(stepPageSchema, "A page") },
     },
-    responses: { 200: jsonResponse(stepPageSchema, "A page") },
-  }),
+  ),
   async (c) =>
     c.json(await askObject(c, await addressOf(c, c.req.valid("param").key), readSteps, c.req.valid("query")), 200),
 );
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/conversations",
-    summary: "List a session's conversations, the newest first. `/new` ends one",
+  route("GET /v1/sessions/{key}/conversations", "List a session's conversations, the newest first. `/new` ends one", {
     ...scoped("read"),
     request: { params: sessionParams, query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(conversationSchema), "A page") },
@@ -91,14 +83,15 @@ consoleRoutes.openapi(
 );
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/entries",
-    summary: "Read a range of entries from any of a session's conversations, without the bytes of images",
-    ...scoped("read"),
-    request: { params: sessionParams, query: entriesQuery },
-    responses: { 200: jsonResponse(pageOf(z.any().describe("As a line of the transcript")), "A page") },
-  }),
+  route(
+    "GET /v1/sessions/{key}/entries",
+    "Read a range of entries from any of a session's conversations, without the bytes of images",
+    {
+      ...scoped("read"),
+      request: { params: sessionParams, query: entriesQuery },
+      responses: { 200: jsonResponse(pageOf(z.any().describe("As a line of the transcript")), "A page") },
+    },
+  ),
   async (c) =>
     c.json<Page<unknown>, 200>(
       await askObject(c, await addressOf(c, c.req.valid("param").key), listEntries, c.req.valid("query")),
@@ -107,10 +100,7 @@ consoleRoutes.openapi(
 );
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/sessions/{key}/queue",
-    summary: "List the messages and steers that a session has yet to read",
+  route("GET /v1/sessions/{key}/queue", "List the messages and steers that a session has yet to read", {
     ...scoped("read"),
     request: { params: sessionParams },
     responses: { 200: jsonResponse(pageOf(queuedMessageSchema), "All of them, the oldest first") },
@@ -122,10 +112,7 @@ consoleRoutes.openapi(
 );
 
 consoleRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/me",
-    summary: "Say whose key this is, and what it may do",
+  route("GET /v1/me", "Say whose key this is, and what it may do", {
     ...scoped("read"),
     responses: { 200: jsonResponse(keyHolderSchema, "The tenant and the key") },
   }),

@@ -12,7 +12,7 @@ import { resealSecrets } from "../../objects/tenant/secrets.ts";
 import { setSuspended } from "../../objects/tenant/suspension.ts";
 import { Refusal } from "../../refusal.ts";
 import { askRegistry } from "../access.ts";
-import { type AppContext, createRoute, createRouter, jsonResponse, operatorOnly } from "../kit.ts";
+import { type AppContext, createRouter, jsonResponse, operatorOnly, route } from "../kit.ts";
 import { manageTenant } from "./admin.ts";
 
 const TENANTS_A_PAGE = 20;
@@ -42,10 +42,7 @@ const SUSPENSION = [
 
 for (const { verb, suspended, summary } of SUSPENSION) {
   operationsRoutes.openapi(
-    createRoute({
-      method: "post",
-      path: `/admin/tenants/{id}/${verb}`,
-      summary,
+    route(`POST /admin/tenants/{id}/${verb}`, summary, {
       ...operatorOnly,
       request,
       responses: { 200: jsonResponse(tenantSummarySchema, "The tenant") },
@@ -55,10 +52,7 @@ for (const { verb, suspended, summary } of SUSPENSION) {
 }
 
 operationsRoutes.openapi(
-  createRoute({
-    method: "delete",
-    path: "/admin/tenants/{id}",
-    summary: "Stop a tenant's work and erase all of its data. Its usage totals stay",
+  route("DELETE /admin/tenants/{id}", "Stop a tenant's work and erase all of its data. Its usage totals stay", {
     ...operatorOnly,
     request,
     responses: {
@@ -74,10 +68,7 @@ operationsRoutes.openapi(
 );
 
 operationsRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/admin/tenants/{id}/reseal",
-    summary: "Encrypt a tenant's secrets again under the current master key",
+  route("POST /admin/tenants/{id}/reseal", "Encrypt a tenant's secrets again under the current master key", {
     ...operatorOnly,
     request: { ...request, query: resealQuery },
     responses: {
@@ -88,10 +79,7 @@ operationsRoutes.openapi(
 );
 
 operationsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/admin/tasks",
-    summary: "Stuck and undelivered tasks of all tenants",
+  route("GET /admin/tasks", "Stuck and undelivered tasks of all tenants", {
     description: `A page covers ${TENANTS_A_PAGE} tenants, with up to \`limit\` tasks of each, and may be empty.`,
     ...operatorOnly,
     request: {

@@ -1,3 +1,4 @@
+import type { RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import type { Address } from "../../actor/address.ts";
 import { agentWorkspace } from "../../actor/address.ts";
@@ -10,7 +11,7 @@ import { deleteFile, listFiles, readFile, writeFile } from "../../objects/worksp
 import { asText } from "../../objects/workspace/text.ts";
 import { Refusal } from "../../refusal.ts";
 import { forgetTenant } from "../access.ts";
-import { type AppContext, askObject, type createRoute, createRouter, jsonResponse, route, scoped } from "../kit.ts";
+import { type AppContext, askObject, createRouter, jsonResponse, route, scoped } from "../kit.ts";
 import { addressOf } from "../session-key.ts";
 
 const path = z.string().describe("The file's path, slashes included");
@@ -23,7 +24,7 @@ const served = { 200: { description: "The file's bytes", content: { "application
 export const workspaceRoutes = createRouter();
 
 /** OpenAPI cannot say that a parameter spans slashes, so the route is documented in one form and matched in another. */
-function fileRoute<const Route extends Parameters<typeof createRoute>[0]>(route: Route): Route {
+function fileRoute<const Route extends RouteConfig>(route: Route): Route {
   const { middleware: _, ...documented } = route;
   workspaceRoutes.openAPIRegistry.registerPath(documented);
   return { ...route, path: `${route.path}{.+}`, hide: true };

@@ -10,11 +10,11 @@ import { logRequest } from "../../../http/context.ts";
 import {
   type AppContext,
   askObject,
-  createRoute,
   createRouter,
   enterTenant,
   jsonBody,
   jsonResponse,
+  route,
   scoped,
 } from "../../../http/kit.ts";
 import type { Command } from "../../../objects/session/commands/command.ts";
@@ -100,21 +100,22 @@ async function setUp(c: AppContext, account: Account, publicUrl?: string): Promi
 }
 
 channelsRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/channels/{channel}/setup",
-    summary: "Register a bot's webhook and commands, and check its token and permissions",
-    ...scoped("admin"),
-    request: {
-      params: z.object({ channel: z.string() }),
-      body: jsonBody(
-        z.object({ accountId: z.string().optional(), publicUrl: z.url({ protocol: /^https?$/ }).optional() }),
-      ),
+  route(
+    "POST /v1/channels/{channel}/setup",
+    "Register a bot's webhook and commands, and check its token and permissions",
+    {
+      ...scoped("admin"),
+      request: {
+        params: z.object({ channel: z.string() }),
+        body: jsonBody(
+          z.object({ accountId: z.string().optional(), publicUrl: z.url({ protocol: /^https?$/ }).optional() }),
+        ),
+      },
+      responses: {
+        200: jsonResponse(setupReportSchema, "What was done, what is left to do, and what failed"),
+      },
     },
-    responses: {
-      200: jsonResponse(setupReportSchema, "What was done, what is left to do, and what failed"),
-    },
-  }),
+  ),
   async (c) => {
     const { accountId, publicUrl } = c.req.valid("json");
     const account = requireAccount(c.var.tenant.config, { channel: c.req.valid("param").channel, accountId });
@@ -123,10 +124,7 @@ channelsRoutes.openapi(
 );
 
 channelsRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/channels",
-    summary: "List the bots that the config turns on",
+  route("GET /v1/channels", "List the bots that the config turns on", {
     ...scoped("admin"),
     responses: { 200: jsonResponse(pageOf(channelAccountSchema), "All of them") },
   }),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TENANT } from "../../../actor/address.ts";
 import { pairingSchema } from "../../../api/channels.ts";
 import { pageOf } from "../../../api/pages.ts";
-import { askObject, createRoute, createRouter, jsonBody, jsonResponse, scoped } from "../../../http/kit.ts";
+import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../../http/kit.ts";
 import { approvePairing, listPairings, revokePairing } from "../pairing.ts";
 
 export const pairingRoutes = createRouter();
@@ -10,10 +10,7 @@ export const pairingRoutes = createRouter();
 const word = z.string().trim().min(1).max(128);
 
 pairingRoutes.openapi(
-  createRoute({
-    method: "get",
-    path: "/v1/pairing",
-    summary: "List the people who wait to be let in, then those who have been",
+  route("GET /v1/pairing", "List the people who wait to be let in, then those who have been", {
     ...scoped("admin"),
     responses: { 200: jsonResponse(pageOf(pairingSchema), "All of them, on one page") },
   }),
@@ -21,10 +18,7 @@ pairingRoutes.openapi(
 );
 
 pairingRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/pairing/approve",
-    summary: "Let the person with this code send direct messages",
+  route("POST /v1/pairing/approve", "Let the person with this code send direct messages", {
     ...scoped("admin"),
     request: { body: jsonBody(z.object({ channel: word.optional(), code: word })) },
     responses: { 200: jsonResponse(pairingSchema, "Who was let in") },
@@ -33,10 +27,7 @@ pairingRoutes.openapi(
 );
 
 pairingRoutes.openapi(
-  createRoute({
-    method: "post",
-    path: "/v1/pairing/revoke",
-    summary: "Remove an approval or a request",
+  route("POST /v1/pairing/revoke", "Remove an approval or a request", {
     ...scoped("admin"),
     request: { body: jsonBody(z.object({ channel: word, senderId: word })) },
     responses: { 200: jsonResponse(z.object({ ok: z.literal(true) }), "It is removed") },
