@@ -317,5 +317,11 @@ describe.skipIf(lacksChromium())("the console", async () => {
       .locator(".reply > :not(.wide), .reply table")
       .evaluateAll((all) => all.map((it) => it.outerHTML));
     expect(html).toEqual(Object.values(ANSWERS));
+
+    for (const text of [`${"> ".repeat(60)}deep`, `${"> ".repeat(20_000)}deeper`, `${"*a* ".repeat(12_501)}long`]) {
+      model.script = () => say(text);
+      await tenant.ask("Go", "main");
+      await shows(region("Chat"), text.slice(-12));
+    }
   });
 });

@@ -8,6 +8,8 @@ import { Wide } from "./widgets.tsx";
 
 /** The lexer takes quadratic time on some text, so a longer answer is shown as it was written. */
 const MOST_CHARS = 50_000;
+/** So is one that is nested more deeply than this. */
+const MOST_DEPTH = 50;
 
 function addressIn(href: string): string | undefined {
   const url = URL.parse(href);
@@ -100,11 +102,17 @@ function nodeOf(token: MarkedToken): ComponentChild {
 
 const nodesOf = (tokens: Token[] = []): ComponentChild[] => (tokens as MarkedToken[]).map(nodeOf);
 
+function depthOf(tokens: Token[] = []): number {
+  const below = (token: Tokens.Generic): number => depthOf(token.items ?? token.tokens);
+  return tokens.reduce((most, token) => Math.max(most, 1 + below(token)), 0);
+}
+
 function blocksOf(text: string): ComponentChild {
   try {
-    if (text.length <= MOST_CHARS) return nodesOf(Lexer.lex(text));
+    const tokens = text.length <= MOST_CHARS && Lexer.lex(text);
+    if (tokens && depthOf(tokens) <= MOST_DEPTH) return nodesOf(tokens);
   } catch {
-    // It is nested more deeply than the stack allows.
+    // The lexer has run out of stack.
   }
   return <p>{text}</p>;
 }
