@@ -19,6 +19,7 @@ const time = z.number().describe("Milliseconds since 1970, UTC");
 
 export const metadataSchema = z
   .record(z.string(), z.unknown())
+  .refine((metadata) => Object.keys(metadata).every((name) => name.isWellFormed()), "its names must be valid Unicode")
   .refine(
     (metadata) => JSON.stringify(metadata).length <= limits.metadataChars,
     `it has at most ${limits.metadataChars} characters as JSON`,

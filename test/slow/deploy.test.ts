@@ -63,7 +63,7 @@ test("a deploy that cannot list the Worker's secrets sets none", async () => {
   expect(cloudflare.secrets).toEqual({ COVEY_MASTER_KEY: "the-first" });
 });
 
-test("wrangler dev serves a delegation with no Cloudflare account", async () => {
+test("wrangler dev serves a delegation and a workflow with no Cloudflare account", async () => {
   const folder = makeFolder();
   const adminKey = "admin-key-for-tests-0123456789abcdef";
   const variables = [`COVEY_ADMIN_KEY:${adminKey}`, "COVEY_MASTER_KEY:master-key-for-tests-0123456789abcdef"];
@@ -87,5 +87,7 @@ test("wrangler dev serves a delegation with no Cloudflare account", async () => 
   const { choices } = await tenant.post("/v1/chat/completions", { model: "covey", messages });
   expect(choices[0].message.content).toMatch(/scripted/i);
   await until(async () => (await tenant.list("/v1/tasks")).length === 2);
+  const { runId } = await tenant.post("/v1/workflows", { script: "return 6 * 7" });
+  await until(async () => (await tenant.get(`/v1/tasks/${runId}`)).value === 42);
   expect(await (await fetch(`${url}/console/main.js`)).text()).toContain("Covey console");
 });

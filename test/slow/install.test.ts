@@ -159,6 +159,7 @@ const MARKS = {
   channels: "api.telegram.org",
   browser: "Page.navigate",
   mcp: "notifications/initialized",
+  workflows: "qjs_eval",
 };
 
 function marksIn(code) {

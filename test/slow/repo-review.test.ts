@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { startProgram } from "../examples/example.ts";
 import { fail, makeFolder, modelConfig, removeFolder, runCli, say, startModel } from "../support/index.ts";
-import { startProgram } from "./example.ts";
 
 test("every file is reviewed, a second agent checks each finding, and one report has what is left", async () => {
   const claims = ["It divides by zero.", "It is blue."].map((problem) => ({ line: 1, severity: "high", problem }));
