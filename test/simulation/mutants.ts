@@ -100,7 +100,7 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
   "a deletion that leaves sessions": ["objects/tenant/deletion.ts", "it !== REGISTRY", "false"],
   "a sandbox that is shared": ["actor/address.ts", "session.sandboxed ?", "false ?"],
   "a step over the quota": ["objects/session/turn/turn.ts", "steps < quotas.runSteps", "steps <= quotas.runSteps"],
-  "a lane over the quota": ["objects/lane/index.ts", "lane.tenant.quotas.maxConcurrent", "Infinity"],
+  "a lane over the quota": ["objects/lane/index.ts", "tenant.quotas.maxConcurrent", "Infinity"],
   "an expiry too soon": ["objects/tenant/retention.ts", "DAY_MS = 86_400_000", "DAY_MS = 3_600_000"],
   "an erased session's tasks listed": ["objects/tenant/retention.ts", "forgetTasksOf(actor, key);", ""],
   "an import without results": ["objects/session/transfer/tasks.ts", "result === undefined", "true"],
