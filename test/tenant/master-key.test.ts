@@ -31,6 +31,7 @@ test("a reseal succeeds only once the tenant's object runs the new master key", 
 
   await covey.restart({ env: keys("new", "old") });
   expect(await reseal()).toEqual({ secrets: 1, unreadable: [] });
+  expect(await covey.list("/v1/audit", { action: "secret.resealed" })).toHaveLength(1);
   await covey.restart({ env: keys("new") });
   expect(await command()).toMatchObject({ code: 0, stdout: expect.stringMatching(/default +1\s*$/) });
 });

@@ -24,12 +24,12 @@ const request = { params: tenantParams };
  */
 async function reseal(c: AppContext, id: string, asked: string | undefined): Promise<Resealed> {
   const { COVEY_MASTER_KEY: current, COVEY_PREVIOUS_MASTER_KEY: previous } = c.env;
-  const { fingerprint, ...resealed } = await manageTenant(c, id, resealSecrets, undefined);
   const refusal = (why: string): Refusal =>
     new Refusal(409, "old_master_key", `${why} Keep the old key, and try again in a minute.`);
-  if (fingerprint !== (asked ?? fingerprintOf(current)))
-    throw refusal(`The tenant "${id}" does not run the new master key yet.`);
   if (!asked && previous === current) throw refusal("This Worker shows no change: its two master keys are the same.");
+  const wanted = asked ?? fingerprintOf(current);
+  const { fingerprint, ...resealed } = await manageTenant(c, id, resealSecrets, wanted);
+  if (fingerprint !== wanted) throw refusal(`The tenant "${id}" does not run the new master key yet.`);
   return resealed;
 }
 

@@ -85,8 +85,11 @@ export async function openSecrets(actor: Actor): Promise<{ values: Record<string
 export const setSecret = defineCall<{ name: string; value: string }, void>("secrets.set");
 export const deleteSecret = defineCall<string, void>("secrets.delete");
 export const listSecrets = defineCall<void, SecretInfo[]>("secrets.list");
-/** The object may run other variables than the Worker, so it says which key it used. An older release does not. */
-export const resealSecrets = defineCall<void, Resealed & { fingerprint?: string }>("secrets.reseal");
+/**
+ * It takes the fingerprint of the wanted key. The object may run other variables than the Worker, so it says which key
+ * it used. An older release does not.
+ */
+export const resealSecrets = defineCall<string, Resealed & { fingerprint?: string }>("secrets.reseal");
 
 export const secretsHandlers: Handlers = [
   listSecrets.handle(storedSecrets),
@@ -102,10 +105,10 @@ export const secretsHandlers: Handlers = [
       actor.emit(settingsChanged, {});
     }),
   ),
-  resealSecrets.handle(async (actor, _, by) => {
+  resealSecrets.handle(async (actor, wanted, by) => {
     liveRecord(actor);
     const fingerprint = fingerprintOf(actor.host.env.COVEY_MASTER_KEY);
-    actor.db.transact(() => audit(actor, by, "secret.resealed", "*"));
+    if (fingerprint === wanted) actor.db.transact(() => audit(actor, by, "secret.resealed", "*"));
     const { values, unreadable } = await openSecrets(actor);
     return { secrets: Object.keys(values).length, unreadable, fingerprint };
   }),
