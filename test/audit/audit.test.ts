@@ -124,6 +124,7 @@ test("what the operator does is in the tenant's log, and in one that outlives th
   await covey.admin.put("/admin/tenants/acme", { quotas: { runSteps: 9 } });
   await covey.admin.put("/admin/tenants/acme", { quotas: { runSteps: 9 }, dailyCapUsd: 2 });
   await covey.admin.post("/admin/tenants/acme/suspend");
+  await covey.admin.post("/admin/tenants/acme/suspend");
   await covey.admin.post("/admin/tenants/acme/resume");
   await act("/v1/sessions?search=PRIVATE");
   await act("/v1/sessions");
@@ -192,3 +193,13 @@ test("an import with an entry that is too long is refused", async () => {
   const response = await importInto(await covey.tenant(config), fileOf([{ ...entry, target: "x".repeat(64_000) }]));
   expect([response.status, await response.text()]).toEqual([400, expect.stringContaining("too long")]);
 });
+
+test.each([Date.now() + 86_400_000, Number.MAX_SAFE_INTEGER])(
+  "an import dated in the future is refused",
+  async (atMs) => {
+    const tenant = await covey.tenant(config);
+    const response = await importInto(tenant, fileOf([{ ...entry, atMs }]));
+    expect([response.status, await response.text()]).toEqual([400, expect.stringContaining("in the future")]);
+    expect((await tenant.list("/v1/audit"))[0].action).toBe("import.started");
+  },
+);

@@ -5,4 +5,6 @@ export const auditLimits = {
   auditSameReadMs: 300_000,
   /** One audit entry in an import, as JSON. */
   auditEntryChars: 64_000,
+  /** How far in the future an imported audit entry may be dated, since clocks differ. */
+  auditAheadMs: 3_600_000,
 } as const;

@@ -66,6 +66,9 @@ const importedSchema = z.array(
 function importEntries(tenant: Actor, entries: unknown): void {
   const { data, error } = importedSchema.safeParse(entries);
   if (error) throw new Refusal(400, "invalid_import", `The audit log cannot be read: ${error.issues[0]?.message}`);
+  // No entry can be removed, so such ones would stand above the true log for good.
+  const ahead = data.find(({ atMs }) => atMs > tenant.host.now() + auditLimits.auditAheadMs);
+  if (ahead) throw new Refusal(400, "invalid_import", `The audit entry ${ahead.id} is dated in the future.`);
   for (const entry of data) append(tenant, { ...entry, imported: true });
 }
 

@@ -32,10 +32,11 @@ export function resumeIfMissed(actor: Actor, session: SessionRecord): void {
 
 export const suspensionHandlers: Handlers = [
   setSuspended.handle(async (actor, suspended, by) => {
-    existingRecord(actor);
+    // To resume an active tenant is no repeat: it wakes the work that a refused config has paused.
+    const isRepeat = existingRecord(actor).state === "suspended" && suspended;
     actor.db.transact(() => {
       revise(actor, { state: suspended ? "suspended" : "active" });
-      audit(actor, by, suspended ? "tenant.suspended" : "tenant.resumed", tenantName(actor.self.tenant));
+      if (!isRepeat) audit(actor, by, suspended ? "tenant.suspended" : "tenant.resumed", tenantName(actor.self.tenant));
       if (!suspended) resumeSessions(actor);
       actor.emit(settingsChanged, {});
       report(actor);
