@@ -48,6 +48,14 @@ test("an id keeps its jurisdiction, or its lack of one", async () => {
   await create("berlin", "eu");
 });
 
+test("a request that is refused binds no id", async () => {
+  for (const wrong of [{ config: "{" }, { providers: ["none"] }]) {
+    const made = covey.admin.post("/admin/tenants", { id: "oslo", jurisdiction: "eu", ...wrong });
+    await expect(made).rejects.toMatchObject({ status: 400 });
+  }
+  await create("oslo");
+});
+
 test("of requests that race to make one id in several places, one wins", async () => {
   for (const [id, places] of Object.entries({ first: [undefined, "eu", "us"], second: ["eu", undefined, "us"] })) {
     const results = await Promise.allSettled(places.map((place) => create(id, place)));

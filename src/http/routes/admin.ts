@@ -14,7 +14,7 @@ import {
 } from "../../api/tenants.ts";
 import { listTenants } from "../../objects/registry/protocol.ts";
 import { hashKey, mintKey, type NewKey, tenantOfKey } from "../../objects/tenant/keys.ts";
-import { describeTenant, type Setup, setUpTenant } from "../../objects/tenant/lifecycle.ts";
+import { checkSetup, describeTenant, type Setup, setUpTenant } from "../../objects/tenant/lifecycle.ts";
 import { bindName } from "../../objects/tenant/signpost.ts";
 import { Refusal } from "../../refusal.ts";
 import { askRegistry, changeTenant, locate, mayExist } from "../access.ts";
@@ -36,11 +36,15 @@ function assertKnownHere(c: AppContext, jurisdiction: Jurisdiction): void {
   }
 }
 
-async function siteFor(c: AppContext, id: string, { jurisdiction }: TenantSetup): Promise<string> {
+async function siteFor(c: AppContext, id: string, setup: TenantSetup): Promise<string> {
+  const { jurisdiction } = setup;
   if (!jurisdiction) return locate(c.var.network, id);
   assertKnownHere(c, jurisdiction);
+  const site = siteIn(id, jurisdiction);
+  // A name is bound for good, so a request that will be refused must not get that far.
+  await ask(c.var.network, { tenant: site, address: TENANT }, checkSetup, setupOf(setup));
   await ask(c.var.network, { tenant: id, address: TENANT }, bindName, jurisdiction);
-  return siteIn(id, jurisdiction);
+  return site;
 }
 
 function localKey(c: AppContext, tenantId: string, key: string): NewKey {

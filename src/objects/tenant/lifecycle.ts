@@ -26,6 +26,8 @@ export interface Setup {
 
 /** Makes the tenant or changes it, wholly or not at all. */
 export const setUpTenant = defineCall<Setup, Saved>("tenant.setUp");
+/** Refuses what `setUpTenant` would refuse of the terms, the config and the secrets, and stores nothing. */
+export const checkSetup = defineCall<Omit<Setup, "isNew">, void>("tenant.checkSetup");
 export const describeTenant = defineCall<void, TenantSummary>("tenant.describe");
 
 export function newUid(actor: Actor): string {
@@ -48,14 +50,18 @@ function changedTerms(before: OperatorSettings, { quotas, ...terms }: OperatorSe
   return changed.length > 0 ? Object.fromEntries(changed) : undefined;
 }
 
+async function prepare(actor: Actor, uid: string, { terms, config, secrets }: Omit<Setup, "isNew">) {
+  if (terms.providers) assertGrantable(actor.host.env, { ...actor.db.get(tenantRecord), ...terms });
+  const loaded = config === undefined ? undefined : parseConfig(actor, config);
+  return { loaded, secrets: await sealSecrets(actor, uid, { ...secrets, ...loaded?.secrets }) };
+}
+
 async function setUp(actor: Actor, setup: Setup, by?: Caller): Promise<Saved> {
   const { db, host, incarnation } = actor;
   assertAvailable(actor, setup.isNew);
   const before = db.get(tenantRecord);
-  if (setup.terms.providers) assertGrantable(host.env, { ...before, ...setup.terms });
-  const loaded = setup.config === undefined ? undefined : parseConfig(actor, setup.config);
   const uid = before ? actor.self.tenant : newUid(actor);
-  const secrets = await sealSecrets(actor, uid, { ...setup.secrets, ...loaded?.secrets });
+  const { loaded, secrets } = await prepare(actor, uid, setup);
   // Another request made or deleted the tenant meanwhile.
   if (actor.incarnation !== incarnation) return setUp(actor, setup, by);
   assertNoSignpost(actor);
@@ -79,6 +85,7 @@ async function setUp(actor: Actor, setup: Setup, by?: Caller): Promise<Saved> {
 
 export const lifecycleHandlers: Handlers = [
   setUpTenant.handle(setUp),
+  checkSetup.handle(async (actor, setup) => void (await prepare(actor, actor.self.tenant, setup))),
   describeTenant.handle((actor) => {
     referOnward(actor);
     return summaryOf(actor);
