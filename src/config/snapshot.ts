@@ -23,6 +23,8 @@ export interface TenantSnapshot {
   chars: number;
   config: Config;
   secrets: Record<string, string>;
+  /** The keys that have not been revoked. */
+  keyIds: string[];
   /** The files that go into prompts, by agent id and then by name. */
   files: Record<string, Record<string, string>>;
   quotas: Quotas;

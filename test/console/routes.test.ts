@@ -152,6 +152,32 @@ test("a console's socket carries several streams, each under its own key, until 
   await covey.expectAtRest();
 });
 
+test("a revoked key's streams end and hear nothing more, while another key's go on", async () => {
+  model.script = () => say("HEARD");
+  const { id, key } = await covey.post("/v1/keys", { scope: "read" });
+  const { socket, follow, of } = await openSocket();
+  const paths = ["/v1/sessions/revoked/events", "/v1/tree/events?rootSessionKey=revoked"];
+  for (const [at, path] of [...paths, ...paths].entries()) follow(at, path, at < 2 ? key : undefined);
+  const direct = new WebSocket(covey.url.replace("http", "ws") + paths[0], {
+    headers: { authorization: `Bearer ${key}` },
+  });
+  const [heard, closed] = [[], once(direct, "close")];
+  direct.on("message", (data) => heard.push(String(data)));
+  await until(() => heard.length > 0 && [0, 1, 2, 3].every((at) => /idle|ready/.test(of(at))));
+
+  await covey.delete(`/v1/keys/${id}`);
+  await start("revoked-child", "revoked");
+  await until(() => of(2).includes("HEARD") && of(3).includes("revoked-child"));
+  expect(of(0) + of(1) + heard.join()).not.toMatch(/HEARD|revoked-child/);
+  await until(() => [0, 1].every((at) => of(at).includes('"status":200')));
+  // The client would wait half a minute for workerd to end the connection too.
+  await until(() => direct.readyState !== WebSocket.OPEN);
+  direct.terminate();
+  expect((await closed)[0]).toBe(1008);
+  socket.close();
+  await covey.expectAtRest();
+});
+
 test("a console's socket is closed for any other path, for what is not JSON, and for one stream too many", async () => {
   const [path, text, many] = await Promise.all([openSocket(), openSocket(), openSocket()]);
   path.follow(1, "/v1/export");

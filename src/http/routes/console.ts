@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
+import { watcherQuery } from "../../actor/watcher.ts";
 import { keyHolderSchema } from "../../api/credentials.ts";
 import { type Page, pageOf, pagingQuery } from "../../api/pages.ts";
 import { conversationSchema, entriesQuery, queuedMessageSchema } from "../../api/sessions.ts";
@@ -44,7 +45,8 @@ consoleRoutes.openapi(
       throw new Refusal(400, "invalid_request", "Name the tree, with `rootSessionKey` or `rootRunId`.");
     }
     const { tenant, network } = c.var;
-    const query = new URLSearchParams({ after: c.req.valid("header")["last-event-id"] ?? after ?? "" });
+    const query = watcherQuery(c.var.key.id, tenant);
+    query.set("after", c.req.valid("header")["last-event-id"] ?? after ?? "");
     if (rootSessionKey !== undefined) query.set("rootSessionKey", resolveKey(tenant.config, rootSessionKey));
     if (rootRunId !== undefined) query.set("rootRunId", rootRunId);
     const request = new Request(`https://tenant${treeEndpoint.name}?${query}`, c.req.raw);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Address, TENANT } from "../../actor/address.ts";
+import { watcherQuery } from "../../actor/watcher.ts";
 import { pageOf } from "../../api/pages.ts";
 import { sessionRecordSchema } from "../../api/records.ts";
 import {
@@ -141,7 +142,9 @@ sessionsRoutes.openapi(
   }),
   async (c) => {
     const after = c.req.valid("header")["last-event-id"] ?? c.req.valid("query").after;
-    const url = `https://session${eventsEndpoint.name}${after === undefined ? "" : `?after=${after}`}`;
+    const query = watcherQuery(c.var.key.id, c.var.tenant);
+    if (after !== undefined) query.set("after", String(after));
+    const url = `https://session${eventsEndpoint.name}?${query}`;
     const to = { tenant: c.var.tenant.uid, address: await addressOf(c, c.req.valid("param").key) };
     return c.var.network.fetch(to, new Request(url, c.req.raw));
   },

@@ -4,6 +4,7 @@ import { defineCell } from "../../actor/db.ts";
 import type { HandlerTable } from "../../actor/handlers.ts";
 import type { Host } from "../../actor/host.ts";
 import { registerWithTenant } from "../../actor/maintenance.ts";
+import { isRevoked, type Watcher } from "../../actor/watcher.ts";
 import { NO_USAGE } from "../../api/entries.ts";
 import type { SessionEvent } from "../../api/events.ts";
 import { defaultAgentId } from "../../config/agents.ts";
@@ -126,9 +127,11 @@ export class Session extends ConfiguredActor {
       for (const socket of this.host.sockets()) {
         if (socket.readyState !== WebSocket.OPEN) continue;
         // The runtime does not tell how much a client has read, so all that it was sent may be its backlog.
-        const [text, sent] = [JSON.stringify(event), Number(socket.deserializeAttachment())];
-        socket.serializeAttachment(sent + text.length);
-        if (sent > limits.streamBacklogBytes) socket.close(1013, "Resume from the last seq");
+        const { sent = 0, ...watcher }: Watcher & { sent?: number } = socket.deserializeAttachment();
+        const text = JSON.stringify(event);
+        socket.serializeAttachment({ ...watcher, sent: sent + text.length });
+        if (isRevoked(watcher, this.tenant)) socket.close(1008, "The key has been revoked");
+        else if (sent > limits.streamBacklogBytes) socket.close(1013, "Resume from the last seq");
         else socket.send(text);
       }
     });

@@ -1,5 +1,6 @@
 import { defineEndpoint, type Handlers } from "../../actor/handlers.ts";
 import { openStream, SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
+import { isRevoked, type Watcher, watcherOf } from "../../actor/watcher.ts";
 import { messageEvent, type SessionEvent } from "../../api/events.ts";
 import { limits } from "../../limits/index.ts";
 import { isSpawnKey } from "./keys.ts";
@@ -8,7 +9,7 @@ import { assertExists } from "./reads.ts";
 import type { Session } from "./session.ts";
 import { readPage } from "./transcript.ts";
 
-/** With `?after=<seq>`, stored messages after that one are replayed first. */
+/** Its query names the `Watcher`. With `after=<seq>`, stored messages after that one are replayed first. */
 export const eventsEndpoint = defineEndpoint("/events");
 
 /** One page of what the client missed. If that was not all of it, the stream ends there and the client resumes. */
@@ -30,20 +31,23 @@ function catchUp(session: Session, after: number | undefined): { events: Session
   return { events, isComplete: true };
 }
 
-function overSocket(session: Session, events: SessionEvent[], isComplete: boolean): Response {
+function overSocket(session: Session, watcher: Watcher, events: SessionEvent[], isComplete: boolean): Response {
   const { 0: client, 1: server } = new WebSocketPair();
   session.host.acceptSocket(server);
+  server.serializeAttachment(watcher);
   for (const event of events) server.send(JSON.stringify(event));
   if (!isComplete) server.close(1013, "Resume from the last seq");
   return new Response(null, { status: 101, webSocket: client });
 }
 
-function overSse(session: Session, events: SessionEvent[], isComplete: boolean): Response {
+function overSse(session: Session, watcher: Watcher, events: SessionEvent[], isComplete: boolean): Response {
   const stream = openStream(session.host, SSE_KEEP_ALIVE, () => session.listeners.delete(send));
-  const send = (event: SessionEvent): void =>
+  const send = (event: SessionEvent): void => {
+    if (isRevoked(watcher, session.tenant)) return stream.close();
     stream.write(
       `${event.type === "message" ? `id: ${event.seq}\n` : ""}event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
     );
+  };
   stream.write(SSE_KEEP_ALIVE);
   session.listeners.add(send);
   events.forEach(send);
@@ -59,6 +63,7 @@ export const watch: Handlers<Session> = [
     const { events, isComplete } = catchUp(session, after === null ? undefined : Number(after));
     return (request.headers.get("upgrade")?.toLowerCase() === "websocket" ? overSocket : overSse)(
       session,
+      watcherOf(request),
       events,
       isComplete,
     );

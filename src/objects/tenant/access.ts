@@ -9,7 +9,7 @@ import { Refusal } from "../../refusal.ts";
 import { whyCapped } from "./caps.ts";
 import { configOf, parseConfig } from "./config-versions.ts";
 import { grantedProviders } from "./grants.ts";
-import { keysByHash } from "./keys.ts";
+import { keyIdsOf, keysByHash } from "./keys.ts";
 import { Meter } from "./meter.ts";
 import { promptFilesOf } from "./prompt-files.ts";
 import { isLocal, liveRecord, quotasOf } from "./record.ts";
@@ -55,6 +55,7 @@ async function buildSnapshot(actor: Actor): Promise<TenantSnapshot> {
     uid,
     id: tenantName(uid),
     revision: record.revision,
+    keyIds: keyIdsOf(actor),
     files: promptFilesOf(actor),
     quotas: quotasOf(actor),
     suspended: record.state === "suspended",

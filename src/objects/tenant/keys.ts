@@ -53,6 +53,10 @@ export function keyName(actor: Actor, id: string): string | undefined {
   return actor.db.first<{ name: string }>(tables, "SELECT name FROM keys WHERE id = ?", id)?.name;
 }
 
+export function keyIdsOf(actor: Actor): string[] {
+  return storedKeys(actor).map(({ id }) => id);
+}
+
 export function keysByHash(actor: Actor): Record<string, Omit<Key, "createdAt">> {
   return Object.fromEntries(storedKeys(actor).map(({ hash, id, scope, name }) => [hash, { id, scope, name }]));
 }

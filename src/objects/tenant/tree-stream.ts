@@ -2,17 +2,21 @@ import { type Actor, erasing } from "../../actor/actor.ts";
 import { defineEndpoint, type Handlers } from "../../actor/handlers.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { type LiveStream, openStream, SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
+import { isRevoked, watcherOf } from "../../actor/watcher.ts";
 import type { Task } from "../../api/records.ts";
 import type { TaskFilter } from "../../api/tasks.ts";
 import type { TreeEvent } from "../../api/tree.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
+import { keyRevoked } from "./hooks.ts";
+import { keyIdsOf } from "./keys.ts";
+import { liveRecord } from "./record.ts";
 import { findTasks, taskByRunId } from "./task-directory.ts";
 
 // The `Tenant` object hears of every task anyway, so it streams trees from there. All that it keeps for this is in
 // memory: a client whose place has been forgotten gets the whole tree again.
 
-/** Takes `rootSessionKey`, `rootRunId` and `after` in its query. */
+/** Takes `rootSessionKey`, `rootRunId`, `after` and the `Watcher` in its query. */
 export const treeEndpoint = defineEndpoint("/tree");
 
 type Root = Pick<TaskFilter, "rootSessionKey" | "rootRunId">;
@@ -27,7 +31,8 @@ interface Watch {
   changes: Map<string, number>;
   /** Changes up to this one are no longer known. */
   forgottenSeq: number;
-  streams: Set<LiveStream>;
+  /** Each with the id of its key. */
+  streams: Map<LiveStream, string>;
   leftAtMs: number;
 }
 
@@ -54,7 +59,7 @@ function watchOf(actor: Actor, root: Root): Watch {
     seq: 0,
     changes: new Map(),
     forgottenSeq: 0,
-    streams: new Set(),
+    streams: new Map(),
     leftAtMs: actor.host.now(),
   };
   watches.set(key, watch);
@@ -83,7 +88,7 @@ function wholeTree(actor: Actor, root: Root): { tasks: Task[]; complete: boolean
   return { tasks: [...data, ...older].reverse().sort((a, b) => a.createdAt - b.createdAt), complete: false };
 }
 
-function open(actor: Actor, root: Root, after: string): Response {
+function open(actor: Actor, root: Root, after: string, keyId: string): Response {
   const watch = watchOf(actor, root);
   const changed = missed(actor, watch, after);
   const { tasks, complete } = changed ? { tasks: changed, complete: true } : wholeTree(actor, root);
@@ -93,7 +98,7 @@ function open(actor: Actor, root: Root, after: string): Response {
     watch.leftAtMs = actor.host.now();
   });
   const stopTimer = actor.host.after(limits.treeStreamMs, stream.close);
-  watch.streams.add(stream);
+  watch.streams.set(stream, keyId);
   // Only `ready` has an id, so a client that is cut off before it starts over from where it was.
   const start = tasks.map((task) => format({ type: "task", task }));
   stream.write(start.join("") + format({ type: "ready", now: actor.host.now(), complete }, watch));
@@ -116,7 +121,7 @@ function tell(watch: Watch, task: Task): void {
     watch.forgottenSeq = seq;
   }
   const text = format({ type: "task", task }, watch);
-  for (const stream of watch.streams) stream.write(text);
+  for (const stream of watch.streams.keys()) stream.write(text);
 }
 
 /** Sends tasks that have changed to the clients that follow their trees. */
@@ -132,10 +137,22 @@ export function streamTasks(actor: Actor, tasks: Task[]): void {
 export const treeStream: Handlers = [
   treeEndpoint.handle((actor, request) => {
     const { rootSessionKey, rootRunId, after = "" } = Object.fromEntries(new URL(request.url).searchParams);
-    return open(actor, { rootSessionKey, rootRunId }, after);
+    const watcher = watcherOf(request);
+    if (isRevoked(watcher, { revision: liveRecord(actor).revision, keyIds: keyIdsOf(actor) })) {
+      throw new Refusal(401, "unauthorized", "This key has been revoked.");
+    }
+    return open(actor, { rootSessionKey, rootRunId }, after, watcher.keyId);
   }),
 
+  keyRevoked.handle((actor, { id }) =>
+    actor.db.afterCommit(() => {
+      for (const { streams } of watchesOf(actor).values()) {
+        for (const [stream, keyId] of streams) if (keyId === id) stream.close();
+      }
+    }),
+  ),
+
   erasing.handle((actor) => {
-    for (const { streams } of watchesOf(actor).values()) for (const stream of streams) stream.close();
+    for (const { streams } of watchesOf(actor).values()) for (const stream of streams.keys()) stream.close();
   }),
 ];
