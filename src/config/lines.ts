@@ -1,4 +1,3 @@
-import type { ConfigRemark } from "../api/config.ts";
 import { limits } from "../limits/index.ts";
 import { formatPath } from "./document.ts";
 import { TOKEN } from "./repeats.ts";
@@ -30,7 +29,7 @@ function linesByPath(text: string): Map<string, number> {
 }
 
 /** Gives each message the line of the path that it starts with, or of the nearest key above one that is missing. */
-export function placeRemarks(text: string, messages: string[]): ConfigRemark[] {
+export function placeRemarks(text: string, messages: string[]): { message: string; line?: number }[] {
   const lines = linesByPath(text);
   return messages.map((message) => {
     const syntax = /^The config is not valid JSON5: .* line (\d+), column \d+\.$/.exec(message);
