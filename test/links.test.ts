@@ -34,7 +34,10 @@ function brokenLinks(page: string, markdown: string): string[] {
 }
 
 test("every relative link in the manual leads to a file, and to a heading that it has", () => {
-  const pages = globSync(["*.md", "{docs,examples,bench,test}/**/*.md"], { cwd: packageRoot });
+  const pages = globSync(["*.md", "{docs,examples,bench,test}/**/*.md"], {
+    cwd: packageRoot,
+    exclude: ["**/node_modules"],
+  });
   const broken = pages.flatMap((page) =>
     brokenLinks(page, readFileSync(join(packageRoot, page), "utf8")).map((link) => `${page}: ${link}`),
   );

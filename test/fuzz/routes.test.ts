@@ -125,7 +125,9 @@ async function faultOf(sent: Sent, responses = {}): Promise<string | undefined> 
   if (status >= 500) return `${status} ${text}`;
   const schema = responses[status]?.content?.["application/json"]?.schema;
   if (!schema || !type.startsWith("application/json")) return undefined;
-  const { errors } = new Validator({ ...schema, components: document.components }).validate(JSON.parse(text));
+  // The validator cannot name a key that holds half of a character, which a warning or a value may echo.
+  const body = JSON.parse(text.replace(/\\ud[89a-f][0-9a-f]{2}/g, "\\ufffd"));
+  const { errors } = new Validator({ ...schema, components: document.components }).validate(body);
   return errors.length > 0 ? `${status} is not as documented: ${JSON.stringify(errors.at(-1))}` : undefined;
 }
 

@@ -42,6 +42,15 @@ test("every route names a query parameter and a body field that it does not know
   const [approval, pairing] = [await first("/v1/approvals"), await first("/v1/pairing")];
   await tenant.put("/v1/cron/job", yearly);
   await tenant.fetch("/v1/agents/main/files/notes.md", { method: "PUT", body: "notes" });
+  const script = { script: 'await waitFor("A");' };
+  const batch = { items: [{ id: "a", task: "hello" }] };
+  const ended = await tenant.post("/v1/workflows", { script: "return 1;" });
+  await until(async () => (await tenant.get(`/v1/tasks/${ended.runId}`)).state === "ended");
+  const runIds = {
+    "/v1/workflows/{runId}/rerun": ended.runId,
+    "/v1/workflows/{runId}/events/{name}": (await tenant.post("/v1/workflows", script)).runId,
+    "/v1/batches/{runId}/results": (await tenant.post("/v1/batches", batch)).runId,
+  };
   const ids = {
     "/v1/agents": "main",
     "/v1/approvals": approval.id,
@@ -55,6 +64,8 @@ test("every route names a query parameter and a body field that it does not know
     "/tools/invoke": { tool: "agents_list" },
     "/v1/sessions/{key}/messages": { text: "hello" },
     "/v1/tasks": { task: "hello" },
+    "/v1/workflows": script,
+    "/v1/batches": batch,
     "/hooks/agent": { message: "hello", deliver: false },
     "/v1/pairing/approve": { code: pairing.code },
     "/v1/pairing/revoke": { channel: "webhook", senderId: pairing.senderId },
@@ -83,7 +94,10 @@ test("every route names a query parameter and a body field that it does not know
 
   const silent = [];
   for (const { path, method, requestBody } of routes) {
-    const filled = path.replace(/\{(\w+)\}/g, (_, name) => names[name] ?? ids[path.split("/", 3).join("/")]);
+    const filled = path.replace(
+      /\{(\w+)\}/g,
+      (_, name) => (name === "runId" && runIds[path]) || (names[name] ?? ids[path.split("/", 3).join("/")]),
+    );
     const query = `?oddParameter=1${path === "/v1/tree/events" ? "&rootSessionKey=main" : ""}`;
     const isJson = method !== "get" && (!requestBody || "application/json" in requestBody.content);
     const send = (more) =>
@@ -95,7 +109,9 @@ test("every route names a query parameter and a body field that it does not know
     const response = await send({ oddField: 1 });
     let words = await wordsOf(response);
     if (response.status === 400 && isJson) words += await wordsOf(await send({}));
-    if (!words.includes("oddParameter") || (isJson && !words.includes("oddField")))
+    // An event's whole body goes to the script, so it has no unknown field.
+    const hasFields = isJson && !path.endsWith("/events/{name}");
+    if (!words.includes("oddParameter") || (hasFields && !words.includes("oddField")))
       silent.push(`${method} ${path}: ${response.status}`);
   }
 

@@ -5,6 +5,7 @@ import { thinkingSchema } from "../../src/config/schema.ts";
 import { limits } from "../../src/limits/index.ts";
 import { resolveModel } from "../../src/models/catalog.ts";
 import { defaultModelFor } from "../../src/models/defaults.ts";
+import { askForTool } from "../../src/models/live-check.ts";
 import { workersAi } from "../support/providers/others.ts";
 import { judge } from "../support/providers/verdict.ts";
 import { ask, assistant, IMAGE, result, tenantWith, user } from "./support/calls.ts";
@@ -205,6 +206,20 @@ describe("failures", () => {
     const reply = await answeredBy(respond, { timeoutSeconds: 0.2 });
     expect(reply).toMatchObject({ kind: "retryable", message: "local/m: The provider sent nothing for 0.2 s." });
     await Promise.all(server.requests.map((request) => request.closed));
+  });
+
+  test("a live check gives up on a model that is too slow", async ({ onTestFinished }) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const asked = Promise.withResolvers();
+    server.respond = asked.resolve;
+    const provider = { baseUrl: server.url, timeoutSeconds: 86_400, models: [{ id: "m" }] };
+    const tenant = tenantWith({ models: { providers: { slow: provider } } });
+    const reply = askForTool({ model: resolveModel(tenant, "slow/m"), agentId: "main" }, { tenant });
+    const response = await asked.promise;
+    vi.advanceTimersByTime(limits.liveCheckMs);
+    response.writeHead(500).end("It answered after all.");
+    expect(await reply).toMatchObject({ ok: false, kind: "aborted" });
   });
 
   test("the limit on silence counts from the last event", async ({ onTestFinished }) => {
