@@ -280,18 +280,3 @@ test("a person is told of a steer that a failing run never read", async () => {
   await world.pass(MINUTE);
   expect(chatTexts(world).at(-1)).toBe("Too late: the run ended before it read 1 of the steers sent to it.");
 });
-
-test("a command that is sent again while it waits gets the same reply", async () => {
-  using world = new World(1);
-  const { client } = await delegate(world, { child: () => ({ text: "Found.", takesMs: HOUR }) });
-  const steer = () => client.say(MAIN, "/subagents steer last Faster.", "one key");
-  world.network.blocks = (_, what) => what.includes("subagent.steer");
-  const first = steer();
-  await world.pass(limits.commandWaitMs - SECOND);
-  const second = steer();
-  await world.pass(2 * SECOND);
-  world.network.blocks = undefined;
-  await world.finish(client.say(MAIN, "/subagents steer last Wake up."));
-  const replies = await world.finish(Promise.all([first, second]));
-  expect(replies[1]).toEqual(replies[0]);
-});

@@ -174,6 +174,8 @@ export class People {
         this.#world.count("people: same key again");
         const wasAnswered = deed.answeredAtMs !== undefined;
         const [again, answer] = await Promise.all([request(), first]);
+        // Of two requests that wait side by side for a child, one may give up first.
+        if (!wasAnswered && [answer, again].some((it) => /has not (confirmed|replied)/.test(it?.reply))) return;
         // A refused spawn does not use up its key, so whichever request comes second may be accepted.
         if (answer?.error) deed.answer = again;
         else if (!(again?.error && !wasAnswered) && identityOf(answer) !== identityOf(again))

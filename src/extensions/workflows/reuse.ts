@@ -3,6 +3,7 @@ import { pack } from "../../actor/chunks.ts";
 import { defineTables } from "../../actor/db.ts";
 import { limits } from "../../limits/index.ts";
 import type { Session, Turn } from "../../objects/session/session.ts";
+import { askOrPause } from "../../objects/session/turn/ask-or-pause.ts";
 import { commit } from "../../objects/session/turn/guard.ts";
 import { fillPage, readJournal, recordPacked } from "./journal.ts";
 import { type Reusable, readReusable } from "./protocol.ts";
@@ -34,7 +35,9 @@ export function reusablePage(session: Session, after: number): { rows: Reusable[
 export async function copyReusable(session: Session, turn: Turn, after: number): Promise<void> {
   const { db } = session;
   const earlier = sessionAddress(orderOf(session).rerunOf as string);
-  const { rows, next, seed } = await session.ask(earlier, readReusable, { after }, turn.signal);
+  const page = await askOrPause(session, turn, earlier, readReusable, { after });
+  if (!page) return;
+  const { rows, next, seed } = page;
   commit(session, turn, () => {
     for (const { hash, result } of rows)
       db.run(tables, "INSERT INTO reusable (hash, result) VALUES (?, ?)", hash, pack(db, result));

@@ -1,4 +1,4 @@
-import { once, readReceipt, writeReceipt } from "../../../actor/receipts.ts";
+import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import type { Caller } from "../../../api/audit.ts";
 import type { Route } from "../../../api/route.ts";
 import { Refusal } from "../../../refusal.ts";
@@ -49,8 +49,7 @@ async function execute(session: Session, command: Command, rest: string, input: 
     if (!(error instanceof Refusal)) throw error;
     text = error.message;
   }
-  // The same request may have come again meanwhile, and both get the reply that was ready first.
-  const first = once(session, input.key && `command/${input.key}`, () => text);
+  remember(text);
   await publishNow(session);
-  return first;
+  return text;
 }

@@ -1,11 +1,10 @@
 import { sessionAddress } from "../../../../actor/address.ts";
 import { defineCell } from "../../../../actor/db.ts";
 import type { Entry, Message } from "../../../../api/entries.ts";
-import { Refusal } from "../../../../refusal.ts";
-import { pauseRun } from "../../lifecycle.ts";
 import { readRange } from "../../reads.ts";
 import type { Session, Turn } from "../../session.ts";
 import { append } from "../../transcript.ts";
+import { askOrPause } from "../../turn/ask-or-pause.ts";
 import { commit } from "../../turn/guard.ts";
 import type { StartRequest } from "../protocol.ts";
 
@@ -13,7 +12,6 @@ type Range = NonNullable<StartRequest["fork"]>;
 
 /** What is left to copy. */
 export const forkCell = defineCell<Range>("fork");
-const RETRY_MS = 2000;
 
 function copyOf(entry: Entry, isSummary: boolean): Message[] {
   if (entry.role === "assistant") return [{ ...entry, usage: undefined }];
@@ -27,10 +25,8 @@ export async function copyFork(session: Session, turn: Turn): Promise<void> {
   for (let range = session.db.get(forkCell); range; range = session.db.get(forkCell)) {
     const { summarySeq, fromSeq, toSeq } = range;
     const wanted = { fromSeq: summarySeq ?? fromSeq, toSeq: summarySeq ?? toSeq };
-    const page = await session.ask(requester, readRange, wanted).catch((error: unknown) => {
-      if (error instanceof Refusal) throw error;
-    });
-    if (!page) return commit(session, turn, () => pauseRun(session, "retry", session.host.now() + RETRY_MS));
+    const page = await askOrPause(session, turn, requester, readRange, wanted);
+    if (!page) return;
     commit(session, turn, () => {
       for (const message of page.flatMap((entry) => copyOf(entry, entry.seq === summarySeq))) append(session, message);
       const nextSeq = summarySeq === undefined ? (page.at(-1)?.seq ?? toSeq) + 1 : fromSeq;
