@@ -46,12 +46,13 @@ export default async function runScript(
     base: new ScratchFileSystem(print, refuse),
     mounts: [{ mountPoint: MOUNT, filesystem: workspace }],
   });
+  const plugin = rewriter({ pausesLoops: sharedHost !== undefined });
   const bash = new Bash({
     fs: sharedHost ? pacer.pace(fs) : fs,
     cwd: workdir ? `${MOUNT}/${workdir}` : MOUNT,
     env: { HOME: MOUNT, ...env },
     commands: LIBRARY_COMMANDS,
-    customCommands: commandsOf(HELPERS, sharedHost && pacer, refuse),
+    customCommands: commandsOf({ ...HELPERS, ...plugin.programs }, sharedHost && pacer, refuse),
     sleep: (delayMs) => pacer.sleep(delayMs).then(() => workspace.forget()),
     // It patches globals, which the other objects of an isolate share.
     defenseInDepth: false,
@@ -68,7 +69,7 @@ export default async function runScript(
       maxLiveBytes: 4 * limits.execOutputBytes,
     },
   });
-  bash.registerTransformPlugin(rewriter({ pausesLoops: sharedHost !== undefined }));
+  bash.registerTransformPlugin(plugin);
   const { stdout, stderr, exitCode } = await bash
     .exec(script, { signal, rawScript: true })
     // A redirection that the file system refuses ends the whole script.

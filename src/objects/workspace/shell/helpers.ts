@@ -8,6 +8,12 @@ export const HELPERS: Record<string, Program> = {
     throw new Unsupported(args[0]);
   },
 
+  /** Takes the exit code of a `test` that compares numbers. */
+  __tested(process) {
+    process.exitCode = Number(process.args[0]);
+    if (process.exitCode > 1) process.warn("test: integer expression expected", process.exitCode);
+  },
+
   /** Takes an exit code to give, and the names of the variables that `read` has left as bytes. */
   async __decode(process) {
     const [exitCode, ...names] = process.args;

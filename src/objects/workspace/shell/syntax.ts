@@ -43,3 +43,13 @@ export function nodesOf<Node>(node: unknown, type: string, isOwn = false, found:
   if (own === type) found.push(node as Node);
   return found;
 }
+
+export function bodiesOf(command: Command): Statement[] {
+  if (command.type === "If")
+    return [...command.clauses.flatMap((it) => [...it.condition, ...it.body]), ...(command.elseBody ?? [])];
+  if (command.type === "Case") return command.items.flatMap((item) => item.body);
+  if (command.type === "FunctionDef" || !("body" in command)) return [];
+  return "condition" in command && Array.isArray(command.condition)
+    ? [...command.condition, ...command.body]
+    : command.body;
+}

@@ -52,13 +52,15 @@ export async function ls(process: Process): Promise<void> {
     else (stat.isDirectory && !options.has("d") ? folders : files).push([path, stat]);
   }
   process.print(listing(files, options));
+  let gap = files.length > 0 ? "\n" : "";
   const show = async (folder: string): Promise<void> => {
     const names = [...(options.has("a") ? [".", ".."] : []), ...(await process.list(folder))].filter(
       (name) => options.has("a", "A") || !name.startsWith("."),
     );
     const stats = await Promise.all(names.map((name) => process.stat(joinPath(folder, name))));
     const entries = names.flatMap((name, at): [string, FsStat][] => (stats[at] ? [[name, stats[at]]] : []));
-    if (paths.length > 1 || options.has("R")) process.print(`${process.stdout && "\n"}${folder}:\n`);
+    if (paths.length > 1 || options.has("R")) process.print(`${gap}${folder}:\n`);
+    gap = "\n";
     const blocks = entries.reduce((sum, [, { size }]) => sum + 4 * Math.ceil(size / 4096), 0);
     if (options.has("l")) process.print(`total ${options.has("h") ? humanSize(blocks * 1024) : blocks}\n`);
     process.print(listing(entries, options));

@@ -44,7 +44,7 @@ function digitsOf(value: number | bigint, kind: string, precision: number | unde
 
 /** The arguments of a `printf`, each taken in the form that its directive asks for. */
 export interface Arguments {
-  number(isWhole: boolean): number | bigint;
+  number(isWhole: boolean, precision?: number): number | bigint;
   text(kind: string): string;
   /** What a width counts. */
   lengthOf(text: string): number;
@@ -68,7 +68,7 @@ export function format(template: string, args: Arguments): string {
       text = args.text(kind);
       if (precision !== undefined) text = [...text.slice(0, 2 * precision)].slice(0, precision).join("");
     } else {
-      const value = args.number(/[diouxX]/.test(kind));
+      const value = args.number(/[diouxX]/.test(kind), precision);
       const isNegative = /[di]/.test(kind) ? value <= -1 : !/[ouxX]/.test(kind) && value < 0;
       const sign = isNegative ? "-" : (/[+ ]/.exec(flags)?.[0] ?? "");
       const digits = digitsOf(value, kind.toLowerCase(), precision);

@@ -7,6 +7,7 @@ import { find, xargs } from "./find.ts";
 import { ls, realpath, stat, transfer } from "./folders.ts";
 import { grep } from "./grep.ts";
 import { jq } from "./jq/run.ts";
+import { column, tree } from "./layout.ts";
 import { LIBRARY_PROGRAMS, UNCHANGED } from "./library.ts";
 import { cat, cut, headOrTail, nl, paste, split, tac, tee, wc } from "./lines.ts";
 import { echo, printf, seq } from "./printing.ts";
@@ -48,7 +49,7 @@ const PROGRAMS: Record<string, Program> = {
     sed,
     seq,
   },
-  ...{ sort, split, stat, tac, tee, tr, uniq, wc, xargs },
+  ...{ column, sort, split, stat, tac, tee, tr, tree, uniq, wc, xargs },
   ...{ gawk: awk, egrep: grep, fgrep: grep, gunzip: gzip, zcat: gzip, head: headOrTail, tail: headOrTail },
   ...{ cp: transfer, mv: transfer, md5sum: checksum, sha1sum: checksum, sha256sum: checksum, sha512sum: checksum },
 };

@@ -1,3 +1,4 @@
+import { TOO_LARGE } from "../arithmetic.ts";
 import { hasRawBytes } from "../bytes.ts";
 import { Failure, Unsupported } from "./errors.ts";
 import { Options } from "./options.ts";
@@ -8,14 +9,12 @@ import type { Process, Program } from "./process.ts";
 const OPTIONS = {
   basename: "s: a",
   chmod: "R x w r",
-  column: "t s:",
   comm: "1 2 3",
   dirname: "",
   du: "s h a c d/max-depth:",
   expand: "t:",
   fold: "w: s",
   join: "t: a: v: 1: 2:",
-  mkdir: "p/parents v",
   mktemp: "d p:",
   readlink: "f",
   rev: "",
@@ -31,25 +30,20 @@ function checked(known: string): Program {
   };
 }
 
+function mkdir(process: Process): Promise<void> {
+  const options = process.options("p/parents v");
+  if (options.has("p") && options.has("v")) throw new Unsupported("-v with -p");
+  return process.runOriginal();
+}
+
 function rm(process: Process): Promise<void> {
-  const { operands } = process.options("r/R/recursive f/force v");
+  const options = process.options("r/R/recursive f/force v");
+  const { operands } = options;
+  if (options.has("r") && options.has("v")) throw new Unsupported("-v with -r");
   const dots = operands.filter((path) => /(^|\/)\.\.?\/*$/.test(path));
   for (const path of dots) process.warn(`refusing to remove '.' or '..' directory: skipping '${path}'`);
   const args = process.args.filter((arg) => !dots.includes(arg));
   return dots.length > 0 && dots.length === operands.length ? Promise.resolve() : process.runOriginal(args);
-}
-
-async function tree(process: Process): Promise<void> {
-  const options = process.options("a d L: f");
-  await process.runOriginal();
-  const drawn = process.stdout.replace(/^(\| {3}| {4})*[|`]-- /gm, (it) =>
-    it.replace("|-- ", "├── ").replace("`-- ", "└── ").replaceAll("|   ", "│\u00a0\u00a0 "),
-  );
-  // The folders at the top count too.
-  process.stdout = drawn.replace(/\n(\d+) director(y|ies)(.*\n)$/, (_, count, __, rest) => {
-    const all = Number(count) + Math.max(1, options.operands.length);
-    return `\n${all} director${all === 1 ? "y" : "ies"}${rest}`;
-  });
 }
 
 /** It knows a few kinds of file, and would call the rest text. */
@@ -60,6 +54,9 @@ async function file(process: Process): Promise<void> {
     const text = (await process.stat(path))?.isDirectory ? undefined : await process.read(path);
     if (text && (hasRawBytes(text) || text.includes("\0")))
       throw new Unsupported("naming the kind of a file that is not UTF-8");
+    // The real one looks for formats and languages.
+    if (text && (!/(^|\/)[^.]+$|\.(txt|md|log)$/.test(path) || /^\s*(#!|[[{<])|^.{301}/.test(text)))
+      throw new Unsupported("naming the kind of a file that is not plain text");
     const encoding = /[\x80-\uffff]/.test(text ?? "")
       ? `Unicode text, UTF-8 ${text?.startsWith("\ufeff") ? "(with BOM) " : ""}text`
       : "ASCII text";
@@ -77,7 +74,12 @@ async function expr(process: Process): Promise<void> {
   const [text = "", operator, source = "", ...more] = process.args;
   if (process.args.includes("match") || (process.args.includes(":") && (operator !== ":" || more.length > 0)))
     throw new Unsupported("a match inside an expression");
-  if (operator !== ":") return process.runOriginal();
+  if (operator !== ":") {
+    await process.runOriginal();
+    const numbers = [...process.args, process.stdout].map(Number).filter(Number.isFinite);
+    if (numbers.some((it) => Math.abs(it) > Number.MAX_SAFE_INTEGER)) throw new Unsupported(TOO_LARGE);
+    return;
+  }
   const match = new Pattern(`^${source.replace(/^\^/, "")}`, { dialect: "basic" }, process.meter).find(text, 0);
   const value = source.includes("\\(") ? (match?.groups[1] ?? "") : String(match?.end ?? 0);
   process.print(`${value}\n`);
@@ -162,8 +164,8 @@ function bash(process: Process): Promise<void> {
 
 export const LIBRARY_PROGRAMS: Record<string, Program> = {
   ...Object.fromEntries(Object.entries(OPTIONS).map(([name, known]) => [name, checked(known)])),
+  mkdir,
   rm,
-  tree,
   file,
   expr,
   date,

@@ -26,7 +26,12 @@ function visible(line: string): string {
 export async function cat(process: Process): Promise<void> {
   const options = process.options("n/number b s A/show-all E T v e t u");
   let whole = "";
-  for await (const { text } of process.inputs(options.operands)) whole += text;
+  for await (const { text } of process.inputs(options.operands)) {
+    if (options.given.length === 0) process.print(text);
+    else whole += text;
+  }
+  if (process.isMerged && process.exitCode !== 0 && whole !== "")
+    throw new Unsupported("2>&1 with options and a missing file");
   if (options.has("s")) whole = whole.replace(/(^\n|\n\n)\n+/g, "$1");
   if (options.has("n", "b")) {
     let count = 0;
@@ -122,7 +127,7 @@ export async function wc(process: Process): Promise<void> {
   const total = (kind: string, at: number): number =>
     rows.reduce((sum, [, { [at]: count = 0 }]) => (kind === "L" ? Math.max(sum, count) : sum + count), 0);
   if (operands.length > 1) rows.push([" total", kinds.map(total)]);
-  const isPiped = operands.length === 0 || operands.includes("-");
+  const isPiped = (operands.length === 0 || operands.includes("-")) && !process.shell.env.has("__redirected");
   const width = kinds.length === 1 && operands.length <= 1 ? 1 : isPiped ? 7 : String(bytes).length;
   for (const [name, counts] of rows)
     process.print(`${counts.map((count) => String(count).padStart(width)).join(" ")}${name}\n`);

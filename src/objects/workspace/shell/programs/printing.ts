@@ -24,18 +24,35 @@ function quoted(text: string): string {
   return text.replace(/[ !"$&'()*,;<>?[\\\]^`{|}]|^[#~]/g, "\\$&") || "''";
 }
 
+/** Bash reads a long double. This double is on the same side of the written number, and so rounds the same way. */
+function likeLongDouble(written: string, precision: number): number {
+  const value = Number(written);
+  const [, whole = "", fraction = "", exponent = "0"] = /^(\d*)\.?(\d*)(?:e(.*))?$/i.exec(written) ?? [];
+  const scale = Number(exponent) - fraction.length;
+  if (Math.abs(scale) > 290 || written.length > 290) throw new Unsupported(`the number ${written}`);
+  if (value === 0) return value;
+  const sideAt = (bits: number): number => {
+    const shift = bits - 1 - Math.floor(Math.log2(value));
+    const above = BigInt(whole + fraction) * 10n ** BigInt(Math.max(0, scale)) * 2n ** BigInt(Math.max(0, shift));
+    const below = 10n ** BigInt(Math.max(0, -scale)) * 2n ** BigInt(Math.max(0, -shift));
+    return above % below === 0n ? 0 : 2n * (above % below) > below ? 1 : -1;
+  };
+  if (sideAt(53) !== 0 && Math.log10(value) + precision > 15) throw new Unsupported("a number of over 15 digits");
+  return sideAt(53) === sideAt(64) ? value : value * (1 + sideAt(64) * Number.EPSILON);
+}
+
 export async function printf(process: Process): Promise<void> {
   const options = new Options(process.args, "v:", { stopsAtOperand: true });
   const [template, ...values] = options.operands;
   if (template === undefined) throw new Failure("usage: printf [-v var] format [arguments]", 2);
   let used = 0;
-  const number = (isWhole: boolean): number | bigint => {
+  const number = (isWhole: boolean, precision = 6): number | bigint => {
     const written = (values[used++] ?? "").trimStart();
     if (/^['"]/.test(written)) return written.codePointAt(1) ?? 0;
     const valid = isWhole ? /^([-+]?)(0[xX][\da-fA-F]+|0[0-7]*|\d+)/ : /^([-+]?)((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)/;
     const [read = "", sign, digits = "0"] = valid.exec(written) ?? [];
     if (read !== written) process.warn(`${written}: invalid number`);
-    const size = isWhole ? BigInt(digits.replace(/^0(?=\d)/, "0o")) : Number(digits);
+    const size = isWhole ? BigInt(digits.replace(/^0(?=\d)/, "0o")) : likeLongDouble(digits, precision);
     return sign === "-" ? -size : size;
   };
   const text = (kind: string): string => {

@@ -13,6 +13,9 @@ export interface Meter {
   step(steps: number): void;
 }
 
+/** The last argument of a program whose errors go where its output goes. */
+export const MERGED = "__merged__";
+
 const REASONS: Record<string, string> = {
   ENOENT: "No such file or directory",
   EISDIR: "Is a directory",
@@ -38,6 +41,8 @@ export class Process {
   readonly args: string[];
   readonly shell: ResolvedCommandContext;
   readonly meter: Meter | undefined;
+  /** Its errors go where its output goes, so it writes both as output, in their order. */
+  readonly isMerged: boolean;
   stdout = "";
   stderr = "";
   exitCode = 0;
@@ -45,7 +50,8 @@ export class Process {
 
   constructor(name: string, args: string[], shell: ResolvedCommandContext, meter: Meter | undefined) {
     this.name = name;
-    this.args = args;
+    this.isMerged = args.at(-1) === MERGED;
+    this.args = this.isMerged ? args.slice(0, -1) : args;
     this.shell = shell;
     this.meter = meter;
   }
@@ -64,8 +70,13 @@ export class Process {
 
   /** Reports a fault, after which the program goes on. */
   warn(message: string, exitCode = 1): void {
-    this.stderr = bounded(`${this.stderr}${this.name}: ${message}\n`);
+    this.#complain(`${this.name}: ${message}\n`);
     this.exitCode = exitCode;
+  }
+
+  #complain(text: string): void {
+    if (this.isMerged) this.print(text);
+    else this.stderr = bounded(this.stderr + text);
   }
 
   /** Refuses to keep so many lines or values in memory that sessions share. */
@@ -112,7 +123,7 @@ export class Process {
 
   async write(path: string, text: string, { append = false } = {}): Promise<void> {
     if (path === "/dev/stdout") return this.print(text);
-    if (path === "/dev/stderr") this.stderr = bounded(this.stderr + text);
+    if (path === "/dev/stderr") this.#complain(text);
     else {
       await this.shell.fs[append ? "appendFile" : "writeFile"](this.resolve(path), text).catch((error) => {
         throw new Failure(`${path}: ${reasonOf(error)}`);
@@ -136,7 +147,10 @@ export class Process {
       .filter((name) => /^[a-zA-Z_]\w*$/.test(name))
       .join(" ")} PATH`;
     const options = { cwd: this.shell.cwd, env: this.env, stdin, rawScript: true };
-    return this.pass((await this.shell.exec?.(`${exports}; ${script}`, options)) as ExecResult);
+    const merged = `${script.replace(/^'(\w+)'/, "$1")} 2>&1`;
+    return this.pass(
+      (await this.shell.exec?.(`${exports}; ${this.isMerged ? merged : script}`, options)) as ExecResult,
+    );
   }
 
   /** Runs the library's program of this name. */
@@ -146,7 +160,7 @@ export class Process {
 
   pass({ stdout, stderr, exitCode, stdoutKind, stdoutEncoding }: ExecResult): number {
     this.print(stdoutKind === "bytes" || stdoutEncoding ? fromPipe(stdout) : stdout);
-    this.stderr = bounded(this.stderr + stderr);
+    this.#complain(stderr);
     return exitCode;
   }
 }

@@ -1,0 +1,3 @@
+import { compareWithBash, scriptsIn } from "../workspace/shell/compare.ts";
+
+compareWithBash(scriptsIn("same.txt"));
