@@ -66,7 +66,7 @@ test.each([0, 1, 2, 3])("an index that is dropped and made again is the new one,
   expect(db.all(pairs, "SELECT sql FROM sqlite_master WHERE type = 'index'")).toEqual([{ sql: migrations[3] }]);
 });
 
-test("cells read as they were set, however they move between the head and their own rows", () => {
+test("cells read as they were set, however they move between the head and their own rows", async () => {
   const change = record({
     first: integer({ min: 0, max: 150 }),
     count: constantFrom(1, 1, 70),
@@ -89,5 +89,5 @@ test("cells read as they were set, however they move between the head and their 
     expect([...expected].filter(([key, value]) => db.get(defineCell(`cell/${key}`)) !== value)).toEqual([]);
     expect(db.keys("cell/", "", 1000)).toEqual([...expected.keys()].filter((key) => expected.get(key)).sort());
   });
-  assert(holds, { seed: 1, numRuns: 60 });
+  await assert(holds, { seed: 1, numRuns: 60 });
 });
