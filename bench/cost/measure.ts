@@ -38,7 +38,7 @@ export async function measureCosts(model: Model): Promise<Cost[]> {
   const variables = { COVEY_LOG: "warn" };
   const runtime = await startRuntime({ stateFolder, port: 0, entry, variables, onLog: console.error });
   const operator = new Client(runtime.url, runtime.adminKey);
-  const tenant = new Client(runtime.url, runtime.adminKey, "measured");
+  let tenant = operator;
   const subagents = { maxChildrenPerAgent: 20, maxConcurrent: 20, archiveAfterMinutes: ARCHIVE_MS / 60_000 };
   const config = modelConfig(model, { agents: { defaults: { subagents } } });
   let answered = Promise.withResolvers<void>();
@@ -63,9 +63,11 @@ export async function measureCosts(model: Model): Promise<Cost[]> {
   };
   try {
     await measure(operator, "", () => operator.post("/admin/tenants", { id: "first" }));
-    const costs = [
-      await measure(operator, "A new tenant", () => operator.post("/admin/tenants", { id: "measured", config })),
-    ];
+    const create = async (): Promise<void> => {
+      const { key } = await operator.post<{ key: string }>("/admin/tenants", { id: "measured", config });
+      tenant = new Client(runtime.url, key);
+    };
+    const costs = [await measure(operator, "A new tenant", create)];
     // The first delegation creates tables, which no later one pays for.
     await measure(operator, "", async () => {
       for (let n = 0; n < WARM_UP_DELEGATIONS; n++) await reset().then(() => work("parent20"));

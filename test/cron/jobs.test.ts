@@ -188,7 +188,7 @@ describe.concurrent("over the API", () => {
     await add(source, { schedule: NIGHTLY, payload: { text: "y" } });
     const exported = await (await source.fetch("/v1/export")).text();
     const send = (body) => target.fetch("/v1/import", { method: "POST", body });
-    const records = (lines) => lines.split("\n").filter((line) => line.startsWith('{"type":"record"'));
+    const records = (lines) => lines.split("\n").filter((line) => line.startsWith('{"type":"record","name":"cron"'));
     await send(exported);
     await send(exported);
     const again = records(await (await target.fetch("/v1/export")).text());

@@ -14,7 +14,7 @@ import { nameOf, taskOf } from "../subagents/parent/records.ts";
 import { spawn } from "../subagents/parent/spawn.ts";
 import { currentChildren, findTarget, killTarget } from "../subagents/parent/subagents-tool.ts";
 import type { Child } from "../subagents/protocol.ts";
-import { sendToPeer } from "../tools/sessions/exchange.ts";
+import { PEER_FOOTER, sendToPeer } from "../tools/sessions/exchange.ts";
 import { readHistory } from "../tools/sessions/history.ts";
 import { outsideCallers } from "../turn/suspended.ts";
 import { type Command, typedBy } from "./command.ts";
@@ -128,7 +128,11 @@ const log: Action = async (session, rest) => {
   const { messages } = await session.ask(address, readHistory, { limit, includeTools: options.includes("tools") });
   const lines = messages.map(({ role, source, tool, text }) => {
     const shown =
-      source === "announce" ? "(a sub-agent's result)" : role === "tool" ? text : visibleText(text) || "(silent)";
+      source === "announce"
+        ? "(a sub-agent's result)"
+        : role === "tool"
+          ? text
+          : visibleText(text.replace(PEER_FOOTER, "")) || "(silent)";
     return `**${tool ?? source ?? role}**: ${excerpt(shown, LOG_LINE_CHARS)}`;
   });
   return lines.join("\n") || "It has no messages yet.";

@@ -71,12 +71,13 @@ function sendReply(
   session.send(to, replied, { runId, hop, epoch, callId, text, error, fromEpoch: session.state.epoch });
 }
 
+export const PEER_FOOTER = "[Your reply goes back to that session. Say exactly REPLY_SKIP if there is nothing to add.]";
+
 function receive(session: Session, { text, ...message }: PeerMessage, from: Address): void {
   const pending = { ...message, to: from };
   const sessionKey = keyOf(from);
   const header = `[Inter-session message sourceSession=${sessionKey} isUser=false]`;
-  const footer = "[Your reply goes back to that session. Say exactly REPLY_SKIP if there is nothing to add.]";
-  const parts = textParts(`${header}\n${defuse(text)}\n${footer}`);
+  const parts = textParts(`${header}\n${defuse(text)}\n${PEER_FOOTER}`);
   try {
     acceptMessage(session, {
       runId: message.runId,
