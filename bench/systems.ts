@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { buildSync } from "esbuild";
+import { FOR_WORKERD } from "../src/cli/local/esbuild.ts";
 import { packageRoot } from "../src/cli/paths.ts";
 
 export interface Place {
@@ -48,6 +50,7 @@ function bareWorker(name: string, entry: string, objects: Record<string, string>
 
 export const floor = bareWorker("Floor", "floor/worker.js", { AGENT: "Agent", LANE: "Lane" });
 
+const AGENTS_BUNDLE = "peers/node_modules/.cache/agents.js";
 const PEERS = join(import.meta.dirname, "peers");
 
 export const peers: System[] = [
@@ -58,13 +61,25 @@ export const peers: System[] = [
       env: { PATH, HOME: folder, RESTATE_LOGGING: "WARN" },
     }),
   },
-  bareWorker("agents", "peers/agents.js", { PARENT: "Parent" }),
+  bareWorker("agents", AGENTS_BUNDLE, { PARENT: "Parent" }),
 ];
 
 /** The peers have a lockfile of their own, so that nobody else has to install them. */
 export function installPeers(): void {
-  if (existsSync(join(PEERS, "node_modules"))) return;
-  execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: PEERS, stdio: ["ignore", 2, 2] });
+  if (!existsSync(join(PEERS, "node_modules"))) {
+    execFileSync("npm", ["ci", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd: PEERS, stdio: ["ignore", 2, 2] });
+  }
+  buildSync({
+    ...FOR_WORKERD,
+    entryPoints: [join(PEERS, "agents.js")],
+    outfile: join(import.meta.dirname, AGENTS_BUNDLE),
+    alias: { "cloudflare:email": join(PEERS, "no-email.js") },
+    platform: "node",
+    mainFields: ["module", "main"],
+    banner: { js: "const require = process.getBuiltinModule;" },
+    splitting: false,
+    plugins: [],
+  });
 }
 
 /** When five or more children end together, OpenClaw wakes their parent about 30 s late. */

@@ -65,6 +65,9 @@ describe.skipIf(lacksChromium())("browser", async () => {
         ["browser", { action: "act", request: { kind: "type", ref: ref("Name"), text: "Zoë" } }],
         ["browser", { action: "act", kind: "fill", fields }],
         ["browser", { action: "act", kind: "click", ref: ref("Send") }],
+        // On a busy machine the next page may start to load after the click has been answered.
+        ["browser", { action: "act", kind: "wait", text: "Thank you" }],
+        ["browser", { action: "snapshot" }],
       );
     };
     expect(await covey.ask("WHO_parent")).toBe("DONE");

@@ -1,0 +1,2 @@
+// The `agents` package imports `cloudflare:email`, which workerd alone does not have. The benchmark sends no mail.
+export class EmailMessage {}
