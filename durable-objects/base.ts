@@ -8,7 +8,7 @@ import { writeLog } from "../src/log.ts";
 import { Refusal, refusalResponse } from "../src/refusal.ts";
 import { createNetwork, TARGET_HEADER } from "./network.ts";
 
-function createHost(ctx: DurableObjectState, env: Env): Host {
+function createHost(ctx: DurableObjectState, env: Env, reload: () => Actor): Host {
   const { storage } = ctx;
   return {
     ...createNetwork(env),
@@ -31,6 +31,7 @@ function createHost(ctx: DurableObjectState, env: Env): Host {
     log: (level, event, fields) => writeLog(env.COVEY_LOG, level, event, fields),
     acceptSocket: (socket) => ctx.acceptWebSocket(socket),
     sockets: () => ctx.getWebSockets(),
+    reload,
   };
 }
 
@@ -44,11 +45,15 @@ const router = IttyRouter<IRequest, [Actor], Response>().all("*", async (request
 
 /** Wires an actor to the platform: storage, alarm and RPC. */
 export class ActorObject extends DurableObject<Env> {
-  readonly #actor: Actor;
+  #actor: Actor;
 
   constructor(ctx: DurableObjectState, env: Env, create: (host: Host) => Actor) {
     super(ctx, env);
-    this.#actor = create(createHost(ctx, env));
+    const host = createHost(ctx, env, () => {
+      this.#actor = create(host);
+      return this.#actor;
+    });
+    this.#actor = create(host);
   }
 
   receive(to: Target, batch: Batch): Promise<Ack> {

@@ -1,7 +1,7 @@
 import type { Caller } from "../api/audit.ts";
 import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
-import { GONE, isGone, messageOf, Refusal } from "../refusal.ts";
+import { ERASED, GONE, isGone, messageOf, Refusal } from "../refusal.ts";
 import { type Address, REGISTRY, type Target, TENANT, tenantName } from "./address.ts";
 import { Alarm, type AlarmInfo } from "./alarm.ts";
 import { ask } from "./ask.ts";
@@ -9,7 +9,7 @@ import { Chain } from "./chain.ts";
 import { Db, defineCell, outcomeOf } from "./db.ts";
 import { type Call, type Courier, defineHook, type HandlerTable, type Hook, type MessageType } from "./handlers.ts";
 import type { Ack, Answer, Batch, Host } from "./host.ts";
-import { prepareEnvelopes } from "./receive.ts";
+import { peerCells, prepareEnvelopes } from "./receive.ts";
 import { OUTSIDE, Sender } from "./sender.ts";
 import { Timers } from "./timers.ts";
 
@@ -42,6 +42,7 @@ export class Actor {
   #gathered: { works: (() => unknown)[]; committed: Promise<(() => unknown)[]> } | undefined;
   /** Refuses the writes of work that was under way when the object was erased. */
   #closed = false;
+  #isRetired = false;
 
   constructor(host: Host, handlers: HandlerTable) {
     this.host = host;
@@ -57,6 +58,11 @@ export class Actor {
 
   get incarnation(): number {
     return this.db.get(identity)?.incarnation ?? 0;
+  }
+
+  /** The object has started over, and another instance serves it now. This one can no longer write or call. */
+  get isRetired(): boolean {
+    return this.#isRetired;
   }
 
   /** The newest revision of the tenant that this object knows. */
@@ -96,6 +102,7 @@ export class Actor {
   ): Promise<Result> {
     if (this.chain.isLong) await this.chain.restarted();
     signal?.throwIfAborted();
+    if (this.#isRetired) throw ERASED;
     return ask(this.host, { tenant: this.self.tenant, address }, call, args, this.revision, this.chain.hops + 1);
   }
 
@@ -127,7 +134,7 @@ export class Actor {
     const done = work().then(
       () => {},
       (error: unknown) => {
-        if (!isGone(error)) this.log("error", "background.failed", { error: messageOf(error) });
+        if (!isGone(error) && error !== ERASED) this.log("error", "background.failed", { error: messageOf(error) });
       },
     );
     this.host.waitUntil(done);
@@ -217,7 +224,28 @@ export class Actor {
     this.#closed = !successor;
   }
 
+  /**
+   * Empties the store in one transaction, between `before` and `after`, and gives the instance that takes over. The
+   * mailbox stays, so that its numbers go on and a late duplicate is still dropped. Work that is under way holds this
+   * instance, so none of it can write the old text back.
+   */
+  startOver(before: () => void, after: () => void): this {
+    const { db, sender } = this;
+    this.emit(erasing, undefined);
+    db.transact(() => {
+      before();
+      const cells = [identity, ...peerCells(this)].map((cell) => [cell, db.get(cell)] as const);
+      sender.outbox.keepThrough(() => db.clear());
+      for (const [cell, value] of cells) db.set(cell, value);
+      after();
+    });
+    this.#alarm.handOver();
+    this.#isRetired = true;
+    return this.host.reload() as this;
+  }
+
   #assertAlive(to: Target): void {
+    if (this.#isRetired) throw ERASED;
     const self = this.db.get(identity);
     const isOlderTenant = self && to.address !== REGISTRY && to.tenant.includes(".") && to.tenant !== self.tenant;
     if (this.#closed || self?.erased || isOlderTenant) throw GONE;
@@ -225,6 +253,7 @@ export class Actor {
 
   #beforeCommit(): void {
     if (this.#closed) throw GONE;
+    if (this.#isRetired) throw ERASED;
     if (!this.db.get(identity)) this.db.set(identity, { ...this.self, incarnation: this.host.now() });
     this.sender.removeAcked();
   }

@@ -35,6 +35,11 @@ export class Alarm {
     this.#atMs = undefined;
   }
 
+  /** Leaves the alarm to the object's next instance, which it wakes at once. */
+  handOver(): void {
+    this.#set(this.#actor.host.now());
+  }
+
   /** Call it after each commit. An alarm that is too early is left alone: waking for nothing costs less than a row. */
   sync(): void {
     const dueMs = this.#dueMs();
@@ -84,7 +89,7 @@ export class Alarm {
   }
 
   #set(dueMs: number): void {
-    if (dueMs === Infinity && this.#atMs === Infinity) return;
+    if (this.#actor.isRetired || (dueMs === Infinity && this.#atMs === Infinity)) return;
     const { host } = this.#actor;
     this.#atMs = dueMs;
     host.setAlarm(dueMs === Infinity ? null : Math.max(dueMs, host.now(), this.#rangForMs + 1));

@@ -142,6 +142,18 @@ export class Db {
     return this.#cells.keys(prefix + after, `${prefix}\u{10ffff}`, limit).map((key) => key.slice(prefix.length));
   }
 
+  /** Drops every table and cell. Unlike the platform's `deleteAll`, it is part of a transaction. Not for a `group`. */
+  clear(): void {
+    // Names with a leading underscore are the platform's. A virtual table takes its own tables with it, so it goes first.
+    const query = `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*' AND name NOT GLOB 'sqlite_*'
+      ORDER BY rootpage`;
+    this.transact(() => {
+      for (const { name } of this.#storage.exec(query, [])) this.#storage.exec(`DROP TABLE IF EXISTS "${name}"`, []);
+      this.#markWritten().changed.clear();
+      this.forget();
+    });
+  }
+
   /** Drops what is remembered of the store, after it has changed underneath. */
   forget(): void {
     this.#cells.forget();

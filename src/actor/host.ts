@@ -69,4 +69,6 @@ export interface Host extends Network {
   log(level: LogLevel, event: string, fields: LogFields): void;
   acceptSocket(socket: WebSocket): void;
   sockets(): WebSocket[];
+  /** Makes a new actor for the object, which takes every later event. */
+  reload(): unknown;
 }

@@ -44,16 +44,37 @@ export class Outbox {
   }
 
   add(dest: string, type: string, value: unknown, timeoutMs: number): void {
-    const { db, host } = this.#actor;
-    const { lastSeq, held, overflow } = this.#state;
-    const [seq, body, dueAtMs] = [lastSeq + 1, JSON.stringify(value ?? null), host.now() + limits.resendMs];
-    const joined = [...held, { dest, seq, type, body, timeout_ms: timeoutMs, due_at_ms: dueAtMs, failures: 0 }];
-    if (joined.reduce((chars, row) => chars + ROW_CHARS + row.body.length, 0) <= HELD_CHARS) {
-      return this.#update({ lastSeq: seq, held: joined });
+    const seq = this.lastSeq + 1;
+    const [body, dueAtMs] = [JSON.stringify(value ?? null), this.#actor.host.now() + limits.resendMs];
+    this.#store({ dest, seq, type, body, timeout_ms: timeoutMs, due_at_ms: dueAtMs, failures: 0 });
+    this.#update({ lastSeq: seq });
+  }
+
+  get lastSeq(): number {
+    return this.#state.lastSeq;
+  }
+
+  /** Runs `clear`, which empties the store, and puts the messages back under their numbers. */
+  keepThrough(clear: () => void): void {
+    const { lastSeq, held } = this.#state;
+    const rows = [...held, ...this.#inOverflow("SELECT * FROM outbox").map((row) => this.#unpacked(row))];
+    clear();
+    this.#update({ lastSeq });
+    for (const row of rows) this.#store(row);
+  }
+
+  /** Takes back the messages that match, and gives their destinations. One that is on its way may still arrive. */
+  withdraw(matches: (row: OutboxRow) => boolean): string[] {
+    const { db } = this.#actor;
+    const { held, overflow } = this.#state;
+    const fromHeld = held.filter(matches);
+    const fromTable = this.#inOverflow("SELECT * FROM outbox").filter((row) => matches(this.#unpacked(row)));
+    for (const { dest, seq, body } of fromTable) {
+      db.run(tables, "DELETE FROM outbox WHERE dest = ? AND seq = ?", dest, seq);
+      discard(db, body);
     }
-    const insert = "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, 0)";
-    db.run(tables, insert, dest, seq, type, pack(db, body), timeoutMs, dueAtMs);
-    this.#update({ lastSeq: seq, overflow: overflow + 1 });
+    this.#update({ held: held.filter((row) => !fromHeld.includes(row)), overflow: overflow - fromTable.length });
+    return [...new Set([...fromHeld, ...fromTable].map((row) => row.dest))];
   }
 
   /** The next messages for `dest`, as many as fit one batch. */
@@ -116,6 +137,23 @@ export class Outbox {
 
   #update(patch: Partial<State>): void {
     this.#actor.db.set(stateCell, { ...this.#state, ...patch });
+  }
+
+  #store(row: OutboxRow): void {
+    const { db } = this.#actor;
+    const { held, overflow } = this.#state;
+    const joined = [...held, row];
+    if (joined.reduce((chars, { body }) => chars + ROW_CHARS + body.length, 0) <= HELD_CHARS) {
+      return this.#update({ held: joined });
+    }
+    const { dest, seq, type, body, timeout_ms, due_at_ms, failures } = row;
+    const insert = "INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?)";
+    db.run(tables, insert, dest, seq, type, pack(db, body), timeout_ms, due_at_ms, failures);
+    this.#update({ overflow: overflow + 1 });
+  }
+
+  #unpacked(row: OutboxRow): OutboxRow {
+    return { ...row, body: unpack(this.#actor.db, row.body) };
   }
 
   #inOverflow(query: string, ...params: (string | number)[]): OutboxRow[] {

@@ -28,6 +28,16 @@ export function writeReceipt(actor: Actor, key: string, value: unknown): void {
   });
 }
 
+/** Deletes the receipts whose key starts with `prefix`, and whose value, as JSON, matches. */
+export function forgetReceipts({ db }: Actor, prefix: string, matches: (json: string) => boolean): void {
+  const query = "SELECT key, value FROM receipts WHERE key >= ? AND key < ?";
+  for (const { key, value } of db.all<{ key: string; value: string }>(tables, query, prefix, `${prefix}\u{10ffff}`)) {
+    if (!matches(unpack(db, value))) continue;
+    db.run(tables, "DELETE FROM receipts WHERE key = ?", key);
+    discard(db, value);
+  }
+}
+
 /** Does `work` in a transaction, unless that has been done under this key: then it gives what it gave before. */
 export function once<T>(actor: Actor, key: string | undefined, work: () => T): T {
   return actor.db.transact(() => {

@@ -3,11 +3,18 @@ import { messageOf } from "../refusal.ts";
 import type { Actor } from "./actor.ts";
 import { type Address, REGISTRY, type Target } from "./address.ts";
 import { type Cell, defineCell } from "./db.ts";
+import { defineHook } from "./handlers.ts";
 import type { Envelope, Position } from "./host.ts";
 import { setAside } from "./set-aside.ts";
 
 export const ENVELOPE_VERSION = 1;
 const PEER = "peer/";
+
+/**
+ * Decides on a new message before its handler runs, and must change nothing. `"later"` leaves the message with its
+ * sender, which tries again. A function runs in place of the handler.
+ */
+export const screening = defineHook<Envelope, "later" | (() => void) | undefined>("screening");
 
 /** One row for each sender is all that it takes to drop its duplicates. */
 interface Peer extends Position {
@@ -30,6 +37,21 @@ export function forgetSender(actor: Actor, address: Address): void {
   actor.db.set(peerCell(actor, { tenant: actor.self.tenant, address }), undefined);
 }
 
+/** Lists an object among the senders, though it has sent nothing yet. */
+export function rememberPeer(actor: Actor, address: Address): void {
+  const cell = peerCell(actor, { tenant: actor.self.tenant, address });
+  if (!actor.db.get(cell)) actor.db.set(cell, { incarnation: 0, seq: 0 });
+}
+
+export function peerCells(actor: Actor): Cell<unknown>[] {
+  return listSenders(actor, "", Number.MAX_SAFE_INTEGER).map((address) => defineCell(PEER + address));
+}
+
+/** Every sender whose address starts with `prefix`. */
+export function sendersWith(actor: Actor, prefix: string): Address[] {
+  return actor.db.keys(PEER + prefix, "", Number.MAX_SAFE_INTEGER).map((rest) => (prefix + rest) as Address);
+}
+
 /** A page of the objects that have ever sent this one a message. */
 export function listSenders(actor: Actor, after: string, limit: number): Address[] {
   return actor.db.keys(PEER, after, limit) as Address[];
@@ -45,6 +67,7 @@ export async function prepareEnvelopes(actor: Actor, from: Target, envelopes: En
     const slot = `before/${envelope.type}`;
     if (envelope.v !== ENVELOPE_VERSION || !actor.handles(slot) || isDuplicate(envelope, seenFrom(actor, from)))
       continue;
+    if (actor.first(screening, envelope)) continue;
     await Promise.try(() => actor.dispatch(slot, JSON.parse(envelope.body))).catch(() => {});
   }
 }
@@ -52,13 +75,16 @@ export async function prepareEnvelopes(actor: Actor, from: Target, envelopes: En
 /** Applies each new envelope in order, and stops before one that must be sent again. */
 export function applyEnvelopes(actor: Actor, from: Target, envelopes: Envelope[]): void {
   const cell = peerCell(actor, from);
-  for (const { v, type, incarnation, seq, body } of envelopes) {
+  for (const envelope of envelopes) {
+    const { v, type, incarnation, seq, body } = envelope;
     const peer = actor.db.get(cell) ?? { incarnation: 0, seq: 0 };
     if (isDuplicate({ incarnation, seq }, peer)) continue;
     const slot = `message/${type}`;
     // During a deploy the sender may be newer than this object, which is soon replaced.
     if (v !== ENVELOPE_VERSION) return;
-    if (!actor.handles(slot)) {
+    const instead = actor.first(screening, envelope);
+    if (instead === "later") return;
+    if (!instead && !actor.handles(slot)) {
       // A message that still has no handler after this long belongs to an extension that was left out. It must not
       // block the messages behind it.
       const { unknownSinceMs = actor.host.now() } = peer;
@@ -68,7 +94,8 @@ export function applyEnvelopes(actor: Actor, from: Target, envelopes: Envelope[]
     try {
       actor.db.transact(() => {
         actor.db.set(cell, { incarnation, seq });
-        actor.dispatch(slot, JSON.parse(body), from.address);
+        if (instead) instead();
+        else actor.dispatch(slot, JSON.parse(body), from.address);
         actor.ensureRegistered();
       });
     } catch (error) {

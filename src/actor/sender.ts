@@ -115,7 +115,7 @@ export class Sender {
         for (;;) {
           const isOutside = dest.startsWith(OUTSIDE);
           const [head, ...rest] = isOutside ? this.outbox.next(dest, 0, 1) : this.#unacked(dest);
-          if (!head) return;
+          if (!head || this.#actor.isRetired) return;
           if (this.#actor.chain.isLong) {
             await this.#actor.chain.restarted();
             continue;
@@ -142,7 +142,7 @@ export class Sender {
     const ack = await withTimeout(host, timeoutMs, () => host.deliver(to, batch)).catch((error: unknown) => {
       actor.log("warn", "message.undelivered", { to: address, type: head.type, error: messageOf(error) });
     });
-    if (actor.incarnation !== incarnation) return false;
+    if (actor.incarnation !== incarnation || actor.isRetired) return false;
     if (ack?.gone) {
       this.outbox.remove(address, Number.MAX_SAFE_INTEGER);
       await actor.bounced(address);
@@ -176,7 +176,7 @@ export class Sender {
       actor.log("warn", "courier.failed", { type, error: messageOf(error) });
       return { retry: true };
     });
-    if (actor.incarnation !== incarnation) return false;
+    if (actor.incarnation !== incarnation || actor.isRetired) return false;
     db.transact(() => {
       if (delivery.retry) {
         const pauseMs = delivery.afterMs ?? backoffMs(host, failures + 1, COURIER_BACKOFF_MS);

@@ -38,3 +38,12 @@ export function replaySetAside(actor: Actor, id: number): void {
     }
   });
 }
+
+/** Throws away what was set aside, if its arguments, as JSON, match. */
+export function forgetSetAside({ db }: Actor, matches: (json: string) => boolean): void {
+  for (const { id, args } of db.all<{ id: number; args: string }>(tables, "SELECT id, args FROM set_aside")) {
+    if (!matches(unpack(db, args))) continue;
+    db.run(tables, "DELETE FROM set_aside WHERE id = ?", id);
+    discard(db, args);
+  }
+}

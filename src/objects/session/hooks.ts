@@ -41,6 +41,14 @@ export const childEnded = defineHook<{ child: Child; announce: Announce }>("chil
 /** The extension that spawned the child may deliver its result: it answers true, and calls `settle` when that is done. */
 export const deliveringResult = defineHook<{ child: Child; announce: Announce }, true | undefined>("child.delivering");
 
+/**
+ * The session's store is about to be emptied, in this transaction. A message that is sent now to a workspace, a gateway
+ * or the tenant arrives before the erasure counts as done. One to a session is replaced by `otherSessionErased`.
+ */
+export const sessionErasing = defineHook<void>("session.erasing");
+/** A session whose text this one may hold has been erased. `runIds` are the tasks whose records here have gone with it. */
+export const otherSessionErased = defineHook<{ key: string; runIds: string[] }>("session.otherErased");
+
 /** A part of the system prompt. It must be the same in every step, or the provider's cache is lost. */
 export const promptSection = defineHook<{ tools: ReadonlySet<string> }, string | undefined>("prompt.section");
 /** What changes from step to step. It is sent after the transcript, and not stored. */

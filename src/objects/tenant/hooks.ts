@@ -1,3 +1,4 @@
+import type { Address } from "../../actor/address.ts";
 import { defineHook } from "../../actor/handlers.ts";
 import type { Page } from "../../api/pages.ts";
 import type { Task } from "../../api/records.ts";
@@ -15,6 +16,14 @@ export const usageCounted = defineHook<UsageLine>("tenant.usageCounted");
 export const taskEnded = defineHook<Task>("tenant.taskEnded");
 export const keyRevoked = defineHook<{ id: string; scope: string; name: string }>("tenant.keyRevoked");
 
+/** Once for each session of an erased tree, after all that it sent. It does not come for the sessions of an erased user. */
+export const sessionErased = defineHook<{ key: string; user?: string }>("tenant.sessionErased");
+/** The records of these tasks have been erased, with their own sessions or with their requester. */
+export const tasksErased = defineHook<{ runIds: string[] }>("tenant.tasksErased");
+/** A sandbox, or a workspace of an erased user. */
+export const workspaceErased = defineHook<{ address: Address }>("tenant.workspaceErased");
+export const userErased = defineHook<{ user: string }>("tenant.userErased");
+
 export interface Exported {
   name: string;
   records: unknown[];
@@ -24,6 +33,8 @@ export interface Exported {
 
 /** An extension gives the records of its own that belong in an export. They hold no secret. */
 export const exporting = defineHook<void, Exported>("tenant.exporting");
+/** The same, for the export of one user. It is not paged. */
+export const exportingUser = defineHook<{ user: string }, Exported>("tenant.exportingUser");
 export const exportingPage = defineHook<{ name: string; after?: string }, Page<unknown> | undefined>(
   "tenant.exportingPage",
 );

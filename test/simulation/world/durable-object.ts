@@ -54,10 +54,15 @@ export class DurableObject {
   wake(): Life {
     if (this.#life) return this.#life;
     const life: Life = { isOver: false, mourners: new Set() };
-    const model = (request, context) => this.#world.provider.call(this, life, request, context);
-    life.actor = ACTORS[this.#world.seed % 2][this.kind](this.#hostFor(life), model);
+    this.#load(life);
     this.#life = life;
     return life;
+  }
+
+  #load(life: Life): Actor {
+    const model = (request, context) => this.#world.provider.call(this, life, request, context);
+    life.actor = ACTORS[this.#world.seed % 2][this.kind](this.#hostFor(life), model);
+    return life.actor;
   }
 
   /** Drops all that it holds in memory. */
@@ -170,6 +175,7 @@ export class DurableObject {
       log: unlessOver(log),
       acceptSocket: () => {},
       sockets: () => this.sockets,
+      reload: () => this.#load(life),
     };
   }
 }

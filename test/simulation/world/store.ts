@@ -12,6 +12,8 @@ export class Store {
   #statements = new Map();
   #kept = new Set<string>();
   #made = new Set<string>();
+  /** Its object has dropped its tables, so those that were kept may be gone until the next rollback. */
+  #hasDropped = false;
   #kind: string;
 
   static take(kind: string): Store {
@@ -31,9 +33,20 @@ export class Store {
       this.#statements.set(query, this.#db.prepare(query.replace("LIMIT ?", "LIMIT 0 + ?")));
       return this.exec(query, params);
     }
+    this.#hasDropped ||= query.startsWith("DROP TABLE");
+    if (this.#hasDropped) return this.#changeIfNeeded(query);
     if (this.#kept.has(query)) return [];
     this.#db.exec(query);
     this.#made.add(query);
+    return [];
+  }
+
+  #changeIfNeeded(query: string): [] {
+    try {
+      this.#db.exec(query);
+    } catch (error) {
+      if (!/already exists|duplicate column|no such index/.test(error.message)) throw error;
+    }
     return [];
   }
 
@@ -50,6 +63,7 @@ export class Store {
       this.#kept.add(change);
     }
     this.#made.clear();
+    this.#hasDropped = false;
     this.#db.exec("BEGIN");
   }
 
