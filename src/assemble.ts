@@ -39,6 +39,7 @@ export function assemble(extensions: readonly Extension[]): Assembly {
     commands: [...coreCommands, ...all("commands").flat(), helpCommand],
     runtimes: all("runtime"),
     chat: all("chat")[0],
+    files: all("files")[0],
     dialProgram: all("dialProgram")[0],
   };
   assertUnique(

@@ -5,6 +5,7 @@ import type { Router } from "./http/kit.ts";
 import type { Channel } from "./library/channel.ts";
 import type { Chat } from "./objects/session/chat.ts";
 import type { Command } from "./objects/session/commands/command.ts";
+import type { Files } from "./objects/session/files.ts";
 import type { DialProgram } from "./objects/session/programs.ts";
 import type { Runtime } from "./objects/session/runtime.ts";
 import type { Session } from "./objects/session/session.ts";
@@ -19,6 +20,7 @@ export interface Extension {
   routes?: readonly Router[];
   runtime?: Runtime;
   chat?: Chat;
+  files?: Files;
   dialProgram?: DialProgram;
   /** For the extension that provides `chat`: itself, with an application's own channels too. */
   withChannels?(channels: readonly Channel[]): Extension;

@@ -7,9 +7,21 @@ export type Json = null | boolean | number | string | Json[] | { [key: string]: 
 /** What a provider needs back verbatim, such as a thinking signature, keyed by provider. */
 export type ProviderData = Record<string, Record<string, Json>>;
 
+/** Says that a text stands for an attached file. */
+export interface FileMark {
+  id: string;
+  name: string;
+  /** A model that takes PDFs is sent this in place of the text. */
+  pdf?: { base64: string; pages: number };
+}
+
+/** On the high side: providers count a page's text, and its picture too. */
+export const PDF_PAGE_TOKENS = 3000;
+
 export interface TextPart {
   type: "text";
   text: string;
+  file?: FileMark;
   providerData?: ProviderData;
 }
 
@@ -106,6 +118,19 @@ export function textParts(text: string): TextPart[] {
 
 export function textOf(message: { parts: readonly (ContentPart | AssistantPart)[] }): string {
   return message.parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+export function filesOf(message: { parts: readonly (ContentPart | AssistantPart)[] }): FileMark[] {
+  return message.parts.flatMap((part) => (part.type === "text" && part.file) || []);
+}
+
+/** The message with only the text of its PDFs. */
+export function withoutPdfs<M extends Message>(message: M): M {
+  if (!filesOf(message).some((file) => file.pdf)) return message;
+  const parts = message.parts.map((part) =>
+    part.type === "text" && part.file ? { ...part, file: { id: part.file.id, name: part.file.name } } : part,
+  );
+  return { ...message, parts };
 }
 
 export function toolCallsOf(message: AssistantMessage): ToolCallPart[] {

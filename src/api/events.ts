@@ -1,4 +1,4 @@
-import type { Entry } from "./entries.ts";
+import { type Entry, withoutPdfs } from "./entries.ts";
 import type { Outcome } from "./records.ts";
 
 /** Only `message` events are stored, and so only they are replayed to a client that resumes. */
@@ -17,7 +17,7 @@ export type SessionEvent =
   | { type: "idle" };
 
 export function withoutImages(entry: Entry): Entry {
-  const parts = entry.parts.map((part) => (part.type === "image" ? { ...part, base64: "" } : part));
+  const parts = withoutPdfs(entry).parts.map((part) => (part.type === "image" ? { ...part, base64: "" } : part));
   return { ...entry, parts } as Entry;
 }
 

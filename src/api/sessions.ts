@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { attachmentsSchema } from "./attachments.ts";
 import { pagingQuery } from "./pages.ts";
 import { runEndingSchema, sessionKindSchema, sessionRecordSchema } from "./records.ts";
 
@@ -26,7 +27,9 @@ export const sessionsQuery = pagingQuery.extend({
   top: z.stringbool().optional().describe("Only conversations, and the sessions of tasks that have none"),
 });
 
-export const newMessageSchema = z.object({ text: z.string().regex(/\S/, "it is empty") });
+export const newMessageSchema = z
+  .object({ text: z.string().default(""), attachments: attachmentsSchema.optional() })
+  .refine(({ text, attachments }) => /\S/.test(text) || attachments?.length, { path: ["text"], error: "it is empty" });
 
 export const commandReplySchema = z.object({ reply: z.string() });
 export type CommandReply = z.infer<typeof commandReplySchema>;
@@ -36,7 +39,12 @@ export type Accepted = z.infer<typeof acceptedSchema>;
 
 export const messagesQuery = pagingQuery.extend({ after: seqSchema.default(0) });
 
-export const spokenMessageSchema = z.object({ seq: z.number(), role: z.enum(["user", "assistant"]), text: z.string() });
+export const spokenMessageSchema = z.object({
+  seq: z.number(),
+  role: z.enum(["user", "assistant"]),
+  text: z.string(),
+  attachments: z.array(z.object({ fileId: z.string(), name: z.string() })).optional(),
+});
 export type SpokenMessage = z.infer<typeof spokenMessageSchema>;
 
 export const eventsQuery = z.object({

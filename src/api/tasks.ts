@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { budgetSchema, thinkingSchema } from "../config/schema.ts";
 import { limits } from "../limits/index.ts";
+import { attachmentsSchema, producedFilesSchema } from "./attachments.ts";
 import { pagingQuery } from "./pages.ts";
 import { metadataSchema, taskSchema } from "./records.ts";
 
@@ -33,6 +34,7 @@ export const spawnArgsSchema = z.object({
   budget: budgetSchema.optional().describe("Leave out unless one was asked for"),
   tools: z.object({ allow: names, deny: names }).optional(),
   outputSchema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema of the result"),
+  attachments: attachmentsSchema.optional(),
 });
 export type SpawnArgs = z.infer<typeof spawnArgsSchema>;
 
@@ -48,6 +50,7 @@ export type NewTask = z.infer<typeof newTaskSchema>;
 
 export const taskDetailSchema = taskSchema.extend({
   result: z.string().optional().describe("The whole result"),
+  ...producedFilesSchema.shape,
 });
 export type TaskDetail = z.infer<typeof taskDetailSchema>;
 

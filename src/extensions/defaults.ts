@@ -5,6 +5,7 @@ import browser from "./browser/index.ts";
 import capCallbacks from "./cap-callbacks/index.ts";
 import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
+import files from "./files/index.ts";
 import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
 import metrics from "./metrics/index.ts";
@@ -16,6 +17,7 @@ import workflows from "./workflows/index.ts";
 /** The extensions of the built-in Worker. */
 export const defaultExtensions: readonly Extension[] = [
   web,
+  files,
   browser,
   mcp,
   channels,

@@ -102,6 +102,7 @@ function filesOf(session: Session, signal: AbortSignal): WorkspaceFiles {
     readText: async (path) => new TextDecoder().decode(await read(path)),
     async write(path, content) {
       const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+      session.parts.files?.noteWrite(session);
       await session.ask(workspace, writeFile, { path, bytes, by: session.key }, signal);
     },
     async delete(path) {

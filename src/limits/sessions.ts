@@ -21,4 +21,14 @@ export const sessionsLimits = {
   cutOffCalls: 3,
   /** How old the time in a prompt may be before it is given again, after a step's tool results. */
   promptTimeAgeMs: 300_000,
+  /** The attachments of one message or task. */
+  attachments: 50,
+  /** The name of an attachment or an upload. */
+  fileNameChars: 255,
+  /** The text of a message's attachments, with its images and PDFs as base64. */
+  attachedChars: 16_000_000,
+  /** The text of a message's attachments, as the model first sees it; `read_more` gives the rest. */
+  shownTextChars: 200_000,
+  /** The pages of a message's PDFs that go to a model as they are; further PDFs go as text. */
+  nativePdfPages: 100,
 } as const;

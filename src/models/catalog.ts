@@ -35,7 +35,24 @@ export function resolveModel(tenant: TenantSnapshot, name: string): ModelInfo | 
   const cost = entry.cost ?? listed.cost;
   // An assumed size must leave room for the prompt in a small window.
   const maxTokens = entry.maxTokens ?? provider.maxTokens ?? Math.min(assumed.maxTokens, Math.ceil(contextWindow / 4));
-  return { ref, provider: providerName, id, contextWindow, maxTokens, payer, ...(cost && { cost }) };
+  return {
+    ref,
+    provider: providerName,
+    id,
+    contextWindow,
+    maxTokens,
+    payer,
+    ...(cost && { cost }),
+    ...(takesPdf(providerName, listing) && { takesPdf: true }),
+  };
+}
+
+/** These providers document it for their current models. Behind any other address, the config must say so. */
+const PDF_PROVIDERS = ["anthropic", "openai", "google"];
+
+function takesPdf(providerName: string, { provider, entry, builtIn }: Listing): boolean {
+  if (["ollama", "workers-ai"].includes(entry.api ?? provider.api ?? builtIn?.api ?? "")) return false;
+  return entry.input?.includes("pdf") ?? (PDF_PROVIDERS.includes(providerName) && !provider.baseUrl);
 }
 
 export function findListing(tenant: TenantSnapshot, providerName: string, id: string): Listing | undefined {

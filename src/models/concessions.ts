@@ -1,10 +1,11 @@
-import type { ContentPart, Message } from "../api/entries.ts";
+import { type ContentPart, filesOf, type Message, withoutPdfs } from "../api/entries.ts";
 import type { ModelRequest } from "./types.ts";
 
 const LEFT_OUT: ContentPart = { type: "text", text: "[An image was left out, because the model refused an image.]" };
 
 /** The providers' words for what they refused, and how to do without it. Each gives nothing once that is gone. */
 const CONCESSIONS: [RegExp, (request: ModelRequest) => ModelRequest | undefined][] = [
+  [/pdf|document|file|page|image|too large/i, withPdfsAsText],
   [/image/i, withFewerImages],
   [/reasoning_content|signature.*thinking|thought.signature|encrypted.content/i, withoutPastThinking],
   [/does not support thinking|reasoning.?effort/i, withoutThinkingLevel],
@@ -16,6 +17,11 @@ const CONCESSIONS: [RegExp, (request: ModelRequest) => ModelRequest | undefined]
  */
 export function concede(request: ModelRequest, reason: string): ModelRequest | undefined {
   return CONCESSIONS.map(([words, without]) => (words.test(reason) ? without(request) : undefined)).find(Boolean);
+}
+
+function withPdfsAsText(request: ModelRequest): ModelRequest | undefined {
+  const hasPdf = request.messages.flatMap(filesOf).some((file) => file.pdf);
+  return hasPdf ? { ...request, messages: request.messages.map(withoutPdfs) } : undefined;
 }
 
 /** First the images that the model has already answered go, then the new ones. */

@@ -68,7 +68,7 @@ function toAnswers(
     return toToolResult({ ...result, parts }, holdsImages);
   });
   const said = [...moved, ...visible(exchange.said, entry)];
-  return { results, said: (said.length || results.length ? said : textParts(FILLER)).map(toUserContent) };
+  return { results, said: (said.length || results.length ? said : textParts(FILLER)).flatMap(toSaid) };
 }
 
 function visible(parts: ContentPart[], entry: ModelConfig): ContentPart[] {
@@ -92,6 +92,17 @@ function toToolResult(result: ToolResult, holdsImages: boolean): LanguageModelV4
       ? { type: "content", value: [...textParts(text), ...images].map(toUserContent) }
       : { type: result.isError ? "error-text" : "text", value: text },
   };
+}
+
+/** A PDF that is still in the request goes as it is, under the first line of its text, which names it. */
+function toSaid(part: ContentPart): UserContent[] {
+  if (part.type !== "text" || !part.file?.pdf) return [toUserContent(part)];
+  // The real name is in that line. It need not end in .pdf, which a provider may go by.
+  const filename = "attachment.pdf";
+  return [
+    { type: "text", text: part.text.slice(0, part.text.indexOf("\n")) },
+    { type: "file", mediaType: "application/pdf", filename, data: { type: "data", data: part.file.pdf.base64 } },
+  ];
 }
 
 /** Text that was cut in the middle of a character is not valid JSON to some providers, hence `toWellFormed`. */

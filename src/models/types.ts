@@ -21,6 +21,8 @@ export interface ModelInfo {
   maxTokens: number;
   cost?: Price;
   payer: "tenant" | "operator";
+  /** It reads a PDF as it is, pictures included. */
+  takesPdf?: true;
 }
 
 export interface ToolSpec {

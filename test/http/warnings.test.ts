@@ -2,6 +2,7 @@ import { afterAll, expect, test } from "vitest";
 import WebSocket from "ws";
 import { limits } from "../../src/limits/index.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
+import { upload } from "../files/support.ts";
 import { modelConfig, say, startCovey, startModel, until, use } from "../support/index.ts";
 
 const model = await startModel((call) =>
@@ -55,6 +56,7 @@ test("every route names a query parameter and a body field that it does not know
     "/v1/agents": "main",
     "/v1/approvals": approval.id,
     "/v1/cron": "job",
+    "/v1/files": await upload(tenant, "a.txt", "a"),
     "/v1/keys": (await tenant.post("/v1/keys")).id,
     "/admin/tenants": spare.id,
   };
@@ -81,6 +83,7 @@ test("every route names a query parameter and a body field that it does not know
     "/v1/config": JSON.stringify(config),
     "/v1/import": await (await spare.fetch("/v1/export")).text(),
     "/v1/agents/{id}/files/{path}": "notes",
+    "/v1/files": "notes",
     "/mcp": JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/list" }),
   };
   const { paths } = await covey.get("/openapi.json");
@@ -98,7 +101,7 @@ test("every route names a query parameter and a body field that it does not know
       /\{(\w+)\}/g,
       (_, name) => (name === "runId" && runIds[path]) || (names[name] ?? ids[path.split("/", 3).join("/")]),
     );
-    const query = `?oddParameter=1${path === "/v1/tree/events" ? "&rootSessionKey=main" : ""}`;
+    const query = `?oddParameter=1${path === "/v1/tree/events" ? "&rootSessionKey=main" : ""}${path === "/v1/files" ? "&name=a" : ""}`;
     const isJson = method !== "get" && (!requestBody || "application/json" in requestBody.content);
     const send = (more) =>
       (path.startsWith("/admin/") ? covey.admin : tenant).fetch(filled + query, {

@@ -4,13 +4,20 @@ import { group, mapOf, text } from "../../config/keys.ts";
 import type { ConfigPart } from "../../config/part.ts";
 import { ssrfPolicySchema } from "../../config/sections/shared.ts";
 
+export const DEFAULT_RESPONSE_BYTES = 2_000_000;
+
 const timeoutSeconds = z.number().positive().max(600).default(30).describe("The time for one request.");
 
 const fetchSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether `web_fetch` exists."),
   maxChars: z.int().positive().optional().describe("The text kept of a page when the call names no `maxChars`."),
   maxCharsCap: z.int().positive().optional().describe("The most that a call's `maxChars` may ask for."),
-  maxResponseBytes: z.int().min(1).max(10_000_000).default(2_000_000).describe("The download is cut here."),
+  maxResponseBytes: z
+    .int()
+    .min(1)
+    .max(10_000_000)
+    .default(DEFAULT_RESPONSE_BYTES)
+    .describe("The download is cut here."),
   timeoutSeconds,
   maxRedirects: z.int().min(0).max(20).default(3).describe("Redirects that are followed."),
   readability: z.boolean().default(true).describe("Whether a page is reduced to its main content."),

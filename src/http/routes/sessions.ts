@@ -76,12 +76,23 @@ sessionsRoutes.openapi(
     },
   }),
   async (c) => {
-    const { text } = c.req.valid("json");
+    const { text, attachments } = c.req.valid("json");
     admitText(c, text);
-    const message = { text, scope: c.var.key.scope, idempotencyKey: c.req.valid("header")["idempotency-key"] };
+    const message = {
+      text,
+      attachments,
+      scope: c.var.key.scope,
+      idempotencyKey: c.req.valid("header")["idempotency-key"],
+    };
     const address = await addressOf(c, c.req.valid("param").key);
     const key = message.idempotencyKey;
-    if (key) await warnIfKeyReused(c, address, [`say/${key}`, `command/${key}`], text);
+    if (key)
+      await warnIfKeyReused(
+        c,
+        address,
+        [`say/${key}`, `command/${key}`],
+        attachments?.length ? { text, attachments } : text,
+      );
     const answer = await askObject(c, address, say, message);
     return "reply" in answer ? c.json(answer, 200) : c.json(answer, 202);
   },

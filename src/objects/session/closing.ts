@@ -14,7 +14,9 @@ const closingCell = (runId: string): Cell<EndedRun> => defineCell(`run.closing/$
 /** A conversation keeps its connections from one message to the next. A task, or a run that did not end well, does not. */
 function closersOf(session: Session, run: EndedRun): (() => Promise<void>)[] {
   const close = session.runtime?.close;
+  const collect = run.task && session.parts.files?.collector(session, run);
   return [
+    ...(collect ? [collect] : []),
     ...(holdsAny(session) && (run.task || run.outcome !== "success") ? [() => releaseAll(session)] : []),
     ...(run.task && close ? [() => close(session)] : []),
   ];

@@ -2,6 +2,7 @@ import { erasing, loading } from "../../actor/actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { checking } from "../../actor/maintenance.ts";
 import { tenantResumed } from "../tenant/protocol.ts";
+import { attaching } from "./attachments.ts";
 import { closing, closingTimer } from "./closing.ts";
 import { approveCommand, denyCommand } from "./commands/approve.ts";
 import type { Command } from "./commands/command.ts";
@@ -76,7 +77,7 @@ export const sessionHandlers: Handlers<Session> = [
   tenantResumed.handle(resumeAfterSuspension),
   ...closing,
   // Requests from the Worker.
-  ...[saying, completions, invoking, reads, watch, steps, review, transferSessionHandlers].flat(),
+  ...[saying, attaching, completions, invoking, reads, watch, steps, review, transferSessionHandlers].flat(),
   // As a parent.
   ...[handover, answering, yielding, control, liveness, callbacks, tasks, treePublishing].flat(),
   // As a child.

@@ -9,19 +9,19 @@ export const outputTables = defineTables("outputs", [
 ]);
 
 /** One page of a long text, which ends with a mark if there is more. */
-export function pageOf(text: string, id: number, offset: number): string {
-  const end = wholeCharacters(text, offset + limits.resultChars);
+export function pageOf(text: string, id: number, offset: number, chars: number = limits.resultChars): string {
+  const end = wholeCharacters(text, offset + chars);
   if (end >= text.length) return text.slice(offset);
   return `${text.slice(offset, end)}\n[Cut at ${end} of ${text.length} characters. For the rest, call read_more with {"id":${id},"offset":${end}}.]`;
 }
 
 /** Gives a text that fits a prompt. The whole of a longer one is kept for `read_more`. */
-export function bounded(session: Session, text: string): string {
-  if (text.length <= limits.resultChars) return text;
+export function bounded(session: Session, text: string, chars: number = limits.resultChars): string {
+  if (text.length <= chars) return text;
   const { db } = session;
   const insert = "INSERT INTO outputs (session_id, text) VALUES (?, ?) RETURNING id";
   const [row] = db.run<{ id: number }>(outputTables, insert, session.state.sessionId, pack(db, JSON.stringify(text)));
-  return pageOf(text, (row as { id: number }).id, 0);
+  return pageOf(text, (row as { id: number }).id, 0, chars);
 }
 
 export function readOutput({ db, state }: Session, id: number): string | undefined {

@@ -1,5 +1,5 @@
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
-import { type Entry, textOf } from "../../api/entries.ts";
+import { type Entry, filesOf, textOf } from "../../api/entries.ts";
 import type { Page } from "../../api/pages.ts";
 import type { SessionDetail, SpokenMessage } from "../../api/sessions.ts";
 import { visibleText } from "../../text/tokens.ts";
@@ -25,7 +25,10 @@ export function assertExists(session: Session): void {
 function spoken(entry: Entry): SpokenMessage[] {
   if (entry.role === "tool") return [];
   if (entry.role === "user" && ["announce", "summary", "runtime"].includes(entry.source.kind)) return [];
-  const text = entry.role === "user" ? textOf(entry) : visibleText(textOf(entry));
+  const attachments = filesOf(entry).map(({ id, name }) => ({ fileId: id, name }));
+  const written = textOf({ parts: entry.parts.filter((part) => part.type === "text" && !part.file) });
+  const text = entry.role === "user" ? written : visibleText(written);
+  if (attachments.length > 0) return [{ seq: entry.seq, role: entry.role, text, attachments }];
   return text ? [{ seq: entry.seq, role: entry.role, text }] : [];
 }
 

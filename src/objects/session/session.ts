@@ -15,6 +15,7 @@ import { loadPriceList } from "../../models/price-list.ts";
 import type { ModelReply, ModelRequest } from "../../models/types.ts";
 import type { Chat } from "./chat.ts";
 import type { Command } from "./commands/command.ts";
+import type { Files } from "./files.ts";
 import { agentIdIn, isSandboxed } from "./keys.ts";
 import type { DialProgram } from "./programs.ts";
 import { publishSoon } from "./publish.ts";
@@ -43,6 +44,7 @@ export interface SessionParts {
   commands: readonly Command[];
   runtimes: readonly Runtime[];
   chat?: Chat;
+  files?: Files;
   dialProgram?: DialProgram;
   callModel: CallModel;
 }

@@ -12,11 +12,16 @@ const reportTimer = defineTimer("workspace.report");
 /** The prompt files that have changed since the `Tenant` was last told. */
 const unreported = defineCell<string[]>("workspace.unreported");
 
+/** Call it in the transaction of a change, so that the `Tenant` knows of the object and its size. */
+export function reportSoon(actor: ConfiguredActor): void {
+  registerWithTenant(actor);
+  actor.timers.setBy(reportTimer, actor.host.now() + limits.directoryLagMs);
+}
+
 /** The files as `writer` changes them. A script may write one a thousand times, so changes are reported together. */
 export function openStore(actor: ConfiguredActor, writer?: string): Store {
   return new Store(actor, writer, (path) => {
-    registerWithTenant(actor);
-    actor.timers.setBy(reportTimer, actor.host.now() + limits.directoryLagMs);
+    reportSoon(actor);
     const names = actor.db.get(unreported) ?? [];
     if (PROMPT_FILES.includes(path) && !names.includes(path) && agentOf(actor.self.address) !== undefined)
       actor.db.set(unreported, [...names, path]);

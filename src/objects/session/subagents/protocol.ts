@@ -1,4 +1,5 @@
 import { defineCall, defineMessage } from "../../../actor/handlers.ts";
+import type { Attachment, ProducedFiles } from "../../../api/attachments.ts";
 import type { TaskProgress, TaskSpawn } from "../../../api/records.ts";
 import type { Route } from "../../../api/route.ts";
 import type { AllowDeny, ThinkingLevel } from "../../../config/schema.ts";
@@ -9,6 +10,7 @@ import type { Amount } from "./amounts.ts";
 export interface StartRequest {
   spawn: TaskSpawn;
   task: string;
+  attachments?: Attachment[];
   role: StoredSession["role"];
   actsFor?: string;
   ancestors: string[];
@@ -46,6 +48,7 @@ export interface Announce {
     value?: unknown;
     /** What it used of a budget that came out of its requester's. */
     spent?: Amount;
+    produced?: ProducedFiles;
     postedInThread?: boolean;
   };
 }

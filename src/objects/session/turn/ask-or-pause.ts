@@ -7,6 +7,10 @@ import { commit } from "./guard.ts";
 
 const RETRY_MS = 2000;
 
+export function pauseForRetry(session: Session, turn: Turn): void {
+  commit(session, turn, () => pauseRun(session, "retry", session.host.now() + RETRY_MS));
+}
+
 /** Reads from another object. If the call is lost, it gives nothing, and the run pauses and starts its turn again. */
 export async function askOrPause<Args, Result>(
   session: Session,
@@ -19,7 +23,7 @@ export async function askOrPause<Args, Result>(
     return await session.ask(address, call, args, turn.signal);
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    commit(session, turn, () => pauseRun(session, "retry", session.host.now() + RETRY_MS));
+    pauseForRetry(session, turn);
     return undefined;
   }
 }

@@ -1,4 +1,4 @@
-import type { Entry, Message } from "../../../api/entries.ts";
+import { type Entry, filesOf, type Message, PDF_PAGE_TOKENS, withoutPdfs } from "../../../api/entries.ts";
 import { wholeCharacters } from "../../../text/cut.ts";
 import type { Session } from "../session.ts";
 import { readEntries, readEntry } from "../transcript.ts";
@@ -24,15 +24,18 @@ export function tokensOf(messages: readonly Message[]): number {
     tokens += MESSAGE_TOKENS;
     for (const part of parts) {
       if (part.type === "image") tokens += IMAGE_TOKENS;
+      else if (part.type === "text" && part.file?.pdf) tokens += part.file.pdf.pages * PDF_PAGE_TOKENS;
       else tokens += (part.type === "toolCall" ? part.input.length + 40 : part.text.length) / CHARS_PER_TOKEN;
     }
   }
   return Math.ceil(tokens);
 }
 
+/** The images, and the PDFs that are sent as they are. */
 export function imageChars(messages: readonly Message[]): number {
   let chars = 0;
   for (const { parts } of messages) for (const part of parts) if (part.type === "image") chars += part.base64.length;
+  for (const { pdf } of messages.flatMap(filesOf)) chars += pdf?.base64.length ?? 0;
   return chars;
 }
 
@@ -48,7 +51,7 @@ export function trimMiddle(text: string, chars: number): string {
 export function trimToFit(messages: readonly Message[], budgetTokens: number): Message[] {
   let fitted = [...messages];
   for (let chars = budgetTokens * CHARS_PER_TOKEN; tokensOf(fitted) > budgetTokens && chars >= SHORTEST_TRIM_CHARS; ) {
-    fitted = messages.map((message) => {
+    fitted = messages.map(withoutPdfs).map((message) => {
       const parts = message.parts.map((part) =>
         part.type === "text" ? { ...part, text: trimMiddle(part.text, chars) } : part,
       );

@@ -1,4 +1,4 @@
-import { type Entry, textOf, textParts } from "../../../api/entries.ts";
+import { type Entry, filesOf, textOf, textParts, withoutPdfs } from "../../../api/entries.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { resolveModel } from "../../../models/catalog.ts";
 import type { ModelInfo, ModelReply, ModelRequest } from "../../../models/types.ts";
@@ -43,7 +43,8 @@ function overheadTokens({ system, reminder = "", tools }: Omit<Prompt, "messages
 }
 
 function mostTokens(prompt: Prompt): number {
-  const parts = prompt.messages.flatMap((message): object[] => message.parts);
+  const parts = prompt.messages.flatMap((message): object[] => withoutPdfs(message).parts);
+  const pages = prompt.messages.flatMap(filesOf).reduce((sum, { pdf }) => sum + (pdf?.pages ?? 0), 0);
   const images = parts.filter((part) => "base64" in part).length;
   const text = JSON.stringify([
     prompt.system,
@@ -51,7 +52,7 @@ function mostTokens(prompt: Prompt): number {
     prompt.tools,
     parts.filter((part) => !("base64" in part)),
   ]);
-  return new TextEncoder().encode(text).length + images * IMAGE_TOKENS * 3 + PROVIDER_TOKENS;
+  return new TextEncoder().encode(text).length + (images + pages) * IMAGE_TOKENS * 3 + PROVIDER_TOKENS;
 }
 
 /** One attempt on one model. `store` runs in the transaction that counts it. */
@@ -151,7 +152,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   const windowTokens = Math.min(model.contextWindow - outputTokens, trying?.contextTokens ?? Infinity);
   const budget = Math.max(windowTokens - overheadTokens(frame), 500);
 
-  const context = loadContext(session);
+  const context = model.takesPdf ? loadContext(session) : loadContext(session).map(withoutPdfs);
   const timed = withTimes(session, context);
   const timeTokens = tokensOf(timed) - tokensOf(context);
   const wasRefused = (trying?.contextErrors ?? 0) > 0;

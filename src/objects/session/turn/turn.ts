@@ -2,6 +2,7 @@ import { untilAborted } from "../../../actor/time.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
 import { isGone, messageOf } from "../../../refusal.ts";
+import { openDeferredFiles, unopenedFiles } from "../attachments.ts";
 import { readInbox } from "../inbox.ts";
 import { endRun, pauseRun, wakeRun } from "../lifecycle.ts";
 import type { Session, Turn } from "../session.ts";
@@ -57,6 +58,8 @@ export async function runTurn(session: Session, turn: Turn): Promise<void> {
   try {
     const { thread } = (session.run as Run).extras;
     if (isForking(session)) await untilAborted(turn.signal, copyFork(session, turn));
+    const files = session.run?.task ? unopenedFiles(session) : [];
+    if (files.length > 0) await untilAborted(turn.signal, openDeferredFiles(session, turn, files));
     if (thread && session.chat) await untilAborted(turn.signal, session.chat.threads.open(session, turn, thread));
     if (isCurrent(session, turn)) await (session.runtime?.runTurn(session, turn) ?? loop(session, turn));
   } catch (error) {

@@ -61,7 +61,12 @@ export function announce(session: Session, run: EndedRun): void {
     silent: silent && !typed,
     unreadSteers: run.unreadSteers,
     route: thread?.route,
-    extras: { ...typed, spent: closeBudget(session), postedInThread: thread && run.outcome === "success" },
+    extras: {
+      ...typed,
+      produced: session.parts.files?.takeProduced(session, run),
+      spent: closeBudget(session),
+      postedInThread: thread && run.outcome === "success",
+    },
   };
   if (thread?.forOneRun) session.chat?.threads.leave(session);
   const sent = { ...body, result: session.runtime?.resultOf?.(session, run, body) ?? body.result };

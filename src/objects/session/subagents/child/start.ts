@@ -5,6 +5,7 @@ import { before } from "../../../../actor/handlers.ts";
 import { textParts } from "../../../../api/entries.ts";
 import { messageOf, Refusal } from "../../../../refusal.ts";
 import type { TaskUpdate } from "../../../tenant/protocol.ts";
+import { deferFiles } from "../../attachments.ts";
 import { steerRun, stopSession } from "../../control.ts";
 import { addItem, type InboxItem } from "../../inbox.ts";
 import { beginRun } from "../../lifecycle.ts";
@@ -37,6 +38,7 @@ function begin(session: Session, request: StartRequest): void {
     rootRunId: spawn.rootRunId,
     extras: request.extras,
   };
+  deferFiles(session, request.attachments);
   acceptOfferedSlot(session);
   beginRun(session, item, { spawn, timeoutMs: request.timeoutMs }, fork !== undefined);
   if (!fork) return;

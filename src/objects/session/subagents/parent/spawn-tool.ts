@@ -27,6 +27,7 @@ const ALWAYS = [
 /** The names of a budget's fields tell a model enough. */
 const described = spawnArgsSchema.extend({
   ...collectorFields,
+  attachments: z.array(z.object({ fileId: z.string() })).optional(),
   budget: z.object({ tokens: z.int(), usd: z.number() }).partial().optional().describe("Only if one was asked for"),
 });
 
@@ -46,6 +47,7 @@ function shownSchema(session: Session): Record<string, unknown> {
     ...(namesAgents ? ["agentId"] : []),
     ...(hasSandbox ? ["sandbox"] : []),
     ...(hasThreads ? ["thread", "mode"] : []),
+    ...(parts.files?.hasFiles(session) ? ["attachments"] : []),
     ...ofRuntimes,
   ];
   const schema = jsonSchemaOf(described);

@@ -6,6 +6,7 @@ import type { SpawnArgs } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
 import type { AllowDeny } from "../../../../config/schema.ts";
 import { Refusal } from "../../../../refusal.ts";
+import { requireFiles } from "../../attachments.ts";
 import type { ThreadRequest } from "../../chat.ts";
 import { childKey, isMcpSessionKey, isSandboxed } from "../../keys.ts";
 import { sessionModels, sessionThinking } from "../../models.ts";
@@ -156,6 +157,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
   const narrowed = planTools(session, args, originRoute, scheduled?.narrowed);
   const { budget, reserved } = planBudget(session, args.budget ?? {}, { runtime, models, mode });
   const outputSchema = planOutputSchema(args);
+  if (args.attachments?.length) requireFiles(session);
   if (extras.callbackUrl) assertCallable(session, extras.callbackUrl);
   const thread = args.thread ? planThread(session, route ?? originRoute, mode) : undefined;
   const external =
@@ -189,6 +191,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
     ...shared,
     isDoneOnArrival: collected,
     task: args.task,
+    attachments: args.attachments,
     role: !external && spawn.depth < settings.maxSpawnDepth ? "orchestrator" : "leaf",
     ancestors: [...state.ancestors, state.key],
     models: external?.models ?? models,

@@ -1,9 +1,10 @@
 import { sessionAddress } from "../../../../actor/address.ts";
 import { audit } from "../../../../actor/audit.ts";
 import { defineCall, type Handlers } from "../../../../actor/handlers.ts";
-import { once } from "../../../../actor/receipts.ts";
+import { once, readReceipt } from "../../../../actor/receipts.ts";
 import type { SpawnArgs, StartedTask, TaskDetail } from "../../../../api/tasks.ts";
 import { Refusal } from "../../../../refusal.ts";
+import { checkFiles } from "../../attachments.ts";
 import { advance } from "../../lifecycle.ts";
 import { publishNow } from "../../publish.ts";
 import type { Session } from "../../session.ts";
@@ -43,7 +44,12 @@ function requireChild(session: Session, runId: string): Child {
 }
 
 export function detailOf(child: Child, announce: Announce | undefined): TaskDetail {
-  return { ...taskOf(child), result: announce?.result, value: announce?.extras.value };
+  return {
+    ...taskOf(child),
+    result: announce?.result,
+    value: announce?.extras.value,
+    ...(hasEnded(child) && { files: [], ...announce?.extras.produced }),
+  };
 }
 
 async function read(session: Session, runId: string): Promise<TaskDetail> {
@@ -103,8 +109,10 @@ export const tasks: Handlers<Session> = [
   }),
 
   createTask.handle(async (session: Session, { args, isKeyed, ...options }) => {
+    const attachments =
+      args.attachments && !readReceipt(session, "task") ? await checkFiles(session, args.attachments) : undefined;
     const { runId, childSessionKey, warning } = once(session, isKeyed ? "task" : undefined, () =>
-      spawn(session, args, { ...options, detached: true }),
+      spawn(session, { ...args, attachments }, { ...options, detached: true }),
     );
     await Promise.all([publishNow(session), session.sender.drained(sessionAddress(childSessionKey))]);
     return { ...detailOf(requireChild(session, runId), findAnnounce(session, runId)), warning };

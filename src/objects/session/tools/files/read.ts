@@ -19,7 +19,7 @@ interface Range {
 
 export const readTool = defineTool({
   name: "read",
-  description: "Read a text file or an image in the workspace, or list a folder (. for all).",
+  description: "Read a text, image, PDF or Office file in the workspace, or list a folder (. for all).",
   parameters: z.object({
     path: z.string(),
     offset: z.int().min(0).optional().describe("First line, from 1"),
@@ -30,11 +30,12 @@ export const readTool = defineTool({
   aliases: PATH_ALIASES,
   repeatable: true,
   parallel: true,
-  async execute({ path, sessionKey, ...range }, { session }) {
+  async execute({ path, sessionKey, ...range }, { session, signal }) {
     const { workspace, writtenBy } = await readableBy(session, sessionKey);
     try {
       const file = await session.ask(workspace, readFile, { path, writtenBy });
-      return showFile(file.path, file.bytes, range);
+      const text = await session.parts.files?.readDocument(session, file.path, file.bytes, signal);
+      return text === undefined ? showFile(file.path, file.bytes, range) : showLines(path, text || "(no text)", range);
     } catch (error) {
       if (!(error instanceof Refusal && error.type === "is_folder")) throw error;
       const { data } = await session.ask(workspace, listFiles, {

@@ -1,6 +1,8 @@
 import { type Address, sessionAddress, sessionWorkspace } from "../../../../actor/address.ts";
 import { defineCall, type Handlers } from "../../../../actor/handlers.ts";
+import type { FileInfo } from "../../../../api/files.ts";
 import { Refusal } from "../../../../refusal.ts";
+import { readFile } from "../../../workspace/protocol.ts";
 import { resolveKey } from "../../keys.ts";
 import type { Session } from "../../session.ts";
 
@@ -23,6 +25,16 @@ export async function readableBy(
   if (sessionKey === key) return { workspace: own };
   const workspace = await session.ask(sessionAddress(sessionKey), findWorkspace, { reader: key });
   return workspace === own ? { workspace } : { workspace, writtenBy: sessionKey };
+}
+
+/** A file of the session's workspace, or with `sessionKey` one that a descendant wrote. */
+export async function fetchFile(
+  session: Session,
+  path: string,
+  sessionKey?: string,
+): Promise<FileInfo & { bytes: Uint8Array }> {
+  const { workspace, writtenBy } = await readableBy(session, sessionKey);
+  return session.ask(workspace, readFile, { path, writtenBy });
 }
 
 export const workspaceLookup: Handlers<Session> = [

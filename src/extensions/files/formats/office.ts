@@ -1,0 +1,28 @@
+import { type UnzipFileInfo, unzipSync, zipSync } from "fflate";
+import { filesLimits } from "../limits.ts";
+import { tooLarge, unreadable } from "../unreadable.ts";
+
+/**
+ * The XML parts of an Office file. No part is unpacked beyond the size that it declares, so a zip bomb is refused
+ * by those sizes, or cut short if they lie.
+ */
+function unpackXml(name: string, bytes: Uint8Array): Record<string, Uint8Array> {
+  let total = 0;
+  const filter = (part: UnzipFileInfo): boolean => {
+    if (!/\.(xml|rels)$/.test(part.name)) return false;
+    total += Math.max(part.originalSize, part.size);
+    if (total <= filesLimits.unpackedBytes) return true;
+    throw tooLarge(name, `unpacks to more than ${filesLimits.unpackedBytes} bytes. Split it.`);
+  };
+  return unzipSync(bytes, { filter });
+}
+
+export async function read(name: string, bytes: Uint8Array): Promise<{ text: string }> {
+  const parts = unpackXml(name, bytes);
+  const has = (folder: string): boolean => Object.keys(parts).some((path) => path.startsWith(folder));
+  if (!has("word/") && !has("xl/"))
+    throw unreadable(name, "is a zip archive, but not a .docx or .xlsx file. Save it as one of those, or as a PDF.");
+  const { textOf } = await (has("word/") ? import("./word.ts") : import("./spreadsheet.ts"));
+  // The libraries take only an archive, so they get one that holds what was checked, uncompressed.
+  return { text: await textOf(zipSync(parts, { level: 0 }).buffer as ArrayBuffer) };
+}

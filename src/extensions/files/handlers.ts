@@ -1,0 +1,93 @@
+import { createHash } from "node:crypto";
+import type { ConfiguredActor } from "../../actor/configured-actor.ts";
+import type { Handlers } from "../../actor/handlers.ts";
+import type { OpenedFile, Opening, Reading } from "../../objects/session/files.ts";
+import { filesLimits } from "./limits.ts";
+import {
+  describeFile,
+  downloadFile,
+  keepFile,
+  type NewFile,
+  openFile,
+  releaseUses,
+  removeFile,
+  uploadFile,
+} from "./protocol.ts";
+import { readBytes } from "./read.ts";
+import * as store from "./store.ts";
+import { scanRefusal } from "./unreadable.ts";
+
+/** The files that are being parsed. The items of a batch may all ask for one at the same moment. */
+const parsing = new WeakMap<ConfiguredActor, Map<string, Promise<Reading>>>();
+
+function idFor({ self }: ConfiguredActor, { name, bytes }: NewFile): string {
+  const digest = createHash("sha256")
+    .update(JSON.stringify([self, name]))
+    .update(bytes)
+    .digest("hex");
+  return `file_${digest.slice(0, 32)}`;
+}
+
+function bytesOf(actor: ConfiguredActor, id: string): NewFile {
+  const row = store.requireFile(actor, id);
+  return { name: row.name, bytes: Uint8Array.fromBase64(store.base64Of(actor, row)) };
+}
+
+/** `given` is a file that may not be stored yet. One that cannot be read is refused, and so never stored. */
+function readOnce(actor: ConfiguredActor, id: string, given: NewFile | undefined): Reading | Promise<Reading> {
+  const row = store.findFile(actor, id);
+  const underWay = parsing.get(actor) ?? new Map<string, Promise<Reading>>();
+  const known = (row && store.readingOf(actor, row)) ?? underWay.get(id);
+  if (known) return known;
+  const reading = readBytes(actor, given ?? bytesOf(actor, id)).finally(() => underWay.delete(id));
+  parsing.set(actor, underWay.set(id, reading));
+  return reading;
+}
+
+/** Whether the model is sent the bytes. A scan is refused unless it is. */
+function goesAsIs(name: string, sizeBytes: number, reading: Reading, { pdfPages }: Opening): boolean {
+  if ("image" in reading) return true;
+  if (reading.pages === undefined) return false;
+  const fits = reading.pages <= pdfPages && sizeBytes <= filesLimits.nativePdfBytes;
+  if (!fits && !reading.text) throw scanRefusal(name);
+  return fits;
+}
+
+async function open(
+  actor: ConfiguredActor,
+  { file, usedBy, ...opening }: { file: NewFile | { id: string }; usedBy: string } & Opening,
+): Promise<OpenedFile> {
+  const [id, given] = "id" in file ? [file.id, undefined] : [idFor(actor, file), file];
+  const reading = await readOnce(actor, id, given);
+  return actor.db.transact(() => {
+    if (given) store.addFile(actor, id, given);
+    const row = store.requireFile(actor, id);
+    const asIs = goesAsIs(row.name, row.sizeBytes, reading, opening);
+    store.saveReading(actor, id, reading);
+    if (opening.checkOnly) return { id, name: row.name, reading: { text: "" } };
+    store.addUse(actor, id, usedBy);
+    return { id, name: row.name, reading, base64: asIs ? store.base64Of(actor, row) : undefined };
+  });
+}
+
+export const storeHandlers: Handlers<ConfiguredActor> = [
+  uploadFile.handle((actor: ConfiguredActor, file) => {
+    const id = `file_${actor.host.uuid().replaceAll("-", "")}`;
+    store.addFile(actor, id, file);
+    return store.describe(store.requireFile(actor, id));
+  }),
+  keepFile.handle((actor: ConfiguredActor, { usedBy, ...file }) =>
+    actor.db.transact(() => {
+      const id = idFor(actor, file);
+      store.addFile(actor, id, file);
+      store.addUse(actor, id, usedBy);
+      return store.describe(store.requireFile(actor, id));
+    }),
+  ),
+  openFile.handle(open),
+  describeFile.handle((actor: ConfiguredActor, { id }) => store.describe(store.requireFile(actor, id))),
+  downloadFile.handle((actor: ConfiguredActor, { id }) => bytesOf(actor, id)),
+  removeFile.handle((actor: ConfiguredActor, { id }) => store.deleteFile(actor, store.requireFile(actor, id).id)),
+  releaseUses.handle((actor: ConfiguredActor, { usedBy, unopened }) => store.dropUses(actor, usedBy, unopened)),
+  store.expiryTimer.handle(store.expireFiles),
+];

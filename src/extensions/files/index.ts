@@ -1,0 +1,31 @@
+import type { Extension } from "../../extension.ts";
+import type { Files } from "../../objects/session/files.ts";
+import { storeHandlers } from "./handlers.ts";
+import { collector, noteWrite, producedHandlers, takeProduced } from "./produced.ts";
+import { readDocument } from "./read.ts";
+import { filesRoutes } from "./routes.ts";
+import { hasFiles, open } from "./session.ts";
+import { scanRefusal } from "./unreadable.ts";
+
+const files: Files = {
+  open,
+  hasFiles,
+  noteWrite,
+  collector,
+  takeProduced,
+  async readDocument(session, name, bytes, signal) {
+    const reading = await readDocument(session, { name, bytes }, signal);
+    if (reading?.pages && !reading.text) throw scanRefusal(name);
+    return reading?.text;
+  },
+};
+
+const extension: Extension = {
+  name: "files",
+  files,
+  routes: [filesRoutes],
+  session: producedHandlers,
+  workspace: storeHandlers,
+};
+
+export default extension;

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { fileIdSchema, fileNameSchema, storedFileSchema } from "../../api/attachments.ts";
+import { invalidRequest } from "../../http/errors.ts";
+import { type AppContext, askObject, createRouter, jsonResponse, route, scoped, startsWork } from "../../http/kit.ts";
+import { Refusal } from "../../refusal.ts";
+import { describeFile, downloadFile, FILE_STORE, type NewFile, removeFile, uploadFile } from "./protocol.ts";
+
+const params = z.object({ id: fileIdSchema });
+const binary = { schema: { type: "string", format: "binary" } } as const;
+
+/** The body is the file, or a form with the field `file`, as browsers and OpenAI's SDKs send it. */
+async function uploaded(c: AppContext, name: string | undefined): Promise<NewFile> {
+  const isForm = c.req.header("content-type")?.startsWith("multipart/form-data");
+  const file = isForm ? (await c.req.formData().catch(() => undefined))?.get("file") : await c.req.blob();
+  if (!(file instanceof Blob)) throw new Refusal(400, "invalid_request", "The form has no file in the field `file`.");
+  const named = z.object({ name: fileNameSchema }).safeParse({ name: name ?? (file as File).name });
+  if (!named.success) throw invalidRequest(named.error, "query");
+  return { name: named.data.name, bytes: new Uint8Array(await file.arrayBuffer()) };
+}
+
+/** A user or a model wrote the file, so a browser must save it, and never run it as a page of this origin. */
+function download({ name, bytes }: NewFile): Response {
+  const encoded = encodeURIComponent(name).replace(/['()*]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
+  return new Response(bytes, {
+    headers: {
+      "content-type": "application/octet-stream",
+      "content-disposition": `attachment; filename="${name.replace(/[^\w .-]/g, "_")}"; filename*=UTF-8''${encoded}`,
+      "content-security-policy": "sandbox; default-src 'none'",
+      "x-content-type-options": "nosniff",
+    },
+  });
+}
+
+export const filesRoutes = createRouter();
+
+filesRoutes.openapi(
+  route("POST /v1/files", "Upload a file, to attach it by its id. The body is its bytes", {
+    ...startsWork(),
+    request: {
+      query: z.object({ name: fileNameSchema.optional().describe("Needed unless the body is a form with `file`") }),
+      body: { content: { "*/*": binary } },
+    },
+    responses: { 201: jsonResponse(storedFileSchema, "Stored") },
+  }),
+  async (c) => c.json(await askObject(c, FILE_STORE, uploadFile, await uploaded(c, c.req.valid("query").name)), 201),
+);
+
+filesRoutes.openapi(
+  route("GET /v1/files/{id}", "Read the name and size of a file that was uploaded or produced", {
+    ...scoped("read"),
+    request: { params },
+    responses: { 200: jsonResponse(storedFileSchema, "The file") },
+  }),
+  async (c) => c.json(await askObject(c, FILE_STORE, describeFile, c.req.valid("param")), 200),
+);
+
+filesRoutes.openapi(
+  route("GET /v1/files/{id}/content", "Download a file", {
+    ...scoped("read"),
+    request: { params },
+    responses: { 200: { description: "The file's bytes", content: { "application/octet-stream": binary } } },
+  }),
+  async (c) => download(await askObject(c, FILE_STORE, downloadFile, c.req.valid("param"))),
+);
+
+filesRoutes.openapi(
+  route("DELETE /v1/files/{id}", "Delete a file. Transcripts keep what was read of it", {
+    ...scoped("write"),
+    request: { params },
+    responses: { 200: jsonResponse(params, "Deleted") },
+  }),
+  async (c) => {
+    await askObject(c, FILE_STORE, removeFile, c.req.valid("param"));
+    return c.json(c.req.valid("param"), 200);
+  },
+);

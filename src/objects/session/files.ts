@@ -1,0 +1,37 @@
+import type { GivenFile, ProducedFiles } from "../../api/attachments.ts";
+import type { Session } from "./session.ts";
+import type { EndedRun } from "./state.ts";
+
+/** A file as a model can take it. A PDF that is a scan has pages, and an empty text. */
+export type Reading = { text: string; pages?: number } | { image: string };
+
+export interface OpenedFile {
+  id: string;
+  name: string;
+  reading: Reading;
+  /** The bytes of an image, or of a PDF that goes to the model as it is. */
+  base64?: string;
+}
+
+export interface Opening {
+  /** A PDF of at most this many pages is also wanted as it is. */
+  pdfPages: number;
+  /** Only check that the file can be read, for work that has yet to start. The session does not come to use it. */
+  checkOnly?: boolean;
+}
+
+/** Stores files and reads documents. The extension `files` provides it. Each method may throw a `Refusal`. */
+export interface Files {
+  /** Stores the file if it is new, keeps it for as long as the session is kept, and reads it. */
+  open(session: Session, file: GivenFile, opening: Opening): Promise<OpenedFile>;
+  /** Whether the session has had a file, which it could pass on to a child. */
+  hasFiles(session: Session): boolean;
+  /** The text of a PDF, a Word file or a spreadsheet, or nothing if the bytes are none of these. */
+  readDocument(session: Session, name: string, bytes: Uint8Array, signal: AbortSignal): Promise<string | undefined>;
+  /** For a tool that writes to the workspace and is not built in. A task that never wrote costs no look there. */
+  noteWrite(session: Session): void;
+  /** What must be done to keep the files that a task wrote, before its result goes out. */
+  collector(session: Session, run: EndedRun): (() => Promise<void>) | undefined;
+  /** Gives the list for the task's result, and forgets it. */
+  takeProduced(session: Session, run: EndedRun): ProducedFiles | undefined;
+}
