@@ -2,7 +2,7 @@ import type { Caller } from "../api/audit.ts";
 import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
 import { ERASED, GONE, isGone, messageOf, Refusal } from "../refusal.ts";
-import { type Address, REGISTRY, type Target, TENANT, tenantName } from "./address.ts";
+import { type Address, forUser, REGISTRY, type Target, TENANT, tenantName, type User, userOf } from "./address.ts";
 import { Alarm, type AlarmInfo } from "./alarm.ts";
 import { ask } from "./ask.ts";
 import { Chain } from "./chain.ts";
@@ -56,6 +56,11 @@ export class Actor {
     return { tenant: self.tenant, address: self.address };
   }
 
+  /** The end user that the object belongs to. */
+  get user(): User | undefined {
+    return userOf(this.self.address);
+  }
+
   get incarnation(): number {
     return this.db.get(identity)?.incarnation ?? 0;
   }
@@ -80,9 +85,14 @@ export class Actor {
   /** Runs in each transaction that stores a message's effect or a receipt. */
   ensureRegistered(): void {}
 
+  /** The object that an address means here. A user's object reaches only that user's sessions and workspaces. */
+  resolve(address: Address): Address {
+    return forUser(address, this.user);
+  }
+
   /** Stores a message with the open transaction, and sends it when that commits. */
   send<Body>(to: Address, type: MessageType<Body>, body: Body, timeoutMs: number = limits.deliveryTimeoutMs): void {
-    this.sender.enqueue(to, type.name, body, timeoutMs);
+    this.sender.enqueue(this.resolve(to), type.name, body, timeoutMs);
   }
 
   /** Like `send`, but to an outside service. Messages with the same `queue` keep their order. */
@@ -103,7 +113,8 @@ export class Actor {
     if (this.chain.isLong) await this.chain.restarted();
     signal?.throwIfAborted();
     if (this.#isRetired) throw ERASED;
-    return ask(this.host, { tenant: this.self.tenant, address }, call, args, this.revision, this.chain.hops + 1);
+    const to = { tenant: this.self.tenant, address: this.resolve(address), user: this.user ?? null };
+    return ask(this.host, to, call, args, this.revision, this.chain.hops + 1);
   }
 
   emit<Arg, Result>(hook: Hook<Arg, Result>, arg: Arg): Result[] {
@@ -175,7 +186,7 @@ export class Actor {
     this.chain.hops = hops;
     try {
       await this.enter(to, revision);
-      return { ok: true, value: await this.dispatch(`call/${name}`, args, by) };
+      return { ok: true, value: await this.dispatch(`call/${name}`, args, by, to.user === null ? null : to.user?.id) };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, type, message, retryAfterSeconds } = error;

@@ -1,6 +1,6 @@
 import type { Caller } from "../api/audit.ts";
 import type { Actor } from "./actor.ts";
-import type { Address } from "./address.ts";
+import type { Address, Whose } from "./address.ts";
 
 /**
  * Handlers for one kind of object. The names of messages, timers and couriers are stored,
@@ -27,9 +27,9 @@ export type Preparation<Body> = Slot<[body: Body], Promise<void>>;
 
 /**
  * Plain RPC, for reads and for the Worker. It may be lost; the handler opens its own transactions.
- * `by` is there when the Worker calls for the holder of a key.
+ * `by` is there when the Worker calls for the holder of a key. An object that serves several users must keep to `whose`.
  */
-export type Call<Args, Result> = Slot<[args: Args, by?: Caller], Result | Promise<Result>>;
+export type Call<Args, Result> = Slot<[args: Args, by?: Caller, whose?: Whose], Result | Promise<Result>>;
 
 /** A due time, one for each key. The handler runs in a transaction. */
 export type Timer = Slot<[key: string], void>;

@@ -34,7 +34,7 @@ export function seenFrom(actor: Actor, from: Target): Position {
 
 /** Saves the row for a sender that has said its last. What it sends again is applied again, so that must do no harm. */
 export function forgetSender(actor: Actor, address: Address): void {
-  actor.db.set(peerCell(actor, { tenant: actor.self.tenant, address }), undefined);
+  actor.db.set(peerCell(actor, { tenant: actor.self.tenant, address: actor.resolve(address) }), undefined);
 }
 
 /** Lists an object among the senders, though it has sent nothing yet. */

@@ -45,8 +45,9 @@ export class Sender {
     return { gone: false, seen: seenFrom(this.#actor, batch.from), envelopes: rows.map((row) => this.#envelope(row)) };
   }
 
-  /** Resolves when what is queued for `dest` has been tried. */
-  drained(dest: string): Promise<void> {
+  /** Resolves when what is queued for `to` has been tried. */
+  drained(to: string): Promise<void> {
+    const dest = this.#actor.resolve(to as Address);
     this.#start(dest);
     return this.#sending.get(dest) ?? Promise.resolve();
   }

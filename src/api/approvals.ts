@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { pagingQuery } from "./pages.ts";
+import { userField } from "./records.ts";
 
 export const approvalSchema = z.object({
   id: z.string(),
   sessionKey: z.string(),
+  user: userField,
   runId: z.string(),
   rootRunId: z.string(),
   tool: z.string(),

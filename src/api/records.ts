@@ -17,6 +17,8 @@ export const usageSchema = z.object({
 
 const time = z.number().describe("Milliseconds since 1970, UTC");
 
+export const userField = z.string().optional().describe("The end user that it belongs to");
+
 export const metadataSchema = z
   .record(z.string(), z.unknown())
   .refine((metadata) => Object.keys(metadata).every((name) => name.isWellFormed()), "its names must be valid Unicode")
@@ -56,6 +58,7 @@ const taskSpawnSchema = z.object({
   sessionKey: z.string(),
   sessionId: z.string(),
   requesterSessionKey: z.string(),
+  user: userField,
   agentId: z.string(),
   runtime: z.enum(["subagent", "acp", "workflow"]),
   depth: z.number(),
@@ -113,6 +116,7 @@ export const sessionKindSchema = z.enum(["main", "group", "cron", "hook", "node"
 export const sessionRecordSchema = z.object({
   key: z.string(),
   sessionId: z.string(),
+  user: userField,
   agentId: z.string(),
   kind: sessionKindSchema,
   /** The keys of the sessions above it, the root first. */

@@ -22,9 +22,13 @@ export class Client {
   readonly #headers: Record<string, string>;
 
   /** `tenant` is for the operator's key, which then acts for that tenant. */
-  constructor(url: string, key: string, tenant?: string) {
+  constructor(url: string, key: string, tenant?: string, user?: string) {
     this.url = url.replace(/\/+$/, "");
-    this.#headers = { authorization: `Bearer ${key}`, ...(tenant && { "x-covey-tenant": tenant }) };
+    this.#headers = {
+      authorization: `Bearer ${key}`,
+      ...(tenant && { "x-covey-tenant": tenant }),
+      ...(user && { "x-covey-user": user }),
+    };
   }
 
   /** For bodies that are not JSON, either way. */

@@ -8,6 +8,8 @@ import type { ConfigPart } from "./part.ts";
 
 const CORE_NEW_KEYS = [
   "monthlyBudget",
+  "users",
+  "http",
   "tools.exec.runner",
   "tools.exec.backgroundMs",
   "tools.exec.notifyOnExit",

@@ -119,6 +119,11 @@ const agentDefaults = z.object({
     .prefault({}),
 });
 
+function isOrigin(written: string): boolean {
+  const url = URL.parse(written);
+  return written === "*" || (Boolean(url?.host) && !written.includes("*") && ["", "/"].includes(url?.pathname ?? ""));
+}
+
 export const coreSchema = z.object({
   gateway: section({
     auth: group({ token: text("A key for the tenant `default`, under `covey dev` only.") }),
@@ -164,6 +169,17 @@ export const coreSchema = z.object({
   }),
   dailyBudget: budgetSchema.optional().describe("A ceiling on the tenant's model use in one UTC day."),
   monthlyBudget: budgetSchema.optional().describe("The same for one calendar month, in UTC."),
+  users: group({
+    dailyBudget: budgetSchema.optional().describe("A ceiling on each end user's model use in one UTC day."),
+    requestsPerMinute: z.int().positive().optional().describe("How often each end user may start work."),
+    fromChannels: flag("Whether the sender of a direct message is the end user `<channel>:<senderId>`."),
+  }),
+  http: group({
+    allowedOrigins: z
+      .array(z.string().refine(isOrigin, "an origin is a scheme and a host, such as https://app.example.com, or *."))
+      .optional()
+      .describe("The origins whose pages may call the API, or `*`."),
+  }),
   approvals: approvalsSchema.prefault({}),
 });
 

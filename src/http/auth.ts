@@ -4,6 +4,8 @@ import { covers, hashKey, tenantOfKey } from "../objects/tenant/keys.ts";
 import { Refusal } from "../refusal.ts";
 import { auditRequest, findAccess } from "./access.ts";
 import { type AppContext, logRequest } from "./context.ts";
+import { readToken, tenantOfToken } from "./tokens.ts";
+import { actForUser, notForTokens, type UserAccess, userInHeader } from "./users.ts";
 
 /** How old the known keys may be when one is not among them: it may have been made through another isolate. */
 const UNKNOWN_KEY_MS = 250;
@@ -58,8 +60,7 @@ async function enterByKey(c: AppContext, key: string): Promise<boolean> {
   return true;
 }
 
-export async function authenticate(c: AppContext, needed: Scope): Promise<void> {
-  const key = bearerOf(c);
+async function admitKey(c: AppContext, key: string, needed: Scope): Promise<void> {
   const named = c.req.header("x-covey-tenant");
   if (named !== undefined && isOperators(c, key)) return actForTenant(c, named);
   if (!(await enterByKey(c, key))) {
@@ -75,4 +76,38 @@ export async function authenticate(c: AppContext, needed: Scope): Promise<void> 
   if (!covers(scope, needed)) {
     throw new Refusal(403, "insufficient_scope", `This route needs the scope ${needed}, and the key has ${scope}.`);
   }
+}
+
+function tokenEnded(why: string): Refusal {
+  return new Refusal(401, "unauthorized", `This token ${why}. Get a new one from the app's server.`);
+}
+
+async function admitToken(c: AppContext, token: string, name: string, users: UserAccess | undefined): Promise<void> {
+  let tenant = (await findAccess(c, name))?.snapshot;
+  const claims = tenant && readToken(c.env, tenant, token);
+  if (!claims) throw tokenEnded("is not known");
+  const { user, keyId, agentId, expiresAtMs } = claims;
+  const hasKey = (): boolean => keyId === OPERATOR || tenant?.keyIds.includes(keyId) === true;
+  if (!hasKey()) tenant = (await findAccess(c, name, UNKNOWN_KEY_MS))?.snapshot;
+  if (!tenant || !hasKey()) throw tokenEnded("was made by a key that has been revoked");
+  c.set("tenant", tenant);
+  if (expiresAtMs <= c.var.network.now()) throw tokenEnded("has expired");
+  if ((await actForUser(c, user.id)).generation !== user.generation) throw tokenEnded("ended when its user was erased");
+  if (users !== "token") throw notForTokens("use this route");
+  if ((userInHeader(c) ?? user.id) !== user.id || (c.req.header("x-covey-tenant") ?? name) !== name)
+    throw notForTokens("act for anyone else");
+  c.set("key", { id: keyId, scope: "write" });
+  c.set("token", { agentId, expiresAtMs });
+}
+
+/** A route is closed to end users unless it says otherwise in `users`, so one that forgets them shows them nothing. */
+export async function authenticate(c: AppContext, needed: Scope, users?: UserAccess): Promise<void> {
+  const bearer = bearerOf(c);
+  const tokensTenant = tenantOfToken(bearer);
+  if (tokensTenant) return admitToken(c, bearer, tokensTenant, users);
+  await admitKey(c, bearer, needed);
+  const user = userInHeader(c);
+  if (user === undefined) return;
+  if (!users) throw new Refusal(403, "forbidden", "This route is about the whole tenant. Leave out x-covey-user.");
+  await actForUser(c, user);
 }

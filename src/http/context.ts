@@ -1,5 +1,6 @@
 import type { Context } from "hono";
 import { routePath } from "hono/route";
+import type { User } from "../actor/address.ts";
 import type { Network } from "../actor/host.ts";
 import { type Caller, OPERATOR } from "../api/audit.ts";
 import type { Scope } from "../api/credentials.ts";
@@ -9,6 +10,7 @@ import type { TenantSnapshot } from "../config/snapshot.ts";
 import type { Env } from "../env.ts";
 import { type LogFields, type LogLevel, writeLog } from "../log.ts";
 import type { Command } from "../objects/session/commands/command.ts";
+import type { Refusal } from "../refusal.ts";
 import type { Router } from "./kit.ts";
 
 /** What the extensions add to the Worker. */
@@ -28,6 +30,12 @@ export interface AppEnv {
     tenant: TenantSnapshot;
     /** The key that the request came with. The operator's has the id `operator`. */
     key: { id: string; scope: Scope; name?: string };
+    /** The end user that the request acts for. `askObject` then reaches only that user's sessions and records. */
+    user: User | undefined;
+    /** Set if the request came with a user's token. `key` is then the key that made it, with the scope `write`. */
+    token: { agentId?: string; expiresAtMs: number } | undefined;
+    /** Why the user may start no work now. `admitWork` throws it. */
+    userRefusal: Refusal | undefined;
     /** What the answer will say was ignored. `warn` adds to it. */
     warnings: Warning[];
   };

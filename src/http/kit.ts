@@ -1,7 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import type { Handler, MiddlewareHandler } from "hono";
 import { z } from "zod";
-import type { Address } from "../actor/address.ts";
+import { type Address, forUser, type Target } from "../actor/address.ts";
 import { ask } from "../actor/ask.ts";
 import type { Call } from "../actor/handlers.ts";
 import type { Scope } from "../api/credentials.ts";
@@ -11,6 +11,7 @@ import { countRequest, findAccess } from "./access.ts";
 import { authenticate, authenticateOperator, authenticateScraper } from "./auth.ts";
 import { type AppContext, type AppEnv, callerOf } from "./context.ts";
 import { invalidRequest } from "./errors.ts";
+import type { UserAccess } from "./users.ts";
 import { answerWithWarnings } from "./warnings.ts";
 
 export type { AppContext } from "./context.ts";
@@ -45,6 +46,7 @@ export function createRouter(): Router {
 interface Guard {
   security: Record<string, string[]>[];
   middleware: MiddlewareHandler<AppEnv>;
+  "x-users"?: UserAccess;
 }
 
 function guard(scheme: string, scopes: string[], check: (c: AppContext) => Promise<void> | void): Guard {
@@ -57,27 +59,36 @@ function guard(scheme: string, scopes: string[], check: (c: AppContext) => Promi
   };
 }
 
-/** Spread into a route: it needs a tenant's key with this scope, and then has `c.var.tenant` and `c.var.key`. */
-export function scoped(scope: Scope): Guard {
-  return guard("key", [scope], (c) => authenticate(c, scope));
+function tenantGuard(scope: Scope, users: UserAccess | undefined, then?: (c: AppContext) => void): Guard {
+  const { security, middleware } = guard("key", [scope], async (c) => {
+    await authenticate(c, scope, users);
+    then?.(c);
+  });
+  return { security: users === "token" ? [...security, { userToken: [] }] : security, middleware, "x-users": users };
+}
+
+/**
+ * Spread into a route: it needs a tenant's key with this scope, and then has `c.var.tenant` and `c.var.key`. It refuses
+ * requests for an end user, unless `users` lets them in.
+ */
+export function scoped(scope: Scope, users?: UserAccess): Guard {
+  return tenantGuard(scope, users);
 }
 
 /** `scoped`, then `admitWork`. */
-export function startsWork(scope: Scope = "write"): Guard {
-  return guard("key", [scope], async (c) => {
-    await authenticate(c, scope);
-    admitWork(c);
-  });
+export function startsWork(scope: Scope = "write", users?: UserAccess): Guard {
+  return tenantGuard(scope, users, admitWork);
 }
 
 export const operatorOnly: Guard = guard("operator", [], authenticateOperator);
 export const operatorOrScraper: Guard = guard("operator", [], authenticateScraper);
 
-/** Refuses new work for a tenant that is suspended, full or over its rate. A stop should not have to pass it. */
+/** Refuses new work for a tenant or a user that is over a limit, or a tenant that is suspended. A stop should not have to pass it. */
 export function admitWork(c: AppContext): void {
   const { tenant, network } = c.var;
   if (tenant.full) throw new Refusal(429, "over_quota", tenant.full, 3600);
   if (tenant.suspended) throw new Refusal(403, "suspended", "This tenant is suspended. Its operator can resume it.");
+  if (c.var.userRefusal) throw c.var.userRefusal;
   countRequest(network, tenant);
 }
 
@@ -89,6 +100,12 @@ export async function enterTenant(c: AppContext, name: string): Promise<AppEnv["
   return access.snapshot;
 }
 
+/** The object that an address means in this request: that of its tenant, and of its user if it has one. */
+export function targetOf(c: AppContext, address: Address): Target {
+  const { tenant, user } = c.var;
+  return { tenant: tenant.uid, address: forUser(address, user), user };
+}
+
 /** Calls one of the request's tenant's objects, which first learns the state of the tenant that the request saw. */
 export function askObject<Args, Result>(
   c: AppContext,
@@ -97,7 +114,7 @@ export function askObject<Args, Result>(
   args: Args,
 ): Promise<Result> {
   const { network, tenant } = c.var;
-  return ask(network, { tenant: tenant.uid, address }, call, args, tenant.revision, 0, callerOf(c));
+  return ask(network, targetOf(c, address), call, args, tenant.revision, 0, callerOf(c));
 }
 
 export const idempotencyHeaders = z.object({

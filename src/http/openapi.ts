@@ -17,6 +17,7 @@ function describe(app: Router): string {
   const bearer = { type: "http", scheme: "bearer" } as const;
   registry.registerComponent("securitySchemes", "key", { ...bearer, description: "A tenant's key, with its scope" });
   registry.registerComponent("securitySchemes", "operator", { ...bearer, description: "COVEY_ADMIN_KEY" });
+  registry.registerComponent("securitySchemes", "userToken", { ...bearer, description: "An end user's token" });
   for (const definition of registry.definitions) {
     if (definition.type === "route") definition.route = withCommonAnswers(definition.route);
   }

@@ -1,15 +1,20 @@
 import { z } from "zod";
 import { type Address, sessionAddress, TENANT } from "../actor/address.ts";
-import { resolveKey } from "../objects/session/keys.ts";
-import { findSessionKey } from "../objects/tenant/protocol.ts";
+import { defaultAgentId } from "../config/agents.ts";
+import { agentIdIn, resolveKey } from "../objects/session/keys.ts";
+import { findSession } from "../objects/tenant/protocol.ts";
 import { type AppContext, askObject } from "./kit.ts";
+import { addressFor, assertTokenAgent } from "./users.ts";
 
 export const sessionParams = z.object({ key: z.string().describe("A session key, or a session id") });
 
 /** The object behind a session key or a session id of the request's tenant. */
 export async function addressOf(c: AppContext, keyOrId: string): Promise<Address> {
   const known = z.uuid().safeParse(keyOrId).success
-    ? await askObject(c, TENANT, findSessionKey, { sessionId: keyOrId })
+    ? await askObject(c, TENANT, findSession, { sessionId: keyOrId })
     : undefined;
-  return sessionAddress(known ?? resolveKey(c.var.tenant.config, keyOrId));
+  const { config } = c.var.tenant;
+  const key = known?.key ?? resolveKey(config, keyOrId, c.var.token?.agentId);
+  assertTokenAgent(c, agentIdIn(key) ?? defaultAgentId(config));
+  return addressFor(c, known?.user, sessionAddress(key));
 }

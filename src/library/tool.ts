@@ -85,6 +85,7 @@ function contextOf({ session, id, inTurn, signal }: ToolCall & { signal: AbortSi
     sessionKey: session.key,
     runId: inTurn ? session.run?.id : undefined,
     callId: `${session.state.sessionId}/${id}`,
+    user: session.user?.id,
     signal,
     // The snapshot is shared with the tenant's other objects.
     secrets: Object.freeze({ ...tenant.secrets }),

@@ -3,6 +3,10 @@ export const tenantsLimits = {
   tenantIdChars: 63,
   /** The keys of one tenant. */
   tenantKeys: 200,
+  /** An end user's id. */
+  userIdChars: 256,
+  /** How long a user's token can last. */
+  userTokenSeconds: 86_400,
   /** The secrets of one tenant. */
   tenantSecrets: 500,
   /** A secret's name. */

@@ -8,15 +8,15 @@ export function configText(config: object | string): string {
 }
 
 /** Requests under one key. All but `fetch` give the answer's JSON, and throw `ServiceError` on a refusal. */
-export function httpHelpers(url: string, key: string) {
-  const client = new Client(url, key);
+export function httpHelpers(url: string, key: string, user?: string) {
+  const client = new Client(url, key, undefined, user);
   return {
     url,
     key,
     client,
     fetch: (path: string, { json, ...init }: RequestInit & { json?: unknown } = {}) => {
       const content = json === undefined ? {} : { method: "POST", ...jsonBody(json) };
-      const headers = { authorization: `Bearer ${key}`, ...content.headers };
+      const headers = { authorization: `Bearer ${key}`, ...(user && { "x-covey-user": user }), ...content.headers };
       return fetch(url + path, {
         ...content,
         ...init,
@@ -32,8 +32,8 @@ export function httpHelpers(url: string, key: string) {
 }
 
 /** What a test does as one tenant. */
-export function tenantHelpers(url: string, id: string, key: string, adminKey: string) {
-  const http = httpHelpers(url, key);
+export function tenantHelpers(url: string, id: string, key: string, adminKey: string, user?: string) {
+  const http = httpHelpers(url, key, user);
   const admin = httpHelpers(url, adminKey);
   const messagesPath = (sessionKey: string) => `/v1/sessions/${encodeURIComponent(sessionKey)}/messages`;
   return {
@@ -41,6 +41,8 @@ export function tenantHelpers(url: string, id: string, key: string, adminKey: st
     id,
     admin,
     adminKey,
+    as: (user: string) => tenantHelpers(url, id, key, adminKey, user),
+    withKey: (other: string) => tenantHelpers(url, id, other, adminKey),
     configure: (config: object | string, secrets?: Record<string, string>) =>
       admin.put(`/admin/tenants/${id}`, { config: configText(config), secrets }),
     invoke: async (tool: string, args: object = {}, sessionKey = "main") =>

@@ -31,7 +31,7 @@ export const mcpRoutes = createRouter();
 mcpRoutes.openapi(
   route("POST /mcp", "The session tools, as an MCP server", {
     description: "MCP's Streamable HTTP transport. A call that starts, steers or stops a run needs the scope write.",
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { query, body: { description: "A JSON-RPC message", content: { "*/*": { schema: { type: "object" } } } } },
     responses: {
       200: { description: "A JSON-RPC response, as JSON or as server-sent events" },

@@ -15,6 +15,7 @@ import {
 } from "../../http/kit.ts";
 import { startTask } from "../../http/routes/tasks.ts";
 import { streamText } from "../../http/stream-text.ts";
+import { addressFor } from "../../http/users.ts";
 import { unknownTask } from "../../objects/session/subagents/parent/tasks.ts";
 import { withoutBlanks } from "../../objects/session/tools/toolbox.ts";
 import { findTask } from "../../objects/tenant/protocol.ts";
@@ -82,7 +83,7 @@ async function findWorkflow(c: AppContext, runId: string): Promise<Task & { addr
   const task = await askObject(c, TENANT, findTask, { runId });
   if (!task) throw unknownTask(runId);
   if (task.runtime !== "workflow") throw new Refusal(404, "unknown_task", `The task ${runId} is no workflow or batch.`);
-  return { ...task, address: sessionAddress(task.sessionKey) };
+  return { ...task, address: await addressFor(c, task.user, sessionAddress(task.sessionKey)) };
 }
 
 export const workflowRoutes = createRouter();
@@ -90,7 +91,7 @@ export const workflowRoutes = createRouter();
 workflowRoutes.openapi(
   route("POST /v1/workflows", "Start a workflow from a script", {
     "x-guards": GUARDS,
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { headers: idempotencyHeaders, body: bodyOf(newWorkflowSchema) },
     responses: started,
   }),
@@ -103,7 +104,7 @@ workflowRoutes.openapi(
 workflowRoutes.openapi(
   route("POST /v1/workflows/{runId}/rerun", "Run a workflow or a batch again, reusing the results of unchanged calls", {
     "x-guards": GUARDS,
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { params, headers: idempotencyHeaders, body: { ...bodyOf(rerunSchema), required: false } },
     responses: started,
   }),
@@ -125,7 +126,7 @@ workflowRoutes.openapi(
 
 workflowRoutes.openapi(
   route("POST /v1/workflows/{runId}/events/{name}", "Give a script's waitFor its value", {
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: {
       params: params.extend({ name: nameSchema }),
       headers: idempotencyHeaders,
@@ -149,7 +150,7 @@ workflowRoutes.openapi(
 workflowRoutes.openapi(
   route("POST /v1/batches", "Start an agent for each of many items", {
     "x-guards": [...GUARDS, "defaults"],
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { headers: idempotencyHeaders, body: bodyOf(newBatchSchema) },
     responses: started,
   }),
@@ -166,7 +167,7 @@ function csvRow({ id, outcome, result, error, usage }: ItemResult): string {
 
 workflowRoutes.openapi(
   route("GET /v1/batches/{runId}/results", "Read the results of a batch's ended items, in the items' order", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params, query: z.object({ format: z.enum(["jsonl", "csv"]).default("jsonl") }) },
     responses: {
       200: {

@@ -7,12 +7,13 @@ import {
 } from "../../objects/session/requests/completion.ts";
 import { Refusal, type RefusalStatus } from "../../refusal.ts";
 import type { AppContext } from "../context.ts";
+import { targetOf } from "../kit.ts";
 
 const RECONNECTS = 8;
 const RECONNECT_BACKOFF_MS = 100;
 
 async function connect(c: AppContext, sessionKey: string, request: CompletionRequest): Promise<ReadableStream<string>> {
-  const to = { tenant: c.var.tenant.uid, address: sessionAddress(sessionKey) };
+  const to = targetOf(c, sessionAddress(sessionKey));
   const init = { method: "POST", body: JSON.stringify(request) };
   const response = await c.var.network.fetch(to, new Request(`https://session${completionEndpoint.name}`, init));
   if (response.ok && response.body) return response.body.pipeThrough(new TextDecoderStream());

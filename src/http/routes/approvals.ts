@@ -6,6 +6,7 @@ import { decideApproval } from "../../objects/session/tools/approvals.ts";
 import { findApproval, listApprovals } from "../../objects/tenant/approvals.ts";
 import { callerOf } from "../context.ts";
 import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
+import { addressFor } from "../users.ts";
 
 const params = z.object({ id: z.string().max(64) });
 
@@ -13,7 +14,7 @@ export const approvalsRoutes = createRouter();
 
 approvalsRoutes.openapi(
   route("GET /v1/approvals", "List approvals, the newest first", {
-    ...scoped("admin"),
+    ...scoped("admin", "header"),
     request: { query: approvalsQuery },
     responses: { 200: jsonResponse(pageOf(approvalSchema), "A page") },
   }),
@@ -22,18 +23,21 @@ approvalsRoutes.openapi(
 
 approvalsRoutes.openapi(
   route("POST /v1/approvals/{id}", "Approve or deny a tool call", {
-    ...scoped("admin"),
+    ...scoped("admin", "header"),
     request: { params, body: jsonBody(decisionSchema) },
     responses: { 200: jsonResponse(approvalSchema, "Decided") },
   }),
   async (c) => {
-    const { id, sessionKey } = await askObject(c, TENANT, findApproval, c.req.valid("param"));
+    const { id, sessionKey, user } = await askObject(c, TENANT, findApproval, c.req.valid("param"));
     const decision = {
       id,
       approve: c.req.valid("json").decision === "approve",
       by: `key:${c.var.key.id}`,
       caller: callerOf(c),
     };
-    return c.json(await askObject(c, sessionAddress(sessionKey), decideApproval, decision), 200);
+    return c.json(
+      await askObject(c, await addressFor(c, user, sessionAddress(sessionKey)), decideApproval, decision),
+      200,
+    );
   },
 );

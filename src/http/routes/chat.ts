@@ -57,7 +57,7 @@ export const chatRoutes = createRouter();
 
 chatRoutes.openapi(
   route("POST /v1/chat/completions", "Ask an agent, in OpenAI's protocol. The answer includes what it delegated", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: { headers, body: jsonBody(chatRequestSchema) },
     responses: {
       200: {
@@ -128,7 +128,7 @@ function agentsAsModels(agentIds: string[]): z.infer<typeof agentModelSchema>[] 
 
 chatRoutes.openapi(
   route("GET /v1/models", "List the agents, as OpenAI's clients list models", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     responses: {
       200: jsonResponse(z.object({ object: z.literal("list"), data: z.array(agentModelSchema) }), "The agents"),
     },
@@ -139,7 +139,7 @@ chatRoutes.openapi(
 
 chatRoutes.openapi(
   route("GET /v1/models/{model}", "Read one of them", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: z.object({ model: z.string() }) },
     responses: { 200: jsonResponse(agentModelSchema, "The agent") },
   }),

@@ -32,7 +32,7 @@ consoleRoutes.get("/console/:file", (c) => serveFile(c, c.req.param("file")));
 
 consoleRoutes.openapi(
   route("GET /v1/tree/events", "Follow every task of a tree, by server-sent events", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: {
       query: treeQuery,
       headers: z.object({ "last-event-id": eventId }),
@@ -47,8 +47,10 @@ consoleRoutes.openapi(
     const { tenant, network } = c.var;
     const query = watcherQuery(c.var.key.id, tenant);
     query.set("after", c.req.valid("header")["last-event-id"] ?? after ?? "");
-    if (rootSessionKey !== undefined) query.set("rootSessionKey", resolveKey(tenant.config, rootSessionKey));
+    if (rootSessionKey !== undefined)
+      query.set("rootSessionKey", resolveKey(tenant.config, rootSessionKey, c.var.token?.agentId));
     if (rootRunId !== undefined) query.set("rootRunId", rootRunId);
+    if (c.var.user) query.set("user", c.var.user.id);
     const request = new Request(`https://tenant${treeEndpoint.name}?${query}`, c.req.raw);
     return network.fetch({ tenant: tenant.uid, address: TENANT }, request);
   },
@@ -59,7 +61,7 @@ consoleRoutes.openapi(
     "GET /v1/sessions/{key}/steps",
     "List a session's model and tool calls, with their times and without their text",
     {
-      ...scoped("read"),
+      ...scoped("read", "header"),
       request: {
         params: sessionParams,
         query: stepsQuery,
@@ -73,7 +75,7 @@ consoleRoutes.openapi(
 
 consoleRoutes.openapi(
   route("GET /v1/sessions/{key}/conversations", "List a session's conversations, the newest first. `/new` ends one", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: sessionParams, query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(conversationSchema), "A page") },
   }),
@@ -89,7 +91,7 @@ consoleRoutes.openapi(
     "GET /v1/sessions/{key}/entries",
     "Read a range of entries from any of a session's conversations, without the bytes of images",
     {
-      ...scoped("read"),
+      ...scoped("read", "header"),
       request: { params: sessionParams, query: entriesQuery },
       responses: { 200: jsonResponse(pageOf(z.any().describe("As a line of the transcript")), "A page") },
     },
@@ -103,7 +105,7 @@ consoleRoutes.openapi(
 
 consoleRoutes.openapi(
   route("GET /v1/sessions/{key}/queue", "List the messages and steers that a session has yet to read", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: sessionParams },
     responses: { 200: jsonResponse(pageOf(queuedMessageSchema), "All of them, the oldest first") },
   }),
@@ -115,7 +117,7 @@ consoleRoutes.openapi(
 
 consoleRoutes.openapi(
   route("GET /v1/me", "Say whose key this is, and what it may do", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     responses: { 200: jsonResponse(keyHolderSchema, "The tenant and the key") },
   }),
   (c) => c.json({ tenant: c.var.tenant.id, keyId: c.var.key.id, scope: c.var.key.scope }, 200),

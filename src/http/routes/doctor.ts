@@ -1,4 +1,4 @@
-import { type Address, keyOf, sessionAddress, TENANT } from "../../actor/address.ts";
+import { type Address, forUser, keyOf, sessionAddress, TENANT } from "../../actor/address.ts";
 import { checkup } from "../../actor/maintenance.ts";
 import type { DoctorReport, Finding } from "../../api/doctor.ts";
 import { doctorReportSchema, maintenanceSchema } from "../../api/doctor.ts";
@@ -9,6 +9,7 @@ import { SUBAGENT_LANE } from "../../objects/lane/protocol.ts";
 import { readTask, republishTask } from "../../objects/session/subagents/parent/tasks.ts";
 import { findTask, listSessions, listTasks } from "../../objects/tenant/protocol.ts";
 import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
+import { addressFor, findUser } from "../users.ts";
 import { doctorModelRoutes } from "./doctor-models.ts";
 
 const query = pagingQuery.pick({ after: true });
@@ -23,6 +24,14 @@ async function unfinishedTasks(c: AppContext): Promise<Task[]> {
   return (await Promise.all(lists)).flat();
 }
 
+async function addressesOf(c: AppContext, sessions: { user?: string; key: string }[]): Promise<Address[]> {
+  const found = [...Map.groupBy(sessions, ({ user }) => user)].map(async ([id, own]) => {
+    const user = id === undefined ? undefined : await findUser(c, id);
+    return own.map(({ key }) => forUser(sessionAddress(key), user));
+  });
+  return [...new Set((await Promise.all(found)).flat())];
+}
+
 async function examine(c: AppContext, fix: boolean, after: string | undefined): Promise<DoctorReport> {
   const { data, next } = await askObject(c, TENANT, listSessions, {
     after,
@@ -32,11 +41,10 @@ async function examine(c: AppContext, fix: boolean, after: string | undefined): 
   // The sessions of the newest tasks may not have reached the directory yet.
   const newest = after ? [] : (await askObject(c, TENANT, listTasks, { limit: 100 })).data;
   const tasks = after ? [] : [...newest, ...(await unfinishedTasks(c))];
-  const keys = new Set([
-    ...data.map(({ key }) => key),
-    ...tasks.flatMap((task) => [task.sessionKey, task.requesterSessionKey]),
-  ]);
-  const addresses: Address[] = [SUBAGENT_LANE, TENANT, ...[...keys].map(sessionAddress)];
+  const named = tasks.flatMap(({ user, ...task }) =>
+    [task.sessionKey, task.requesterSessionKey].map((key) => ({ user, key })),
+  );
+  const addresses = [SUBAGENT_LANE, TENANT, ...(await addressesOf(c, [...data, ...named]))];
   const checkups = await Promise.all(addresses.map((address) => askObject(c, address, checkup, { fix })));
   const pending = checkups.flatMap(({ address, busy, outbox, timers }) =>
     [
@@ -54,7 +62,7 @@ async function examine(c: AppContext, fix: boolean, after: string | undefined): 
 /** The requester holds the true record, and the directory a copy. */
 async function reconcile(c: AppContext, listed: Task, apply: boolean): Promise<Finding[]> {
   const { runId, sessionKey } = listed;
-  const requester = sessionAddress(listed.requesterSessionKey);
+  const requester = await addressFor(c, listed.user, sessionAddress(listed.requesterSessionKey));
   // Reading the task also sends the directory any update that was only delayed.
   const task = await askObject(c, requester, readTask, { runId });
   const copy = (await askObject(c, TENANT, findTask, { runId })) ?? listed;
@@ -100,10 +108,13 @@ doctorRoutes.openapi(
   async (c) => {
     const { apply } = c.req.valid("json");
     const tasks = await unfinishedTasks(c);
-    const requesters = [...new Set(tasks.map((task) => task.requesterSessionKey))];
-    const stale = requesters.map(async (sessionKey) => {
-      const { findings } = await askObject(c, sessionAddress(sessionKey), checkup, { fix: apply });
-      return findings.filter(({ runId }) => runId).map((finding) => ({ sessionKey, ...finding }));
+    const requesters = await addressesOf(
+      c,
+      tasks.map(({ user, requesterSessionKey: key }) => ({ user, key })),
+    );
+    const stale = requesters.map(async (address) => {
+      const { findings } = await askObject(c, address, checkup, { fix: apply });
+      return findings.filter(({ runId }) => runId).map((finding) => ({ sessionKey: keyOf(address), ...finding }));
     });
     const findings = [
       ...(await Promise.all(stale)),

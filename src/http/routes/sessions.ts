@@ -28,6 +28,7 @@ import {
   jsonResponse,
   route,
   scoped,
+  targetOf,
 } from "../kit.ts";
 import { warnIfKeyReused } from "../repeats.ts";
 import { addressOf, sessionParams as params } from "../session-key.ts";
@@ -37,7 +38,7 @@ export const sessionsRoutes = createRouter();
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions", "List sessions, the most recently updated first", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: {
       query: sessionsQuery,
     },
@@ -54,7 +55,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions/{key}", "Read a session", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params },
     responses: { 200: jsonResponse(sessionDetailSchema, "The session") },
   }),
@@ -64,7 +65,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("POST /v1/sessions/{key}/messages", "Send a message, or a chat command", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: {
       params,
       headers: idempotencyHeaders,
@@ -100,7 +101,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions/{key}/messages", "Read the conversation as a person sees it", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params, query: messagesQuery },
     responses: {
       200: jsonResponse(pageOf(spokenMessageSchema), "A page"),
@@ -126,7 +127,7 @@ sessionsRoutes.openapi(
     "GET /v1/sessions/{key}/transcript",
     "Download the exact transcript. The id of an earlier conversation gives that one",
     {
-      ...scoped("read"),
+      ...scoped("read", "header"),
       request: { params },
       responses: { 200: { description: "JSON Lines, one entry each" } },
     },
@@ -143,7 +144,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions/{key}/events", "Follow a session, by server-sent events or a WebSocket", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: {
       params,
       query: eventsQuery,
@@ -156,7 +157,7 @@ sessionsRoutes.openapi(
     const query = watcherQuery(c.var.key.id, c.var.tenant);
     if (after !== undefined) query.set("after", String(after));
     const url = `https://session${eventsEndpoint.name}?${query}`;
-    const to = { tenant: c.var.tenant.uid, address: await addressOf(c, c.req.valid("param").key) };
+    const to = targetOf(c, await addressOf(c, c.req.valid("param").key));
     return c.var.network.fetch(to, new Request(url, c.req.raw));
   },
 );

@@ -38,6 +38,7 @@ import {
   startsWork,
 } from "../kit.ts";
 import { digestOf, warnIfKeyReused } from "../repeats.ts";
+import { addressFor } from "../users.ts";
 import { whyOf } from "../why.ts";
 
 const params = z.object({ runId: z.string().max(128) });
@@ -51,7 +52,7 @@ export async function askRequester(
 ): Promise<TaskDetail> {
   const task = await askObject(c, TENANT, findTask, { runId });
   if (!task) throw unknownTask(runId);
-  return askObject(c, sessionAddress(task.requesterSessionKey), call, { runId });
+  return askObject(c, await addressFor(c, task.user, sessionAddress(task.requesterSessionKey)), call, { runId });
 }
 
 /** Each such task has a requester of its own, so that `maxChildrenPerAgent` does not bound how many there are. */
@@ -75,7 +76,7 @@ export const tasksRoutes = createRouter();
 
 tasksRoutes.openapi(
   route("GET /v1/tasks", "List tasks, the newest first", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: {
       query: tasksQuery,
     },
@@ -87,7 +88,7 @@ tasksRoutes.openapi(
 tasksRoutes.openapi(
   route("POST /v1/tasks", "Start a task, with no parent model", {
     "x-guards": ["budget", "tools", "sandbox"],
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: {
       headers: idempotencyHeaders,
       body: jsonBody(z.preprocess((body) => withoutBlanks(body, ["outputSchema"]), newTaskSchema)),
@@ -99,7 +100,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("GET /v1/tasks/{runId}", "Read a task", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params },
     responses: taskResponse,
   }),
@@ -108,7 +109,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("GET /v1/tasks/{runId}/why", "Say what a task is waiting for", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params },
     responses: {
       200: jsonResponse(taskAccountSchema, "The task, and an account of it"),
@@ -125,7 +126,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("POST /v1/tasks/{runId}/cancel", "Stop a task, and all below it", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: { params },
     responses: taskResponse,
   }),
@@ -134,7 +135,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("POST /v1/tasks/{runId}/redeliver", "Send an undelivered result again", {
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { params },
     responses: taskResponse,
   }),

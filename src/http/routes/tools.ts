@@ -20,7 +20,7 @@ export const toolsRoutes = createRouter();
 
 toolsRoutes.openapi(
   route("POST /tools/invoke", "Run one tool as a session, under its policy", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: { headers: idempotencyHeaders, body: jsonBody(invocationSchema) },
     responses: {
       200: jsonResponse(invokedSchema, "The tool's result, which may be its refusal"),

@@ -29,7 +29,7 @@ export const usageRoutes = createRouter();
 
 usageRoutes.openapi(
   route("GET /v1/usage", "Model calls, tokens and cost by day, agent, model and payer", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { query: usageQuery },
     responses: responsesOf(usageRowSchema),
   }),

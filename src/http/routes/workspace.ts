@@ -57,7 +57,7 @@ function confirm(c: AppContext, { path, settled }: { path: string; settled: bool
 
 workspaceRoutes.openapi(
   route("GET /v1/agents/{id}/files", "List the files of an agent's workspace", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: agent, query: filesQuery },
     responses: listed,
   }),
@@ -69,7 +69,7 @@ workspaceRoutes.openapi(
     method: "get",
     path: "/v1/agents/{id}/files/{path}",
     summary: "Read a file of an agent's workspace",
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: agent.extend({ path }) },
     responses: served,
   }),
@@ -81,7 +81,7 @@ workspaceRoutes.openapi(
     method: "put",
     path: "/v1/agents/{id}/files/{path}",
     summary: "Write a file. The body is its bytes",
-    ...scoped("admin"),
+    ...scoped("admin", "header"),
     request: { params: agent.extend({ path }), body: { content: { "*/*": bytes } } },
     responses: { 200: jsonResponse(fileInfoSchema, "Stored") },
   }),
@@ -100,7 +100,7 @@ workspaceRoutes.openapi(
     method: "delete",
     path: "/v1/agents/{id}/files/{path}",
     summary: "Delete a file",
-    ...scoped("admin"),
+    ...scoped("admin", "header"),
     request: { params: agent.extend({ path }) },
     responses: { 200: jsonResponse(fileInfoSchema.pick({ path: true }), "Deleted") },
   }),
@@ -114,7 +114,7 @@ workspaceRoutes.openapi(
 
 workspaceRoutes.openapi(
   route("GET /v1/sessions/{key}/files", "List the files of the workspace that a session uses", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: session, query: filesQuery },
     responses: listed,
   }),
@@ -129,7 +129,7 @@ workspaceRoutes.openapi(
     method: "get",
     path: "/v1/sessions/{key}/files/{path}",
     summary: "Read a file of the workspace that a session uses",
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params: session.extend({ path }) },
     responses: served,
   }),

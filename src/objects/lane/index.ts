@@ -1,5 +1,5 @@
 import { loading } from "../../actor/actor.ts";
-import type { Address } from "../../actor/address.ts";
+import { type Address, userOf } from "../../actor/address.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { type Cell, defineCell, defineTables } from "../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
@@ -16,7 +16,7 @@ const leases = defineTables("leases", [
   `CREATE TABLE leases (holder TEXT PRIMARY KEY, runId TEXT NOT NULL, attempt INTEGER NOT NULL,
     untilMs INTEGER NOT NULL) WITHOUT ROWID`,
 ]);
-/** Each root session has one place in a round, so a large tree cannot starve the others. */
+/** Each end user, and each other root session, has one place in a round, so a large tree cannot starve the others. */
 const queue = defineTables("queue", [
   `CREATE TABLE queue (holder TEXT NOT NULL UNIQUE, runId TEXT NOT NULL, attempt INTEGER NOT NULL,
     root TEXT NOT NULL, round INTEGER NOT NULL)`,
@@ -128,7 +128,7 @@ export const laneHandlers: Handlers<ConfiguredActor> = [
 
   acquire.handle((lane: ConfiguredActor, claim, holder) => {
     if (admits(lane, holder)) lane.send(holder, grant, lease(lane, holder, claim));
-    else enqueue(lane, holder, claim, claim.root);
+    else enqueue(lane, holder, claim, userOf(holder) ? `user/${userOf(holder)?.id}` : claim.root);
     grantFreeSlots(lane);
   }),
 

@@ -70,6 +70,7 @@ export function sessionRecord(session: Session): SessionRecord {
   return {
     key: state.key,
     sessionId: state.sessionId,
+    user: state.user,
     agentId: state.agentId,
     kind: kindOfKey(state.key),
     ancestors: state.ancestors,

@@ -72,7 +72,8 @@ export class Session extends ConfiguredActor {
 
   get state(): SessionState {
     const stored = this.#stored();
-    return { ...stored, sandboxed: isSandboxed(this.config, stored.agentId, stored.actsFor ?? stored.key) };
+    const sandboxed = isSandboxed(this.config, stored.agentId, stored.actsFor ?? stored.key);
+    return { ...stored, sandboxed, user: this.user?.id };
   }
 
   get run(): Run | undefined {

@@ -64,6 +64,8 @@ export interface StoredSession {
 
 export interface SessionState extends StoredSession {
   sandboxed: boolean;
+  /** The id of its end user. It comes from the address, which children share. */
+  user?: string;
 }
 
 export type Phase =

@@ -1,3 +1,4 @@
+import { isOf } from "../../actor/address.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, defineMessage, type Handlers } from "../../actor/handlers.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
@@ -43,8 +44,11 @@ export const approvalRecords: Handlers = [
     if (state === "pending") actor.send(from, approvalListed, { id });
   }),
 
-  listApprovals.handle(({ db }, { state, after, limit }) => {
-    const where = new Conditions().add("state = ?", state).past(after, ["created_at_ms", "id"], "<");
+  listApprovals.handle(({ db }, { state, after, limit }, _by, whose) => {
+    const where = new Conditions()
+      .add("state = ?", state)
+      .add("record ->> '$.user' IS ?", whose)
+      .past(after, ["created_at_ms", "id"], "<");
     const query = `SELECT * FROM approvals WHERE ${where.sql} ORDER BY created_at_ms DESC, id DESC LIMIT ?`;
     const most = Math.min(limit, 100);
     return toPage(
@@ -55,9 +59,10 @@ export const approvalRecords: Handlers = [
     );
   }),
 
-  findApproval.handle(({ db }, { id }) => {
+  findApproval.handle(({ db }, { id }, _by, whose) => {
     const row = db.first<Row>(tables, "SELECT record FROM approvals WHERE id = ?", id);
-    if (!row) throw new Refusal(404, "unknown_approval", `There is no approval ${id.slice(0, 64)}.`);
-    return JSON.parse(row.record);
+    const approval: Approval | undefined = row && JSON.parse(row.record);
+    if (approval && isOf(whose, approval.user)) return approval;
+    throw new Refusal(404, "unknown_approval", `There is no approval ${id.slice(0, 64)}.`);
   }),
 ];

@@ -145,7 +145,7 @@ export const configHandlers: Handlers = [
       findings.push({ problem, fixed: false });
     }
   }),
-  putConfig.handle(saveConfig),
+  putConfig.handle((actor, request, by) => saveConfig(actor, request, by)),
   rollBackConfig.handle((actor, { version, ifVersion }, by) =>
     saveConfig(actor, { text: documentOf(actor, version), ifVersion }, by, version),
   ),

@@ -15,6 +15,7 @@ import { suspensionHandlers } from "./suspension.ts";
 import { transferHandlers } from "./transfer.ts";
 import { treeStream } from "./tree-stream.ts";
 import { usageHandlers } from "./usage.ts";
+import { userHandlers } from "./users.ts";
 
 export const tenantHandlers: Handlers = [
   ...lifecycleHandlers,
@@ -26,6 +27,7 @@ export const tenantHandlers: Handlers = [
   ...promptFilesHandlers,
   ...directoryHandlers,
   ...usageHandlers,
+  ...userHandlers,
   ...reportHandlers,
   ...suspensionHandlers,
   ...deletionHandlers,

@@ -61,6 +61,10 @@ export const listTasks = defineCall<TaskFilter, Page<Task>>("directory.tasks");
 export const findTask = defineCall<{ runId: string }, Task | undefined>("directory.task");
 /** The key of the session that has, or had, this id. A task's `sessionId` counts. */
 export const findSessionKey = defineCall<{ sessionId: string }, string | undefined>("directory.sessionKey");
+/** The same with the session's user, for a caller that sees everyone's sessions. */
+export const findSession = defineCall<{ sessionId: string }, { key: string; user?: string } | undefined>(
+  "directory.session",
+);
 
 /** The `Tenant` object tells a session that its suspension is over. */
 export const tenantResumed = defineMessage<void>("tenant.resumed");

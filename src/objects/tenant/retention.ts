@@ -1,5 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
-import { type Address, sandboxWorkspace, sessionAddress } from "../../actor/address.ts";
+import { sandboxWorkspace, sessionAddress } from "../../actor/address.ts";
 import { audit } from "../../actor/audit.ts";
 import { defineCourier, defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { emptyObject } from "../../actor/maintenance.ts";
@@ -8,9 +8,10 @@ import { configOf } from "./config-versions.ts";
 import { eraseWith } from "./deletion.ts";
 import { expireSession } from "./protocol.ts";
 import { reportSoon } from "./report.ts";
-import { forgetSession, oldestArchived } from "./session-directory.ts";
+import { forgetSession, listedKey, oldestArchived, type SessionName } from "./session-directory.ts";
 import { hasStored, recordStoredBytes } from "./stored-bytes.ts";
 import { forgetTasksOf } from "./task-directory.ts";
+import { addressOfUser } from "./users.ts";
 
 const DAY_MS = 86_400_000;
 const PAGE_SESSIONS = 50;
@@ -31,15 +32,15 @@ export function scheduleRetention(actor: Actor, config?: Config): void {
   else if (dueMs !== actor.timers.dueAtMs(retentionDue)) actor.timers.set(retentionDue, dueMs);
 }
 
-async function expire(actor: Actor, key: string): Promise<void> {
-  const sandbox = sandboxWorkspace(key);
-  const erased: Address[] = [sessionAddress(key), sandbox];
+async function expire(actor: Actor, { user, key }: SessionName): Promise<void> {
+  const session = addressOfUser(actor, user, sessionAddress(key));
+  const sandbox = addressOfUser(actor, user, sandboxWorkspace(key));
   if (hasStored(actor, sandbox)) await eraseWith(actor, sandbox, emptyObject);
-  await eraseWith(actor, sessionAddress(key), expireSession);
+  await eraseWith(actor, session, expireSession);
   actor.db.transact(() => {
-    for (const address of erased) recordStoredBytes(actor, address, 0);
-    forgetSession(actor, key);
-    forgetTasksOf(actor, key);
+    for (const address of [session, sandbox]) recordStoredBytes(actor, address, 0);
+    forgetSession(actor, listedKey(user, key));
+    forgetTasksOf(actor, listedKey(user, key));
     reportSoon(actor);
     audit(actor, "retention", "session.erased", key);
   });
@@ -49,7 +50,7 @@ export const retentionHandlers: Handlers = [
   retentionDue.handle((actor) => actor.post("retention", expirePage, undefined)),
   expirePage.handle(async (actor) => {
     const expired = oldestArchived(actor, Math.max(0, actor.host.now() - retentionMs(configOf(actor))), PAGE_SESSIONS);
-    await Promise.all(expired.map(({ key }) => expire(actor, key)));
+    await Promise.all(expired.map((session) => expire(actor, session)));
     return { retry: false, record: () => scheduleRetention(actor) };
   }),
 ];

@@ -1,4 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
+import type { Whose } from "../../actor/address.ts";
 import { defineTables } from "../../actor/db.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page } from "../../api/pages.ts";
@@ -22,7 +23,24 @@ const tables = defineTables("sessions", [
   "CREATE INDEX roots_by_agent ON sessions (agent_id, archived, updated_at_ms) WHERE key = root",
   "CREATE INDEX spawned_by_time ON sessions (archived, updated_at_ms, key, agent_id) WHERE key != root",
   "CREATE INDEX spawned_by_root ON sessions (root, archived, updated_at_ms) WHERE key != root",
+  "CREATE INDEX sessions_by_user ON sessions (record ->> '$.user', archived, updated_at_ms) WHERE record ->> '$.user' IS NOT NULL",
 ]);
+
+/** What the directory's columns hold for a session key, which two users may share. */
+export function listedKey(user: Whose, key: string): string {
+  return user ? `user/${encodeURIComponent(user)}/${key}` : key;
+}
+
+/** A session, as the directory names it. */
+export interface SessionName {
+  user?: string;
+  key: string;
+}
+
+function sessionNamed(listed: string): SessionName {
+  const [, user, key = listed] = /^user\/([^/]+)\/(.*)$/s.exec(listed) ?? [];
+  return { user: user && decodeURIComponent(user), key };
+}
 
 /** Each index is billed as a row at every write, so roots and spawned sessions have only those that they need. */
 const HALVES = ["key = root", "key != root"];
@@ -36,7 +54,7 @@ interface Row {
 
 type Listed = SessionRecord & { storedBytes?: number };
 
-const unwritten = new WriteBehind<Listed>("sessions.unwritten", ({ key }) => key, write);
+const unwritten = new WriteBehind<Listed>("sessions.unwritten", ({ user, key }) => listedKey(user, key), write);
 
 function recordOf(row: Row): SessionRecord {
   const { storedBytes: _, ...record }: Listed = JSON.parse(row.record);
@@ -44,10 +62,11 @@ function recordOf(row: Row): SessionRecord {
 }
 
 function write(actor: Actor, session: Listed): void {
-  const { key, ancestors, agentId, kind, label = null, title, archivedAt, updatedAt } = session;
+  const { user, key, ancestors, agentId, kind, label = null, title, archivedAt, updatedAt } = session;
   // SQLite folds the case of ASCII alone.
   const search = [key, label, title].join("\n").toLowerCase();
-  const columns = [key, ancestors[0] ?? key, agentId, kind, label, search, archivedAt ? 1 : 0, updatedAt];
+  const keys = [key, ancestors[0] ?? key].map((it) => listedKey(user, it));
+  const columns = [...keys, agentId, kind, label, search, archivedAt ? 1 : 0, updatedAt];
   const insert = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
   actor.db.run(tables, insert, ...columns, JSON.stringify(session));
 }
@@ -55,9 +74,10 @@ function write(actor: Actor, session: Listed): void {
 /** The id of a session that is named after its task needs no row: the task leads to it. */
 export function recordSession(actor: Actor, session: Listed, isNamedAfterTask = false): void {
   unwritten.put(actor, session);
-  if (!isNamedAfterTask) recordSessionId(actor, session.sessionId, session.key);
+  if (!isNamedAfterTask) recordSessionId(actor, session.sessionId, listedKey(session.user, session.key));
 }
 
+/** Here and below, `key` is a `listedKey`. */
 export function listedSession(actor: Actor, key: string): Listed | undefined {
   const stored = (): Row | undefined => actor.db.first(tables, "SELECT record FROM sessions WHERE key = ?", key);
   return unwritten.get(actor, key) ?? JSON.parse(stored()?.record ?? "null") ?? undefined;
@@ -67,8 +87,9 @@ export function recordSessionId(actor: Actor, sessionId: string, key: string): v
   actor.db.run(tables, "INSERT OR IGNORE INTO session_ids VALUES (?, ?)", sessionId, key);
 }
 
-export function keyOfSessionId(actor: Actor, sessionId: string): string | undefined {
-  return actor.db.first<Row>(tables, "SELECT key FROM session_ids WHERE session_id = ?", sessionId)?.key;
+export function sessionWithId(actor: Actor, sessionId: string): SessionName | undefined {
+  const row = actor.db.first<Row>(tables, "SELECT key FROM session_ids WHERE session_id = ?", sessionId);
+  return row && sessionNamed(row.key);
 }
 
 export function forgetSession(actor: Actor, key: string): void {
@@ -79,10 +100,12 @@ export function forgetSession(actor: Actor, key: string): void {
   }
 }
 
-export function busySessionKeys(actor: Actor): string[] {
+export function busySessions(actor: Actor): SessionName[] {
   unwritten.flush(actor);
   const query = "SELECT key FROM sessions WHERE archived = 0 AND record ->> '$.state' != 'idle'";
-  return HALVES.flatMap((half) => actor.db.all<Row>(tables, `${query} AND ${half}`).map((row) => row.key));
+  return HALVES.flatMap((half) =>
+    actor.db.all<Row>(tables, `${query} AND ${half}`).map((row) => sessionNamed(row.key)),
+  );
 }
 
 /** Being archived is the last change to a session, so its `updatedAt` is that time. */
@@ -99,8 +122,9 @@ export function oldestArchived(actor: Actor, byMs: number, limit: number): Sessi
 const IS_TOP = `(key = root OR (json_array_length(record, '$.ancestors') = 1
   AND NOT EXISTS (SELECT 1 FROM sessions above WHERE above.key = sessions.root)))`;
 
-function conditionsOf(filter: SessionFilter, archived: number): Conditions {
+function conditionsOf(filter: SessionFilter, archived: number, whose: Whose): Conditions {
   return new Conditions()
+    .add(whose ? "record ->> '$.user' = ?" : "record ->> '$.user' IS ?", whose)
     .add("archived = ?", archived)
     .add("label = ?", filter.label)
     .add("agent_id = ?", filter.agentId)
@@ -114,26 +138,28 @@ function conditionsOf(filter: SessionFilter, archived: number): Conditions {
 /** A half of the directory, and what narrows it to one range of an index. */
 type Part = [half: string, narrow: (where: Conditions) => Conditions];
 
-function partsOf(actor: Actor, { within }: SessionFilter): Part[] {
+function partsOf(actor: Actor, { within }: SessionFilter, whose: Whose): Part[] {
+  // The index of users narrows it more than any other.
+  if (whose && !within) return [["1", (where) => where]];
   if (!within) return HALVES.map((half) => [half, (where) => where]);
   const { tree, agentIds = [] } = within;
   const parts = agentIds.flatMap((id) => HALVES.map((half): Part => [half, (where) => where.add("agent_id = ?", id)]));
   if (tree === undefined) return parts;
-  const root = listedSession(actor, tree)?.ancestors[0] ?? tree;
+  const root = listedKey(whose, listedSession(actor, listedKey(whose, tree))?.ancestors[0] ?? tree);
   const below = "? IN (SELECT value FROM json_each(record, '$.ancestors'))";
   return [
     ...parts,
-    ["1", (where) => where.add("key = ?", tree)],
+    ["1", (where) => where.add("key = ?", listedKey(whose, tree))],
     ["key != root", (where) => where.add("root = ?", root).add(below, tree)],
   ];
 }
 
 /** Merges the first rows of each part, so that no query sorts the whole directory. */
-export function findSessions(actor: Actor, filter: SessionFilter): Page<SessionRecord> {
+export function findSessions(actor: Actor, filter: SessionFilter, whose?: Whose): Page<SessionRecord> {
   unwritten.flush(actor);
-  const found = partsOf(actor, filter).flatMap(([half, narrow]) =>
+  const found = partsOf(actor, filter, whose).flatMap(([half, narrow]) =>
     (filter.includeArchived ? [0, 1] : [0]).flatMap((archived) => {
-      const where = narrow(conditionsOf(filter, archived));
+      const where = narrow(conditionsOf(filter, archived, whose));
       const query = `SELECT key, updated_at_ms, record FROM sessions WHERE ${half} AND ${where.sql}
         ORDER BY updated_at_ms DESC, key DESC LIMIT ?`;
       return actor.db.all<Row>(tables, query, ...where.params, filter.limit + 1);

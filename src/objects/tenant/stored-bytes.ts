@@ -1,9 +1,9 @@
 import type { Actor } from "../../actor/actor.ts";
 import type { Address } from "../../actor/address.ts";
-import { keyOf, kindOf } from "../../actor/address.ts";
+import { keyOf, kindOf, userOf } from "../../actor/address.ts";
 import { type Cell, defineCell } from "../../actor/db.ts";
 import { quotasOf } from "./record.ts";
-import { listedSession } from "./session-directory.ts";
+import { listedKey, listedSession } from "./session-directory.ts";
 
 const othersBytes = defineCell<number>("storedBytes");
 
@@ -17,7 +17,8 @@ export function hasStored(actor: Actor, address: Address): boolean {
 export function recordStoredBytes(actor: Actor, from: Address, bytes: number, isInRecord = false): number {
   const { db } = actor;
   const inCell = db.get(bytesOf(from));
-  const listed = kindOf(from) === "session" ? listedSession(actor, keyOf(from)) : undefined;
+  const listed =
+    kindOf(from) === "session" ? listedSession(actor, listedKey(userOf(from)?.id, keyOf(from))) : undefined;
   const growth = bytes - (inCell ?? listed?.storedBytes ?? 0);
   if (growth === 0) return 0;
   if (inCell !== undefined || !isInRecord) db.set(bytesOf(from), bytes || undefined);

@@ -9,7 +9,8 @@ import { settingsChanged } from "./hooks.ts";
 import { tenantResumed } from "./protocol.ts";
 import { existingRecord, liveRecord, revise } from "./record.ts";
 import { report, summaryOf } from "./report.ts";
-import { busySessionKeys } from "./session-directory.ts";
+import { busySessions, type SessionName } from "./session-directory.ts";
+import { addressOfUser } from "./users.ts";
 
 const resumedAtMs = defineCell<number>("resumedAt");
 /** Longer than a session's view of its tenant and the directory's view of the session can lag together. */
@@ -17,17 +18,19 @@ const LAG_MS = 60_000;
 
 export const setSuspended = defineCall<boolean, TenantSummary>("tenant.suspend");
 
+function resume(actor: Actor, { user, key }: SessionName): void {
+  actor.send(addressOfUser(actor, user, sessionAddress(key)), tenantResumed, undefined);
+}
+
 function resumeSessions(actor: Actor): void {
   actor.db.set(resumedAtMs, actor.host.now());
-  for (const key of busySessionKeys(actor)) actor.send(sessionAddress(key), tenantResumed, undefined);
+  for (const session of busySessions(actor)) resume(actor, session);
 }
 
 /** The directory may have shown a session as idle at the resumption, when it had just paused. */
 export function resumeIfMissed(actor: Actor, session: SessionRecord): void {
   const mayHavePaused = session.state === "waiting" && session.updatedAt < (actor.db.get(resumedAtMs) ?? 0) + LAG_MS;
-  if (mayHavePaused && liveRecord(actor).state === "active") {
-    actor.send(sessionAddress(session.key), tenantResumed, undefined);
-  }
+  if (mayHavePaused && liveRecord(actor).state === "active") resume(actor, session);
 }
 
 export const suspensionHandlers: Handlers = [

@@ -1,4 +1,5 @@
 import type { Actor } from "../../actor/actor.ts";
+import type { Whose } from "../../actor/address.ts";
 import { defineTables } from "../../actor/db.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page } from "../../api/pages.ts";
@@ -6,7 +7,7 @@ import type { Task, TaskHandover, TaskProgress } from "../../api/records.ts";
 import type { TaskFilter } from "../../api/tasks.ts";
 import { taskEnded } from "./hooks.ts";
 import type { TaskUpdate } from "./protocol.ts";
-import { listedSession, recordSessionId } from "./session-directory.ts";
+import { listedKey, listedSession, recordSessionId } from "./session-directory.ts";
 import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("tasks", [
@@ -31,6 +32,7 @@ const tables = defineTables("tasks", [
   "CREATE INDEX unended_tasks ON tasks (state, created_at_ms) WHERE state != 'ended'",
   "CREATE INDEX failed_tasks ON tasks (outcome, created_at_ms) WHERE outcome != 'success'",
   "CREATE INDEX unanswered_tasks ON tasks (delivery, created_at_ms) WHERE delivery != 'answered'",
+  "CREATE INDEX tasks_by_user ON tasks (record ->> '$.spawn.user', created_at_ms) WHERE record ->> '$.spawn.user' IS NOT NULL",
 ]);
 
 interface Row {
@@ -78,12 +80,12 @@ function latest(actor: Actor, runId: string): TaskUpdate | undefined {
 
 /** Gives the task if the update changed it. */
 export function recordTask(actor: Actor, update: TaskUpdate): Task | undefined {
-  const { runId, sessionId, sessionKey } = update.spawn;
+  const { runId, sessionId, sessionKey, user } = update.spawn;
   const known = latest(actor, runId);
   const merged = merge(known ?? update, update);
   if (JSON.stringify(merged) === JSON.stringify(known)) return undefined;
   unwritten.put(actor, merged);
-  if (!known && sessionId !== runId) recordSessionId(actor, sessionId, sessionKey);
+  if (!known && sessionId !== runId) recordSessionId(actor, sessionId, listedKey(user, sessionKey));
   const task = taskOf(merged);
   if (task.state === "ended" && known?.progress.state !== "ended") actor.emit(taskEnded, task);
   return task;
@@ -100,14 +102,8 @@ function write(actor: Actor, update: TaskUpdate): void {
     const change = `UPDATE tasks SET ${[...changed, "record"].map((column) => `${column} = ?`)} WHERE id = ?`;
     actor.db.run(tables, change, ...changed.map((column) => task[column] ?? null), record, row.id);
   } else {
-    const fixed = [
-      task.runId,
-      task.createdAt,
-      task.rootRunId,
-      task.rootSessionKey,
-      task.requesterSessionKey,
-      task.sessionKey,
-    ];
+    const keys = [task.rootSessionKey, task.requesterSessionKey, task.sessionKey].map((it) => listedKey(task.user, it));
+    const fixed = [task.runId, task.createdAt, task.rootRunId, ...keys];
     const changing = CHANGING.map((column) => task[column] ?? null);
     actor.db.run(
       tables,
@@ -154,7 +150,7 @@ function indexedCondition(actor: Actor, filter: TaskFilter): Condition | undefin
   if (filter.rootRunId !== undefined) return ["root_run_id = ?", filter.rootRunId];
   if (filter.parentRunId !== undefined) {
     const parent = taskByRunId(actor, filter.parentRunId);
-    if (parent) return byRequester(actor, parent.sessionKey);
+    if (parent) return byRequester(actor, listedKey(parent.user, parent.sessionKey));
   }
   if (filter.requesterSessionKey !== undefined) return byRequester(actor, filter.requesterSessionKey);
   if (filter.rootSessionKey !== undefined) return ["root_key = ?", filter.rootSessionKey];
@@ -166,11 +162,23 @@ const SEARCHED = ["label", "taskName", "task", "runId"]
   .map((field) => `ifnull(record ->> '$.spawn.${field}', '')`)
   .join(" || char(10) || ");
 
-export function findTasks(actor: Actor, filter: TaskFilter): Page<Task> {
+/** A key in a filter names a session of the caller's own user, or of none. */
+function withListedKeys(filter: TaskFilter, whose: Whose): TaskFilter {
+  const [sessionKey, requesterSessionKey, rootSessionKey] = [
+    filter.sessionKey,
+    filter.requesterSessionKey,
+    filter.rootSessionKey,
+  ].map((key) => key && listedKey(whose, key));
+  return { ...filter, sessionKey, requesterSessionKey, rootSessionKey };
+}
+
+export function findTasks(actor: Actor, asked: TaskFilter, whose?: Whose): Page<Task> {
   unwritten.flush(actor);
+  const filter = withListedKeys(asked, whose);
   const where = new Conditions().past(filter.after, ["created_at_ms", "id"], "<");
   const indexed = indexedCondition(actor, filter);
   if (indexed) where.add(...indexed);
+  where.add(whose && !indexed ? "record ->> '$.spawn.user' = ?" : "+(record ->> '$.spawn.user') IS ?", whose);
   // A unary `+` on a column keeps SQLite, which has no statistics here, from choosing the index of a wider filter.
   where
     .add("+session_key = ?", filter.sessionKey)

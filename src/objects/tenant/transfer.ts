@@ -1,9 +1,9 @@
-import { type Address, keyOf } from "../../actor/address.ts";
+import { type Address, keyOf, userOf } from "../../actor/address.ts";
 import { defineCall, defineMessage, type Handlers } from "../../actor/handlers.ts";
 import { listSenders } from "../../actor/receive.ts";
 import type { Page } from "../../api/pages.ts";
 import { type Exported, exporting, exportingPage, importing } from "./hooks.ts";
-import { recordSessionId } from "./session-directory.ts";
+import { listedKey, recordSessionId } from "./session-directory.ts";
 
 const PAGE_OBJECTS = 200;
 
@@ -22,7 +22,7 @@ export const transferHandlers: Handlers = [
     return { data, next: data[PAGE_OBJECTS - 1] ?? null };
   }),
   earlierIdsImported.handle((actor, sessionIds, from) => {
-    for (const sessionId of sessionIds) recordSessionId(actor, sessionId, keyOf(from));
+    for (const sessionId of sessionIds) recordSessionId(actor, sessionId, listedKey(userOf(from)?.id, keyOf(from)));
   }),
   exportRecords.handle((actor) => actor.emit(exporting, undefined)),
   exportPage.handle((actor, place) => actor.first(exportingPage, place) ?? { data: [], next: null }),

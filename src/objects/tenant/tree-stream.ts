@@ -1,4 +1,5 @@
 import { type Actor, erasing } from "../../actor/actor.ts";
+import { isOf } from "../../actor/address.ts";
 import { defineEndpoint, type Handlers } from "../../actor/handlers.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { type LiveStream, openStream, SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
@@ -16,10 +17,10 @@ import { findTasks, taskByRunId } from "./task-directory.ts";
 // The `Tenant` object hears of every task anyway, so it streams trees from there. All that it keeps for this is in
 // memory: a client whose place has been forgotten gets the whole tree again.
 
-/** Takes `rootSessionKey`, `rootRunId`, `after` and the `Watcher` in its query. */
+/** Takes `rootSessionKey`, `rootRunId`, `user`, `after` and the `Watcher` in its query. */
 export const treeEndpoint = defineEndpoint("/tree");
 
-type Root = Pick<TaskFilter, "rootSessionKey" | "rootRunId">;
+type Root = Pick<TaskFilter, "rootSessionKey" | "rootRunId"> & { user?: string };
 
 interface Watch {
   root: Root;
@@ -80,10 +81,10 @@ function missed(actor: Actor, watch: Watch, id: string): Task[] | undefined {
 
 function wholeTree(actor: Actor, root: Root): { tasks: Task[]; complete: boolean } {
   const filter = { ...root, limit: limits.treeRuns };
-  const { data, next } = findTasks(actor, filter);
+  const { data, next } = findTasks(actor, filter, root.user);
   if (next === null) return { tasks: data.reverse(), complete: true };
   const older = (["waiting", "running", "queued"] as const)
-    .flatMap((state) => findTasks(actor, { ...filter, state, after: next }).data)
+    .flatMap((state) => findTasks(actor, { ...filter, state, after: next }, root.user).data)
     .slice(0, limits.treeRuns);
   return { tasks: [...data, ...older].reverse().sort((a, b) => a.createdAt - b.createdAt), complete: false };
 }
@@ -105,9 +106,13 @@ function open(actor: Actor, root: Root, after: string, keyId: string): Response 
   return new Response(stream.body, { headers: SSE_HEADERS });
 }
 
-function isIn({ rootSessionKey, rootRunId }: Root, task: Task): boolean {
+function isIn({ rootSessionKey, rootRunId, user }: Root, task: Task): boolean {
+  // Without a user, a run's id names anyone's tree, and a key names the session that has no user.
+  const whose = user ?? (rootSessionKey === undefined ? undefined : null);
   return (
-    (rootSessionKey ?? task.rootSessionKey) === task.rootSessionKey && (rootRunId ?? task.rootRunId) === task.rootRunId
+    isOf(whose, task.user) &&
+    (rootSessionKey ?? task.rootSessionKey) === task.rootSessionKey &&
+    (rootRunId ?? task.rootRunId) === task.rootRunId
   );
 }
 
@@ -136,12 +141,12 @@ export function streamTasks(actor: Actor, tasks: Task[]): void {
 
 export const treeStream: Handlers = [
   treeEndpoint.handle((actor, request) => {
-    const { rootSessionKey, rootRunId, after = "" } = Object.fromEntries(new URL(request.url).searchParams);
+    const { rootSessionKey, rootRunId, user, after = "" } = Object.fromEntries(new URL(request.url).searchParams);
     const watcher = watcherOf(request);
     if (isRevoked(watcher, { revision: liveRecord(actor).revision, keyIds: keyIdsOf(actor) })) {
       throw new Refusal(401, "unauthorized", "This key has been revoked.");
     }
-    return open(actor, { rootSessionKey, rootRunId }, after, watcher.keyId);
+    return open(actor, { rootSessionKey, rootRunId, user }, after, watcher.keyId);
   }),
 
   keyRevoked.handle((actor, { id }) =>

@@ -8,6 +8,7 @@ import type { UsageFilter, UsageRow } from "../../api/usage.ts";
 import { USAGE_SUMS } from "../registry/protocol.ts";
 import { usageCounted } from "./hooks.ts";
 import type { UsageLine } from "./protocol.ts";
+import { userUsageTables } from "./user-usage.ts";
 import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("usage", [
@@ -68,13 +69,14 @@ export function usedSince(actor: Actor, day: string): { tokens: number; usd: num
 export const listUsage = defineCall<UsageFilter, Page<UsageRow>>("usage.list");
 
 export const usageHandlers: Handlers = [
-  listUsage.handle((actor, { from, to, after, limit }) => {
+  listUsage.handle((actor, { from, to, after, limit }, _by, whose) => {
     unwritten.flush(actor);
     const order = ["day", "agent_id", "model", "payer"];
     const where = new Conditions().add("day >= ?", from).add("day <= ?", to).past(after, order, ">");
-    const query = `SELECT day, agent_id AS agentId, model, payer, ${USAGE_SUMS} FROM usage WHERE ${where.sql}
-      GROUP BY ${order} ORDER BY ${order} LIMIT ?`;
-    const rows = actor.db.all<UsageRow>(tables, query, ...where.params, limit + 1);
+    if (whose) where.add("user = ?", whose);
+    const query = `SELECT day, agent_id AS agentId, model, payer, ${USAGE_SUMS} FROM ${whose ? "user_usage" : "usage"}
+      WHERE ${where.sql} GROUP BY ${order} ORDER BY ${order} LIMIT ?`;
+    const rows = actor.db.all<UsageRow>(whose ? userUsageTables : tables, query, ...where.params, limit + 1);
     return toPage(
       rows,
       limit,

@@ -21,6 +21,14 @@ export function resolvePath(written: string): string {
   return names.join("/");
 }
 
+/** The files at the top that are about one person, and go into prompts. */
+export const PERSONAL_FILES = ["USER.md", "MEMORY.md"];
+
+/** Each end user has a copy of their own of such a path, and never sees the agent's. */
+export function isPersonal(path: string): boolean {
+  return PERSONAL_FILES.includes(path) || path === "memory" || path.startsWith("memory/");
+}
+
 export function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }

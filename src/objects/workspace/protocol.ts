@@ -54,5 +54,7 @@ export const deleteFile = defineCall<{ path: string }, { path: string; settled: 
 export const editFile = defineCall<{ path: string; edits: Replacement[] } & Writing, FileInfo>("files.edit");
 /** All of the patch, or none. */
 export const patchFiles = defineCall<{ patch: string } & Writing, PatchSummary>("files.patch");
+/** The starts of the `PERSONAL_FILES`, by name. A missing one is empty. */
+export const readPersonalFiles = defineCall<void, Record<string, string>>("files.personal");
 export const runCommand = defineCall<Command & Writing, CommandResult>("shell.run");
 export const stopCommand = defineCall<{ id: string }, void>("shell.stop");

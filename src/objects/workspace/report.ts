@@ -4,8 +4,11 @@ import { defineCell } from "../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { registerWithTenant } from "../../actor/maintenance.ts";
 import { limits } from "../../limits/index.ts";
+import { wholeCharacters } from "../../text/cut.ts";
 import { PROMPT_FILES, promptFileChanged } from "../tenant/prompt-files.ts";
 import { directoryUpdated } from "../tenant/protocol.ts";
+import { PERSONAL_FILES } from "./paths.ts";
+import { readPersonalFiles } from "./protocol.ts";
 import { Store } from "./store.ts";
 
 const reportTimer = defineTimer("workspace.report");
@@ -23,17 +26,21 @@ export function openStore(actor: ConfiguredActor, writer?: string): Store {
   return new Store(actor, writer, (path) => {
     reportSoon(actor);
     const names = actor.db.get(unreported) ?? [];
-    if (PROMPT_FILES.includes(path) && !names.includes(path) && agentOf(actor.self.address) !== undefined)
-      actor.db.set(unreported, [...names, path]);
+    const isAgents = agentOf(actor.self.address) !== undefined && !actor.user;
+    if (isAgents && PROMPT_FILES.includes(path) && !names.includes(path)) actor.db.set(unreported, [...names, path]);
   });
+}
+
+function startOf(store: Store, name: string): string | null {
+  if (store.find(name)?.isFolder !== 0) return null;
+  return new TextDecoder().decode(store.read(name).subarray(0, 4 * limits.rowChars));
 }
 
 function sendPromptFiles(actor: ConfiguredActor): void {
   const store = openStore(actor);
   const agentId = agentOf(actor.self.address) as string;
   for (const name of actor.db.get(unreported) ?? []) {
-    const start = store.find(name)?.isFolder === 0 ? store.read(name).subarray(0, 4 * limits.rowChars) : undefined;
-    actor.send(TENANT, promptFileChanged, { agentId, name, text: start ? new TextDecoder().decode(start) : null });
+    actor.send(TENANT, promptFileChanged, { agentId, name, text: startOf(store, name) });
   }
   actor.db.set(unreported, undefined);
 }
@@ -50,6 +57,13 @@ export async function reportPromptFiles(actor: ConfiguredActor): Promise<boolean
 }
 
 export const reportHandlers: Handlers<ConfiguredActor> = [
+  readPersonalFiles.handle((actor: ConfiguredActor) => {
+    const store = openStore(actor);
+    const texts = PERSONAL_FILES.map((name) => [name, startOf(store, name) ?? ""] as const);
+    return Object.fromEntries(
+      texts.map(([name, text]) => [name, text.slice(0, wholeCharacters(text, limits.rowChars))]),
+    );
+  }),
   reportTimer.handle((actor: ConfiguredActor) => {
     sendPromptFiles(actor);
     actor.send(TENANT, directoryUpdated, { tasks: [], usage: [], storedBytes: actor.host.storage.sizeBytes() });

@@ -18,6 +18,8 @@ export interface Command {
   names: readonly string[];
   /** Its forms, as `/help`, the chats' menus and the manual show them. */
   help: readonly (readonly [usage: string, effect: string])[];
+  /** Whether the holder of an end user's token may use it. It must choose no model, prompt, tools or budget. */
+  forTokens?: boolean;
   /** Gives the reply, in Markdown. `rest` is what was typed after the name. A `Refusal` becomes the reply. */
   run(session: Session, rest: string, input: CommandInput): string | Promise<string>;
 }

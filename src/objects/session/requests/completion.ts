@@ -21,6 +21,7 @@ import type { EndedRun, Run } from "../state.ts";
 import { childrenIn, type OpenStatus } from "../subagents/parent/records.ts";
 import { checkTypedResult } from "../subagents/typed-results.ts";
 import { append, readEntry } from "../transcript.ts";
+import { userBudgetSpent } from "../turn/user-budget.ts";
 import { type Fulfilment, keepTerms, resumeTerms } from "./completion-settings.ts";
 
 export interface CompletionRequest {
@@ -99,7 +100,9 @@ function join(answer: Answer, roots: string[]): Answer {
 
 function failureOf(session: Session, { outcome, error = outcome }: EndedRun): Answer["error"] {
   return {
-    type: Object.values(session.tenant.capped).includes(error) ? "over_quota" : `run_${outcome}`,
+    type: [...Object.values(session.tenant.capped), userBudgetSpent(session)].includes(error)
+      ? "over_quota"
+      : `run_${outcome}`,
     message: error,
   };
 }

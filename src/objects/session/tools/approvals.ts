@@ -75,6 +75,7 @@ function hold(session: Session, run: Run, callId: string, tool: string, input: u
   const held: Held = {
     id: session.host.uuid().replaceAll("-", "").slice(-12),
     sessionKey: session.key,
+    user: session.user?.id,
     runId: run.id,
     rootRunId: run.rootRunId,
     tool,

@@ -67,7 +67,7 @@ function* contentLines(session: Session, place: Place): Generator<string> {
 
 function firstLine(session: Session): object {
   if (!session.exists) return { type: "requester", key: session.key };
-  const { sandboxed: _, ...state } = session.state;
+  const { sandboxed: _, user: __, ...state } = session.state;
   const bound = session.chat?.threads.of(session);
   // A binding for one run would end with that run, which does not move.
   return { type: "session", state, thread: bound?.forOneRun ? undefined : bound?.route };

@@ -5,6 +5,7 @@ import { mainKey } from "../keys.ts";
 import type { Session } from "../session.ts";
 import { activeSubagents, delegationPrompt, subagentPrompt } from "../subagents/prompt.ts";
 import { typedResultPrompt } from "../subagents/typed-results.ts";
+import { promptFilesOf } from "./prompt-files.ts";
 
 function promptFiles({ state, config }: Session): readonly string[] {
   if (state.role !== "main") return subagentSettings(config, state.agentId).bootstrapFiles ?? BOOTSTRAP_FILES;
@@ -14,7 +15,7 @@ function promptFiles({ state, config }: Session): readonly string[] {
 /** It names no time and no session, so that all sessions of an agent share a cached prefix. */
 export function systemPrompt(session: Session, tools: ReadonlySet<string>): string {
   const { agentId } = session.state;
-  const files = session.tenant.files[agentId] ?? {};
+  const files = promptFilesOf(session);
   return [
     `You are the agent "${findAgent(session.config, agentId)?.name ?? agentId}".`,
     typedResultPrompt(session),

@@ -21,6 +21,7 @@ import { commit, isCurrent, TurnOver } from "./guard.ts";
 import { reminder, systemPrompt } from "./prompt.ts";
 import { takeReply } from "./reply.ts";
 import { withTimes } from "./time.ts";
+import { userBudgetSpent } from "./user-budget.ts";
 
 type Prompt = Pick<ModelRequest, "system" | "messages" | "reminder" | "tools" | "thinking" | "sampling" | "onText">;
 
@@ -68,7 +69,9 @@ async function call(
   const plan: ModelPlan = { model, inputTokens, mostInputTokens: () => mostTokens(prompt), maxOutputTokens };
   commit(session, turn, () => {
     const capped =
-      session.tenant.capped.tenant ?? (model.payer === "operator" ? session.tenant.capped.operator : undefined);
+      userBudgetSpent(session) ??
+      session.tenant.capped.tenant ??
+      (model.payer === "operator" ? session.tenant.capped.operator : undefined);
     const ending = capped ? { outcome: "error" as const, error: capped, partial: true } : reserveCall(session, plan);
     if (ending) endRun(session, ending);
   });

@@ -13,7 +13,9 @@ import { knownTools } from "../tools/toolbox.ts";
 import { act } from "./act.ts";
 import { appendRuntimeNote } from "./finish.ts";
 import { commit, isCurrent } from "./guard.ts";
+import { loadPromptFiles } from "./prompt-files.ts";
 import { think } from "./think.ts";
+import { loadUserBudget } from "./user-budget.ts";
 
 const RESUMED =
   "A restart interrupted you. Everything above was saved: go on from there, and do not repeat finished work.";
@@ -38,11 +40,16 @@ function readNews(session: Session): void {
   readInbox(session);
 }
 
+async function loadUser(session: Session, turn: Turn): Promise<boolean> {
+  return (await loadUserBudget(session, turn)) && loadPromptFiles(session, turn);
+}
+
 async function loop(session: Session, turn: Turn): Promise<void> {
   while (isCurrent(session, turn)) {
     // If the cached tenant is suspended, read it afresh. Otherwise the run could pause after the suspension was lifted.
     await session.prepare(session.tenant.suspended ? session.revision + 1 : 0);
     const tools = await untilAborted(turn.signal, knownTools(session, turn.signal));
+    if (session.user && !session.run?.open && !(await loadUser(session, turn))) return;
     if (!commit(session, turn, () => mayStep(session))) return;
     if (session.run?.open) {
       await act(session, turn, tools);

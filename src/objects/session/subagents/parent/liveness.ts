@@ -57,7 +57,7 @@ function declareDead(session: Session, { spawn, epoch, progress }: Child): void 
 }
 
 async function check(session: Session, asked: Child): Promise<void> {
-  const address = sessionAddress(asked.spawn.sessionKey);
+  const address = session.resolve(sessionAddress(asked.spawn.sessionKey));
   session.sender.removeAcked();
   const isOnItsWay = asked.progress.state === "queued" && session.sender.outbox.destinations().includes(address);
   const answer = await askProgress(session, asked);

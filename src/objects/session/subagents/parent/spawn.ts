@@ -176,6 +176,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
     sessionKey: childKey(state.key, external?.agentId ?? agentId, runtime, sessionId),
     sessionId,
     requesterSessionKey: state.key,
+    user: state.user,
     agentId: external?.agentId ?? agentId,
     runtime,
     depth: depthOf(session) + (standIn ? 0 : 1),

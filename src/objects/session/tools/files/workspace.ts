@@ -11,7 +11,7 @@ export const findWorkspace = defineCall<{ reader?: string }, Address>("session.w
 
 export function ownWorkspace(session: Session): Address {
   const { state } = session;
-  return sessionWorkspace({ ...state, key: state.actsFor ?? state.key });
+  return session.resolve(sessionWorkspace({ ...state, key: state.actsFor ?? state.key }));
 }
 
 /** Where to read a descendant's files. In a workspace that is not the reader's own, it sees only what that one wrote. */

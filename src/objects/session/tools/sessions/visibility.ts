@@ -71,5 +71,5 @@ export async function targetOf(session: Session, typed: string): Promise<Address
   if (!key) throw notVisible(config, viewerOf(session));
   // A child that has just been spawned exists once its start has reached it.
   await session.sender.drained(sessionAddress(key));
-  return sessionAddress(key);
+  return session.resolve(sessionAddress(key));
 }
