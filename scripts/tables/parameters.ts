@@ -27,6 +27,7 @@ const MEANINGS: Record<string, Record<string, string>> = {
     tools: "Narrows the tools of the child and all below it.",
     collect: "Starts a [collector child](workflows.md#swarms-own-tools), whose result is fetched with `agents_wait`.",
     groupId: "The group of a collector child. The default is one for each run.",
+    attachments: "[Files](files.md#attachments) that only the child reads.",
     outputSchema: "A JSON Schema that the [result must fit](oversight.md#typed-results).",
   },
   sessions_yield: {

@@ -26,7 +26,7 @@ const TOOLS: Record<string, [does: string, link?: string]> = {
   exec: ["Runs a script in a simulated shell", "work-tools.md#the-shell"],
   process: ["Follows a command in the background", "runners.md#background-commands"],
   web_search: ["Searches the web", "work-tools.md#the-web"],
-  web_fetch: ["Reads a page", "work-tools.md#the-web"],
+  web_fetch: ["Reads a page or a PDF", "work-tools.md#the-web"],
   browser: ["Drives a browser", "work-tools.md#the-browser"],
 };
 

@@ -25,7 +25,8 @@ export const FOR_WORKERD = {
   format: "esm",
   target: "es2024",
   conditions: ["workerd", "worker", "browser"],
-  external: ["cloudflare:*"],
+  // Only unused code of unpdf imports its image decoders, but esbuild would still write their 1.3 MB.
+  external: ["cloudflare:*", "#pdfjs-decoders"],
   loader: { ".html": "text", ".css": "text", ".svg": "text", ".txt": "text", ".wasm": "copy" },
   plugins: [consolePage, nodeBuiltins],
   logLevel: "silent",
