@@ -18,6 +18,7 @@ const ELSEWHERE: Record<string, string> = {
   progress: "See [Chat channels](channels.md).",
   acp: "See [ACP](acp.md).",
   runners: "See [Runners](runners.md).",
+  skills: "See [Skills](skills.md#settings).",
   diagnostics: "See [Monitoring](monitoring.md#traces).",
   cron: "See [Cron](cron.md).",
 };

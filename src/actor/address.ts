@@ -95,6 +95,13 @@ export function objectName({ tenant, address }: Target): string {
   return address === TENANT ? `v1/${siteOf(tenant)}/tenant` : `v1/${tenant}/${nameOf(address)}`;
 }
 
+export const RUNNER_PREFIX = "gateway:runner:";
+
+/** The object that holds a runner's connection. */
+export function runnerAddress(name: string): Address {
+  return `${RUNNER_PREFIX}${name}`;
+}
+
 const AGENT = "workspace:";
 const SANDBOX = "sandbox:";
 

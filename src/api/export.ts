@@ -26,6 +26,7 @@ const sessionState = z.looseObject({
   modelOverride: z.string().optional(),
   thinking: thinkingSchema.optional(),
   narrowed: z.array(z.object({ allow: names.optional(), deny: names.optional() })).optional(),
+  skills: names.optional(),
   originRoute: route,
   lastRoute: route,
   usage: usageSchema,

@@ -33,6 +33,7 @@ export const spawnArgsSchema = z.object({
   context: z.enum(["isolated", "fork"]).optional().describe("fork copies your transcript"),
   budget: budgetSchema.optional().describe("Leave out unless one was asked for"),
   tools: z.object({ allow: names, deny: names }).optional(),
+  skills: names.describe("Only these skills. Leave out for all"),
   outputSchema: z.record(z.string(), z.unknown()).optional().describe("JSON Schema of the result"),
   attachments: attachmentsSchema.optional(),
 });

@@ -5,8 +5,15 @@ export function fileRoute(agentId: string, path?: string): string {
   return ["/v1/agents", ...[agentId, "files", ...(path?.split("/") ?? [])].map(encodeURIComponent)].join("/");
 }
 
-export async function putFile(client: Client, agentId: string, path: string, body: Buffer<ArrayBuffer>): Promise<void> {
-  await (await client.fetch(fileRoute(agentId, path), { method: "PUT", body })).arrayBuffer();
+export async function putFile(
+  client: Client,
+  agentId: string,
+  path: string,
+  body: Buffer<ArrayBuffer>,
+  executable = false,
+): Promise<void> {
+  const route = fileRoute(agentId, path) + (executable ? "?executable=true" : "");
+  await (await client.fetch(route, { method: "PUT", body })).arrayBuffer();
 }
 
 /** Whether the service refused just this file. Any other error would stop the next file too. */

@@ -17,3 +17,12 @@ export function unknownAgentMessage(config: Config, agentId: string): string {
 export function subagentSettings(config: Config, agentId: string): Config["agents"]["defaults"]["subagents"] {
   return { ...config.agents.defaults.subagents, ...findAgent(config, agentId)?.subagents };
 }
+
+/** The keys that both `agents.defaults` and each agent have. An extension declares its own here. */
+// biome-ignore lint/suspicious/noEmptyInterface: extensions add to it
+export interface AgentKeys {}
+
+/** An extension's keys, as the agent has them and as the defaults do. */
+export function agentKeys(config: Config, agentId: string): { own: AgentKeys; defaults: AgentKeys } {
+  return { own: (findAgent(config, agentId) ?? {}) as AgentKeys, defaults: config.agents.defaults as AgentKeys };
+}

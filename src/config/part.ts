@@ -13,6 +13,8 @@ export interface ConfigPart {
   tools?: Keys;
   agentTools?: Keys;
   session?: Keys;
+  /** Its keys that both `agents.defaults` and each agent have. */
+  agent?: Keys;
   /**
    * Its keys that an earlier release stored and ignored, as dotted paths in which `*` is any key or index.
    * Each takes effect only once the config has been stored again, and a wrong value is only a warning: see `new-keys.ts`.
@@ -26,28 +28,30 @@ export interface ConfigPart {
 
 const schemas = new WeakMap<readonly ConfigPart[], typeof coreSchema>();
 
-function agentsWith(toolKeys: object): typeof coreSchema.shape.agents {
+function agentsWith(keys: object, toolKeys: object): typeof coreSchema.shape.agents {
   const { shape } = coreSchema.shape.agents.unwrap();
   const agent = shape.list.unwrap().element;
   const { tools } = agent.shape;
   const extended = agent.extend({
+    ...keys,
     tools: tools
       .unwrap()
       .extend({ ...toolKeys })
       .optional()
       .meta({ ...tools.meta() }),
   });
-  return section({ ...shape, list: z.array(extended).min(1).default(shape.list.def.defaultValue) });
+  const defaults = section({ ...shape.defaults.unwrap().shape, ...keys });
+  return section({ ...shape, defaults, list: z.array(extended).min(1).default(shape.list.def.defaultValue) });
 }
 
 /** The core's schema with the keys of these parts. */
 export function schemaWith(parts: readonly ConfigPart[]): typeof coreSchema {
   const known = schemas.get(parts);
   if (known) return known;
-  const keysAt = (place: "keys" | "tools" | "agentTools" | "session"): object =>
+  const keysAt = (place: "keys" | "tools" | "agent" | "agentTools" | "session"): object =>
     Object.assign({}, ...parts.map((part) => part[place]));
   const schema = coreSchema.extend({
-    agents: agentsWith(keysAt("agentTools")),
+    agents: agentsWith(keysAt("agent"), keysAt("agentTools")),
     tools: section({ ...coreSchema.shape.tools.unwrap().shape, ...keysAt("tools") }),
     session: section({ ...coreSchema.shape.session.unwrap().shape, ...keysAt("session") }),
     ...keysAt("keys"),

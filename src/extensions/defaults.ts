@@ -10,6 +10,7 @@ import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
 import metrics from "./metrics/index.ts";
 import runners from "./runners/index.ts";
+import skills from "./skills/index.ts";
 import traces from "./traces/index.ts";
 import web from "./web/index.ts";
 import workflows from "./workflows/index.ts";
@@ -25,6 +26,7 @@ export const defaultExtensions: readonly Extension[] = [
   acp,
   mcpServer,
   runners,
+  skills,
   audit,
   workflows,
   capCallbacks,

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { findAgent } from "../../config/agents.ts";
 import { isTable, type Remark, type Table, valueAt } from "../../config/document.ts";
 import type { ConfigPart } from "../../config/part.ts";
 import { namedRunners } from "../../config/runners.ts";
@@ -35,10 +34,6 @@ declare module "../../config/schema.ts" {
 /** A runner needs no entry in `runners`. */
 export function settingsOf({ runners }: Config, name: string): RunnerSettings {
   return (Object.hasOwn(runners, name) && runners[name]) || runner.parse({});
-}
-
-export function runnerOf(config: Config, agentId: string): string | undefined {
-  return findAgent(config, agentId)?.tools?.exec?.runner ?? config.tools.exec.runner;
 }
 
 function dropIdleKeys(input: Table): Remark[] {

@@ -1,8 +1,10 @@
+import { runnerOf } from "../../config/runners.ts";
 import type { Extension } from "../../extension.ts";
 import { keyRevoked } from "../../objects/tenant/hooks.ts";
-import config, { runnerOf } from "./config.ts";
+import config from "./config.ts";
 import { commandHandlers } from "./hub/commands.ts";
 import { connectionHandlers } from "./hub/connection.ts";
+import { machineHandlers } from "./hub/machine.ts";
 import { dialEndpoint, dropKey, hubAddress } from "./protocol.ts";
 import { runnerRoutes } from "./routes.ts";
 import { sessionHandlers } from "./session/events.ts";
@@ -22,7 +24,7 @@ const extension: Extension = {
     return session.host.fetch({ tenant: session.self.tenant, address: hubAddress(runner) }, request);
   },
   session: sessionHandlers,
-  gateway: [...connectionHandlers, ...commandHandlers],
+  gateway: [...connectionHandlers, ...commandHandlers, ...machineHandlers],
   workspace: workspaceHandlers,
   tenant: [
     keyRevoked.handle((tenant, { id, scope, name }) => {

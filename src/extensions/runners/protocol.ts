@@ -3,11 +3,7 @@ import type { Address } from "../../actor/address.ts";
 import { defineCall, defineEndpoint, defineMessage } from "../../actor/handlers.ts";
 import type { Command, ExchangeAnswer, ExchangeRequest, Question, Report } from "./wire.ts";
 
-export const HUB_PREFIX = "gateway:runner:";
-
-export function hubAddress(runner: string): Address {
-  return `${HUB_PREFIX}${runner}`;
-}
+export { RUNNER_PREFIX as HUB_PREFIX, runnerAddress as hubAddress } from "../../actor/address.ts";
 
 export const startCommand = defineMessage<{ id: string; command: Command; workspace: Address }>("runner.start");
 export const askCommand = defineMessage<{ id: string; question: Question }>("runner.ask");

@@ -11,6 +11,8 @@ export interface Command {
   /** Relative to the workspace. */
   workdir: string;
   env: Record<string, string>;
+  /** Variables from the config, with `${NAME}` for each secret, so that none is stored. The hub adds them to `env`. */
+  configuredEnv?: Record<string, string>;
   timeoutMs: number;
   /** Whether `process` may write to it. Otherwise its input is empty. */
   takesInput: boolean;
@@ -58,8 +60,19 @@ export type Report = z.infer<typeof reportSchema>;
 /** New with each start of a runner's process, since a command does not outlive that. */
 export const instanceSchema = z.string().min(1).max(100);
 
+export const PROGRAM_NAME = /^[\w.+-]{1,64}$/;
+
+/** What a command finds on a runner. */
+const machineSchema = z.object({
+  platform: z.string().max(20),
+  programs: z.array(z.string().regex(PROGRAM_NAME)).max(runnerLimits.runnerPrograms),
+});
+export type Machine = z.infer<typeof machineSchema>;
+
 export const exchangeSchema = z.object({
   instance: instanceSchema,
+  /** Sent after each connection, and when it has changed. */
+  machine: machineSchema.optional(),
   lastOrder: z.int().min(0),
   running: z.array(z.string().max(100)).max(2 * runnerLimits.runnerCommands),
   reports: z.array(reportSchema.extend({ seq: z.int() })).max(EXCHANGE_ITEMS),

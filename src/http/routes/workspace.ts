@@ -82,14 +82,19 @@ workspaceRoutes.openapi(
     path: "/v1/agents/{id}/files/{path}",
     summary: "Write a file. The body is its bytes",
     ...scoped("admin", "header"),
-    request: { params: agent.extend({ path }), body: { content: { "*/*": bytes } } },
+    request: {
+      params: agent.extend({ path }),
+      query: z.object({ executable: z.enum(["true", "false"]).optional() }),
+      body: { content: { "*/*": bytes } },
+    },
     responses: { 200: jsonResponse(fileInfoSchema, "Stored") },
   }),
   async (c) => {
     const { id, path } = c.req.valid("param");
     if (c.var.tenant.full) throw new Refusal(429, "over_quota", c.var.tenant.full, 3600);
     const content = new Uint8Array(await c.req.arrayBuffer());
-    const { settled, ...file } = await askObject(c, ofAgent(c, id), writeFile, { path, bytes: content });
+    const executable = c.req.valid("query").executable === "true";
+    const { settled, ...file } = await askObject(c, ofAgent(c, id), writeFile, { path, bytes: content, executable });
     confirm(c, { path: file.path, settled });
     return c.json(file, 200);
   },

@@ -53,3 +53,7 @@ export const otherSessionErased = defineHook<{ key: string; runIds: string[] }>(
 export const promptSection = defineHook<{ tools: ReadonlySet<string> }, string | undefined>("prompt.section");
 /** What changes from step to step. It is sent after the transcript, and not stored. */
 export const promptReminder = defineHook<void, string | undefined>("prompt.reminder");
+/** The optional parameters of `sessions_spawn` that mean something in this session, and that its model is shown. */
+export const spawnParameters = defineHook<void, string[]>("spawn.parameters");
+/** Variables for a command on a runner. Their `${NAME}` are filled in only when the runner takes the command. */
+export const commandVariables = defineHook<void, Record<string, string>>("exec.variables");

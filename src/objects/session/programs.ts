@@ -1,3 +1,4 @@
+import { defineCall } from "../../actor/handlers.ts";
 import type { Session } from "./session.ts";
 
 /** A program that a runner offers from a list on its own machine. */
@@ -16,3 +17,6 @@ export async function dialProgram(session: Session, program: ProgramAddress): Pr
   if (!session.parts.dialProgram) throw new Error("A runner needs the extension covey/extensions/runners.");
   return session.parts.dialProgram(session, program);
 }
+
+/** Asks at `runnerAddress` which of these programs its commands find. Nothing, if that runner has never said. */
+export const findPrograms = defineCall<string[], { platform: string; found: string[] } | undefined>("runner.programs");

@@ -43,6 +43,8 @@ export interface StoredSession {
   thinking?: ThinkingLevel;
   /** The `tools` of this session's spawn, and of those above it. */
   narrowed?: AllowDeny[];
+  /** The skills that its spawn, and those above it, all allow. */
+  skills?: string[];
   /** For a sub-agent, the chat that its tree came from. */
   originRoute?: Route;
   lastRoute?: Route;

@@ -32,6 +32,8 @@ export function promptFilesOf(actor: Actor): Record<string, Record<string, strin
 
 export const promptFilesHandlers: Handlers = [
   promptFileChanged.handle((actor, { agentId, name, text }) => {
+    const query = "SELECT text FROM prompt_files WHERE agent_id = ? AND name = ?";
+    if (text === (actor.db.first<{ text: string }>(tables, query, agentId, name)?.text ?? null)) return;
     if (text === null) {
       actor.db.run(tables, "DELETE FROM prompt_files WHERE agent_id = ? AND name = ?", agentId, name);
     } else {

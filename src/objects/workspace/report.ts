@@ -1,7 +1,7 @@
 import { agentOf, TENANT } from "../../actor/address.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { defineCell } from "../../actor/db.ts";
-import { defineTimer, type Handlers } from "../../actor/handlers.ts";
+import { defineHook, defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { registerWithTenant } from "../../actor/maintenance.ts";
 import { limits } from "../../limits/index.ts";
 import { wholeCharacters } from "../../text/cut.ts";
@@ -21,13 +21,25 @@ export function reportSoon(actor: ConfiguredActor): void {
   actor.timers.setBy(reportTimer, actor.host.now() + limits.directoryLagMs);
 }
 
+/** An extension's index of files, such as the list of skills, reaches sessions as a prompt file does. This names it. */
+export const indexOfFile = defineHook<string, string | undefined>("workspace.indexOf");
+/** Gives the text of the index of that name, which is `null` if it lists nothing. */
+export const writingIndex = defineHook<string, string | null | undefined>("workspace.writingIndex");
+
+/** Has a prompt file, or an index, sent to the `Tenant` soon. */
+export function reportLater(actor: ConfiguredActor, name: string): void {
+  const names = actor.db.get(unreported) ?? [];
+  if (names.includes(name) || actor.user || agentOf(actor.self.address) === undefined) return;
+  actor.db.set(unreported, [...names, name]);
+  reportSoon(actor);
+}
+
 /** The files as `writer` changes them. A script may write one a thousand times, so changes are reported together. */
 export function openStore(actor: ConfiguredActor, writer?: string): Store {
   return new Store(actor, writer, (path) => {
     reportSoon(actor);
-    const names = actor.db.get(unreported) ?? [];
-    const isAgents = agentOf(actor.self.address) !== undefined && !actor.user;
-    if (isAgents && PROMPT_FILES.includes(path) && !names.includes(path)) actor.db.set(unreported, [...names, path]);
+    const name = PROMPT_FILES.includes(path) ? path : actor.first(indexOfFile, path);
+    if (name) reportLater(actor, name);
   });
 }
 
@@ -36,12 +48,14 @@ function startOf(store: Store, name: string): string | null {
   return new TextDecoder().decode(store.read(name).subarray(0, 4 * limits.rowChars));
 }
 
+function promptText(actor: ConfiguredActor, name: string): string | null {
+  return PROMPT_FILES.includes(name) ? startOf(openStore(actor), name) : (actor.first(writingIndex, name) ?? null);
+}
+
 function sendPromptFiles(actor: ConfiguredActor): void {
-  const store = openStore(actor);
   const agentId = agentOf(actor.self.address) as string;
-  for (const name of actor.db.get(unreported) ?? []) {
-    actor.send(TENANT, promptFileChanged, { agentId, name, text: startOf(store, name) });
-  }
+  for (const name of actor.db.get(unreported) ?? [])
+    actor.send(TENANT, promptFileChanged, { agentId, name, text: promptText(actor, name) });
   actor.db.set(unreported, undefined);
 }
 

@@ -156,9 +156,10 @@ export class Store {
     const { db, host } = this.#actor;
     this.makeFolder(parentOf(path));
     this.#count(1, 0);
-    this.#changed(path);
     const insert = "INSERT INTO entries VALUES (NULL, ?, ?, 0, ?, ?, ?, 0) RETURNING *";
-    return db.run(tables, insert, path, isFolder, isFolder ? 0o755 : 0o644, host.now(), this.#writer)[0] as Entry;
+    const [entry] = db.run(tables, insert, path, isFolder, isFolder ? 0o755 : 0o644, host.now(), this.#writer);
+    this.#changed(path);
+    return entry as Entry;
   }
 
   /** What frees space is always allowed, so that a full workspace can be tidied. */

@@ -7,6 +7,7 @@ import type { RunnerConfig } from "./config.ts";
 import { stayConnected } from "./connection.ts";
 import { Copies } from "./files/copies.ts";
 import { Job } from "./job.ts";
+import { MachineWatch } from "./machine.ts";
 import { answerDial, namesOf } from "./offers.ts";
 import { isFinal, type Place, Service } from "./service.ts";
 import { Slots } from "./slots.ts";
@@ -34,6 +35,7 @@ export class Runner {
   /** Aborts when nothing more can be said to the service. */
   readonly #over = new AbortController();
   readonly #mailbox: Mailbox;
+  readonly #machine = new MachineWatch(() => this.#config.settings);
   #config: RunnerConfig;
   #reconnect = (): void => {};
   #unreported = 0;
@@ -45,7 +47,7 @@ export class Runner {
     this.#service = new Service(options.name, options.place);
     this.#copies = new Copies(options.folder);
     this.#mailbox = new Mailbox({
-      exchange: (request) => this.#service.exchange(request, this.#over.signal),
+      exchange: (request) => this.#service.exchange({ ...request, machine: this.#machine.news() }, this.#over.signal),
       running: () => [...this.#jobs.keys()],
       obey: (order) => this.#obey(order),
     });
@@ -81,6 +83,7 @@ export class Runner {
       {
         opened: () => {
           this.aloneSinceMs = undefined;
+          this.#machine.tellAgain();
           log(`The runner ${name} is connected to ${this.#options.place().url}.`);
           this.#hear({ type: "exchange" });
         },
@@ -92,6 +95,7 @@ export class Runner {
       },
       signal,
     ).catch((error) => this.#over.abort(error));
+    this.#machine.watch(signal, () => this.#hear({ type: "exchange" }));
     if (!stop.aborted) await once(AbortSignal.any([stop, signal]), "abort");
     const failure: unknown = signal.reason;
     await this.#finish();

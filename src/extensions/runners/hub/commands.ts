@@ -5,6 +5,8 @@ import type { ConfiguredActor as Hub } from "../../../actor/configured-actor.ts"
 import { defineTables } from "../../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import { registerWithTenant } from "../../../actor/maintenance.ts";
+import { referencedNames } from "../../../config/references.ts";
+import { fillSecrets } from "../../../config/secrets.ts";
 import { directoryUpdated } from "../../../objects/tenant/protocol.ts";
 import { Refusal } from "../../../refusal.ts";
 import { settingsOf } from "../config.ts";
@@ -26,6 +28,7 @@ import {
   type Order,
   type Report,
 } from "../wire.ts";
+import { storeMachine } from "./machine.ts";
 import { assertCurrent, change, nameOf, openSockets, signal, stateOf } from "./state.ts";
 
 const tables = defineTables("runner", [
@@ -151,12 +154,22 @@ function recoverFromRestore(hub: Hub, { lastOrder, running }: ExchangeRequest): 
   }
 }
 
+/** A variable whose secret has been deleted since the order was given is left unset. */
+function withSecrets({ tenant }: Hub, order: Order): Order {
+  if (order.type !== "start") return order;
+  const { configuredEnv = {}, env, ...command } = order.command;
+  const filled = Object.entries(configuredEnv)
+    .filter(([, value]) => referencedNames(value).every((name) => Object.hasOwn(tenant.secrets, name)))
+    .map(([name, value]) => [name, fillSecrets(value, tenant)]);
+  return { ...order, command: { ...command, env: { ...Object.fromEntries(filled), ...env } } };
+}
+
 function handOver(hub: Hub, lastOrder: number): ExchangeAnswer["orders"] {
   removeOrders(hub, "seq <= ?", lastOrder);
   const next = "SELECT * FROM orders ORDER BY seq LIMIT ?";
   return hub.db.all<{ seq: number; command: string; body: string }>(tables, next, EXCHANGE_ITEMS).map((row) => {
     hub.db.run(tables, "UPDATE commands SET isHandedOver = 1 WHERE id = ? AND NOT isHandedOver", row.command);
-    return { ...JSON.parse(unpack(hub.db, row.body)), seq: row.seq };
+    return { ...withSecrets(hub, JSON.parse(unpack(hub.db, row.body))), seq: row.seq };
   });
 }
 
@@ -194,6 +207,7 @@ export const commandHandlers: Handlers<Hub> = [
       assertCurrent(hub, request);
       const { checks, heardAtCheck } = stateOf(hub);
       if (heardAtCheck <= checks) change(hub, { heardAtCheck: checks + 1 });
+      if (request.machine) storeMachine(hub, request.machine);
       takeReports(hub, request.reports);
       recoverFromRestore(hub, request);
       tellPresence(hub, false);

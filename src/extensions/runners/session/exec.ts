@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { runnerOf } from "../../../config/runners.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
+import { commandVariables } from "../../../objects/session/hooks.ts";
 import { excerpt } from "../../../objects/session/outputs.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { ownWorkspace } from "../../../objects/session/tools/files/workspace.ts";
@@ -8,7 +10,7 @@ import { defineTool, errorResult } from "../../../objects/session/tools/tool.ts"
 import { policyOf } from "../../../objects/session/tools/toolbox.ts";
 import { lowered } from "../../../objects/session/tools/warnings.ts";
 import { resolvePath } from "../../../objects/workspace/paths.ts";
-import { runnerOf, settingsOf } from "../config.ts";
+import { settingsOf } from "../config.ts";
 import { runnerLimits } from "../limits.ts";
 import { hubAddress, startCommand } from "../protocol.ts";
 import type { Command } from "../wire.ts";
@@ -72,6 +74,7 @@ export const execTool = defineTool({
       script,
       workdir: resolvePath(workdir),
       env,
+      configuredEnv: Object.assign({}, ...session.emit(commandVariables, undefined)),
       timeoutMs: Math.ceil(Math.min(seconds, runnerLimits.runnerCommandSeconds) * 1000),
       takesInput: question !== undefined && Boolean(background || yieldMs || pty),
       pty,

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { runnerOf } from "../../../config/runners.ts";
 import { limits } from "../../../limits/index.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { defineTool, errorResult, jsonResult, type ToolResult } from "../../../objects/session/tools/tool.ts";
-import { runnerOf } from "../config.ts";
 import { runnerLimits } from "../limits.ts";
 import { bytesOfKey } from "./keys.ts";
 import { changeProcess, findProcess, forgetProcess, processesOf, stopProcess, waitFor } from "./processes.ts";

@@ -19,6 +19,7 @@ export interface StartRequest {
   models: string[];
   thinking?: ThinkingLevel;
   narrowed?: AllowDeny[];
+  skills?: string[];
   /** The chat that the tree came from. */
   originRoute?: Route;
   timeoutMs: number;

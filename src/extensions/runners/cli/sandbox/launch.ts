@@ -79,6 +79,11 @@ function temporaryFolder(defer: Defer): string {
   return path;
 }
 
+/** The `PATH` that a command is given. */
+export function commandPath({ sandbox, readOnlyPaths }: OwnerSettings): string {
+  return sandbox ? [...readOnlyPaths.map((it) => join(it, "bin")), SYSTEM_PATH].join(":") : (process.env.PATH ?? "");
+}
+
 /** Starts a command in a process group of its own. */
 export async function launch(
   command: Command,
@@ -86,18 +91,16 @@ export async function launch(
 ): Promise<{ child: ChildProcess; pid: number; stdout: Readable; stderr: Readable }> {
   // The path of a Unix socket must be short.
   const run = temporaryFolder(defer);
-  const { sandbox, readOnlyPaths, allowedHosts: ownersHosts } = settings;
+  const { sandbox, allowedHosts: ownersHosts } = settings;
   const seenAs = sandbox ? RUN : run;
   writeFileSync(join(run, "script"), command.script);
   writeFileSync(join(run, "start"), prelude(command, settings, `${seenAs}/script`));
   if (sandbox && command.allowedHosts.length > 0)
     defer(await startProxy(join(run, "proxy"), { ...command, ownersHosts }, note));
 
-  const path = [...readOnlyPaths.map((it) => join(it, "bin")), SYSTEM_PATH].join(":");
-  const places = sandbox
-    ? { PATH: path, HOME, TMPDIR: "/tmp", USER: "covey" }
-    : { PATH: process.env.PATH, HOME: copy.home, TMPDIR: copy.temp };
+  const places = sandbox ? { HOME, TMPDIR: "/tmp", USER: "covey" } : { HOME: copy.home, TMPDIR: copy.temp };
   const env = {
+    PATH: commandPath(settings),
     ...places,
     LANG: "C.UTF-8",
     TERM: command.pty ? "xterm" : "dumb",

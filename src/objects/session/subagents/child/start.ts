@@ -29,6 +29,7 @@ function begin(session: Session, request: StartRequest): void {
   const { spawn, role, ancestors, models, thinking, narrowed, originRoute, epoch, mode, cleanup, fork } = request;
   const { sessionId, agentId, label, task: title } = spawn;
   session.update({ sessionId, agentId, label, title, role, ancestors, models, thinking, narrowed, originRoute });
+  if (request.skills) session.update({ skills: request.skills });
   if (request.actsFor) session.update({ actsFor: request.actsFor });
   session.db.set(originCell, { spawn, epoch, mode, cleanup, isDoneOnArrival: request.isDoneOnArrival });
   const item: InboxItem = {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { spawnArgsSchema } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
-import { spawningCollector } from "../../hooks.ts";
+import { spawningCollector, spawnParameters } from "../../hooks.ts";
 import type { Session } from "../../session.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../../tools/tool.ts";
 import { jsonSchemaOf } from "../../tools/toolbox.ts";
@@ -49,6 +49,7 @@ function shownSchema(session: Session): Record<string, unknown> {
     ...(hasThreads ? ["thread", "mode"] : []),
     ...(parts.files?.hasFiles(session) ? ["attachments"] : []),
     ...ofRuntimes,
+    ...session.emit(spawnParameters, undefined).flat(),
   ];
   const schema = jsonSchemaOf(described);
   const properties = Object.entries(schema.properties as object).filter(([name]) => shown.includes(name));

@@ -198,6 +198,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
     models: external?.models ?? models,
     thinking: args.thinking ?? agent?.subagents?.thinking ?? settings.thinking ?? sessionThinking(session),
     narrowed,
+    skills: args.skills?.filter((name) => state.skills?.includes(name) ?? true) ?? state.skills,
     originRoute: scheduled ? scheduled.route : originRoute,
     timeoutMs: (args.runTimeoutSeconds ?? settings.runTimeoutSeconds) * 1000,
     fork: (args.context ? args.context === "fork" : forksByDefault) ? forkRange(session) : undefined,

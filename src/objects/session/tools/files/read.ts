@@ -1,9 +1,11 @@
 import { z } from "zod";
+import type { Address } from "../../../../actor/address.ts";
 import { limits } from "../../../../limits/index.ts";
 import { Refusal } from "../../../../refusal.ts";
 import { imageTypeOf } from "../../../../text/images.ts";
 import { listFiles, readFile } from "../../../workspace/protocol.ts";
 import { asText } from "../../../workspace/text.ts";
+import type { Session } from "../../session.ts";
 import { defineTool, type ToolResult, textResult } from "../tool.ts";
 import { ignored, withWarnings } from "../warnings.ts";
 import { PATH_ALIASES } from "./arguments.ts";
@@ -31,23 +33,33 @@ export const readTool = defineTool({
   repeatable: true,
   parallel: true,
   async execute({ path, sessionKey, ...range }, { session, signal }) {
-    const { workspace, writtenBy } = await readableBy(session, sessionKey);
-    try {
-      const file = await session.ask(workspace, readFile, { path, writtenBy });
-      const text = await session.parts.files?.readDocument(session, file.path, file.bytes, signal);
-      return text === undefined ? showFile(file.path, file.bytes, range) : showLines(path, text || "(no text)", range);
-    } catch (error) {
-      if (!(error instanceof Refusal && error.type === "is_folder")) throw error;
-      const { data } = await session.ask(workspace, listFiles, {
-        under: path,
-        writtenBy,
-        limit: limits.workspaceEntries,
-      });
-      const listing = data.map((file) => `${file.path} (${file.sizeBytes} bytes)`).join("\n");
-      return showLines(path, listing || "(no files)", range);
-    }
+    return readFrom(session, await readableBy(session, sessionKey), path, range, signal);
   },
 });
+
+/** Shows a file of a workspace, or lists a folder. */
+export async function readFrom(
+  session: Session,
+  { workspace, writtenBy }: { workspace: Address; writtenBy?: string },
+  path: string,
+  range: Range,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  try {
+    const file = await session.ask(workspace, readFile, { path, writtenBy });
+    const text = await session.parts.files?.readDocument(session, file.path, file.bytes, signal);
+    return text === undefined ? showFile(file.path, file.bytes, range) : showLines(path, text || "(no text)", range);
+  } catch (error) {
+    if (!(error instanceof Refusal && error.type === "is_folder")) throw error;
+    const { data } = await session.ask(workspace, listFiles, {
+      under: path,
+      writtenBy,
+      limit: limits.workspaceEntries,
+    });
+    const listing = data.map((file) => `${file.path} (${file.sizeBytes} bytes)`).join("\n");
+    return showLines(path, listing || "(no files)", range);
+  }
+}
 
 function showFile(path: string, bytes: Uint8Array, range: Range): ToolResult {
   const text = asText(bytes);
