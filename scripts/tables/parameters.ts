@@ -25,6 +25,7 @@ const MEANINGS: Record<string, Record<string, string>> = {
     context: "`fork` starts the child on a copy of the caller's transcript. It is the default with `thread`.",
     budget: "A [ceiling](oversight.md#budgets) for the child and all below it.",
     tools: "Narrows the tools of the child and all below it.",
+    skills: "Narrows the [skills](skills.md#settings) of the child and all below it.",
     collect: "Starts a [collector child](workflows.md#swarms-own-tools), whose result is fetched with `agents_wait`.",
     groupId: "The group of a collector child. The default is one for each run.",
     attachments: "[Files](files.md#attachments) that only the child reads.",
