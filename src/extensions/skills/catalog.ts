@@ -61,7 +61,12 @@ async function machineOf(session: Session, skills: Skill[], maxAgeMs: number): P
     answer = { found: [], ...said, atMs: host.now() };
     runnerAnswers(host).set(key, answer, 2 * key.length);
   }
-  return { runner, platform: answer?.platform, programs: answer?.found ?? [], takesVariables: !state.sandboxed && !session.user };
+  return {
+    runner,
+    platform: answer?.platform,
+    programs: answer?.found ?? [],
+    takesVariables: !state.sandboxed && !session.user,
+  };
 }
 
 function judge({ tenant, config, state }: Session, skill: Skill, machine: Machine): Verdict {

@@ -36,7 +36,8 @@ function onRunner({ runner, platform }: Machine): string {
 function missingVariable(tenant: TenantSnapshot, skill: Skill, machine: Machine, name: string): string[] {
   const value = new Map(Object.entries(variablesOf(tenant, skill))).get(name);
   if (!value) return [`the variable ${name} in skills.entries.${skill.skillKey ?? skill.name}.env`];
-  if (!machine.takesVariables) return [`the variable ${name}, which needs a runner, and a session with no sandbox or end user`];
+  if (!machine.takesVariables)
+    return [`the variable ${name}, which needs a runner, and a session with no sandbox or end user`];
   const unset = referencedNames(value).filter((secret) => !Object.hasOwn(tenant.secrets, secret));
   return unset.map((secret) => `the secret ${secret}`);
 }
