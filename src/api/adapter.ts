@@ -60,11 +60,17 @@ export interface Incoming {
   text: string;
   /** The message that it answers or forwards. That one's files are among the attachments. */
   quoted?: string;
+  /** Who wrote that message. */
+  quotedFrom?: string;
   /** Whether it mentions the bot, answers it, or is one of its commands or buttons. */
   addressed: boolean;
   /** It is in a thread, and counts as addressed if the bot already takes part there. */
   followsUp?: boolean;
   attachments: Attachment[];
+  /** It may be one part of something, such as an album. What its sender writes in the next moment is joined to it. */
+  moreMayFollow?: boolean;
+  /** The service cut its text in the middle of a line, so the next part is joined with no line break. */
+  isCut?: boolean;
 }
 
 export interface Attachment {

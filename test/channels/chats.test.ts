@@ -62,8 +62,9 @@ test("over the tenant's rate only a real /stop gets in", async () => {
 test("a 429 in the middle of a long answer loses and reorders nothing, and is waited for", async () => {
   const parts = ["one", "two", "three"].map((word) => `${word} `.repeat(30).trim());
   const script = (call) => say(call.last.includes("again") ? "four" : parts.join("\n\n"));
+  const config = { messages: { inbound: { debounceMs: 0 } } };
   const chats = await Promise.all(
-    CHANNELS.map((channel) => openChat(channel, script, { settings: { textChunkLimit: 200 } })),
+    CHANNELS.map((channel) => openChat(channel, script, { config, settings: { textChunkLimit: 200 } })),
   );
   for (const { server, write } of chats) {
     server.faults.push(undefined, "rateLimit");

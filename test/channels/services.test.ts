@@ -185,6 +185,30 @@ describe("Slack", () => {
     expect((await read("", { blocks: [{ type: "table", rows: 1 }] })).text).toContain("could not be read");
   });
 
+  test("a forward brings its author, and the blocks and fields that its text leaves out", async () => {
+    const { server, receive } = await start("slack");
+    const mrkdwn = (text) => ({ type: "mrkdwn", text });
+    const blocks = [
+      { type: "header", text: { type: "plain_text", text: "Alert" } },
+      { type: "section", text: mrkdwn("db1 &gt; 90%"), fields: [mrkdwn("Since 9:00")] },
+      { type: "context", elements: [{ type: "image", alt_text: "" }, mrkdwn("by the monitor")] },
+      { type: "actions", elements: [{ type: "button", text: { type: "plain_text", text: "Mute" } }] },
+      { type: "table", rows: [[{ type: "raw_text", text: "91" }]] },
+    ];
+    const forward = {
+      is_share: true,
+      author_name: "Monitor",
+      text: "Alert",
+      message_blocks: [{ message: { blocks } }],
+    };
+    const older = { is_msg_unfurl: true, title: "Build", fields: [{ title: "State", value: "red" }] };
+    const event = { ...server.message({ text: "Why?" }), attachments: [forward, older] };
+    expect((await receive(server.wrap(event))).message).toMatchObject({
+      text: "Why?",
+      quoted: "Monitor: Alert\n\ndb1 > 90%\nSince 9:00\n\nby the monitor\n\n| 91 |\n\nBuild\nState: red",
+    });
+  });
+
   test("a file from another workspace is looked up, and a shared message brings its files", async () => {
     const { server, adapter, receive } = await start("slack");
     const stub = (id) => ({ id, mode: "file_access", file_access: "check_file_info" });
@@ -273,6 +297,15 @@ describe("Discord", () => {
   test("a slash command is a chat command", async () => {
     const { server, receive } = await start("discord");
     expect((await receive(server.interaction({ text: "/subagents kill 2" }))).message.text).toBe("/subagents kill 2");
+  });
+
+  test("a forward waits for its comment", async () => {
+    const base = { id: "1", channel_id: "2", author: { id: "3" }, content: "" };
+    const read = (more) => readGatewayMessage({ ...base, ...more }, "900", {});
+    expect(await read({ message_snapshots: [{ message: { content: "news" } }] })).toMatchObject({
+      moreMayFollow: true,
+    });
+    expect(await read({ content: "hello" })).toMatchObject({ moreMayFollow: false });
   });
 
   test("an embed, a sticker and a poll are read, and a link's preview is not", async () => {

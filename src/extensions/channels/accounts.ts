@@ -15,6 +15,8 @@ interface Service {
   whyNoThreads?(place: Place): string | undefined;
   /** What people must know to be heard in a thread, where writing there is not enough. */
   threadHint?(settings: Settings): string | undefined;
+  /** It delivers a long text as several messages, and nothing marks the last of them as a part. */
+  cutsMessages?: true;
 }
 
 export type ChannelName = Exclude<keyof Config["channels"], "defaults">;
@@ -38,6 +40,7 @@ const CHANNELS: Record<ChannelName, Service> = {
     load: () => import("./telegram/index.ts"),
     whyNoThreads: ({ context, threadId }) =>
       context?.hasTopics || threadId ? undefined : "this Telegram chat has no topics",
+    cutsMessages: true,
   },
   webhook: { load: () => import("./webhook/index.ts") },
 };
@@ -107,6 +110,10 @@ export function requireAccount(config: Config, where: { channel: string; account
 
 export function whyNoThreads({ channel }: Account, place: Place): string | undefined {
   return CHANNELS[channel].whyNoThreads?.(place);
+}
+
+export function cutsMessages({ channel }: Account): boolean {
+  return CHANNELS[channel].cutsMessages === true;
 }
 
 export function threadHint({ channel, settings }: Account): string | undefined {

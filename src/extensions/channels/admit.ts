@@ -8,7 +8,8 @@ import type { LogFields } from "../../log.ts";
 import { parseCommand } from "../../objects/session/commands/parse.ts";
 import { resolveKey } from "../../objects/session/keys.ts";
 import { checkAccess } from "./access.ts";
-import type { Account } from "./accounts.ts";
+import { type Account, cutsMessages } from "./accounts.ts";
+import { debounceMs } from "./gather.ts";
 import { chatArrived } from "./inbound.ts";
 import { checkPairing } from "./pairing.ts";
 import { routeMessage, threadKey } from "./routing.ts";
@@ -25,7 +26,8 @@ export interface Ingress {
 /** Has the message stored by its session, if the config lets it in. Tells whether it did. */
 export async function admit(ingress: Ingress, account: Account, message: Incoming): Promise<boolean> {
   const { network, tenant } = ingress;
-  const { id, sender, text, quoted, attachments, followsUp } = message;
+  const { place: _, opensThread, quotedFrom, ...content } = message;
+  const { sender, text } = content;
   const call = <Args>(address: Address, type: Call<Args, boolean>, args: Args) =>
     ask(network, { tenant: tenant.uid, address }, type, args, tenant.revision);
   const where = { channel: account.channel, accountId: account.id };
@@ -44,15 +46,18 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
 
   const addressed = message.addressed || !access.needsMention;
   const isCommand = parseCommand(text) !== undefined;
-  // Without a mention, only a command or a message in a bound or joined thread counts, which the session knows.
-  if (!addressed && !message.place.threadId && !(isCommand && access.mayCommand)) return false;
+  const mayBePart = message.moreMayFollow || cutsMessages(account) || debounceMs(tenant.config, account.channel) > 0;
+  // Without a mention, a command counts. So does a message in a bound or joined thread, or a part of one that has a
+  // mention, and only the session knows those.
+  if (!addressed && !message.place.threadId && !mayBePart && !(isCommand && access.mayCommand)) return false;
   if (addressed) ingress.meter?.(text);
 
-  const threadId = message.place.threadId ?? (isCommand ? undefined : message.opensThread);
+  const threadId = message.place.threadId ?? (isCommand ? undefined : opensThread);
   const place = { ...message.place, threadId };
   const conversationKey = routeMessage(tenant.config, account, { place, sender });
   const key = resolveKey(tenant.config, threadKey(conversationKey, account.channel, threadId));
   const route = { ...where, ...place, context: { ...place.context, conversationKey, senderId: sender.id } };
-  const arrival = { id, route, sender, text, quoted, attachments, addressed, followsUp, mayCommand: access.mayCommand };
+  const quoted = quotedFrom && content.quoted ? `${quotedFrom}: ${content.quoted}` : content.quoted;
+  const arrival = { ...content, route, quoted, addressed, mayCommand: access.mayCommand };
   return call(sessionAddress(key), chatArrived, arrival);
 }

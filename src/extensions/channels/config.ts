@@ -5,7 +5,14 @@ import type { ConfigPart } from "../../config/part.ts";
 import type { Channel } from "../../library/channel.ts";
 import { limits } from "../../limits/index.ts";
 import { channelsSchema, progressSchema, sectionOf } from "./config/accounts.ts";
-import { bindingsSchema, commandsSchema, dmScopeSchema, hooksSchema, threadBindingsSchema } from "./config/routing.ts";
+import {
+  bindingsSchema,
+  commandsSchema,
+  dmScopeSchema,
+  hooksSchema,
+  messagesSchema,
+  threadBindingsSchema,
+} from "./config/routing.ts";
 
 declare module "../../config/schema.ts" {
   interface Config {
@@ -13,6 +20,7 @@ declare module "../../config/schema.ts" {
     bindings: z.infer<typeof bindingsSchema>;
     commands: z.infer<typeof commandsSchema>;
     hooks: z.infer<typeof hooksSchema>;
+    messages: z.infer<typeof messagesSchema>;
     progress: z.infer<typeof progressSchema>;
   }
   interface SessionConfig {
@@ -56,8 +64,10 @@ export function configWith(own: readonly Channel[]): ConfigPart {
       bindings: bindingsSchema,
       commands: commandsSchema.prefault({}),
       hooks: hooksSchema.prefault({}),
+      messages: messagesSchema,
       progress: progressSchema.prefault({}),
     },
+    newKeys: ["messages"],
     session: { dmScope: dmScopeSchema, threadBindings: threadBindingsSchema.prefault({}) },
     translate(input) {
       for (const [, channel] of tablesAt(input, ["channels"])) {

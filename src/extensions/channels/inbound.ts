@@ -2,9 +2,8 @@ import { sessionAddress } from "../../actor/address.ts";
 import { defineCall, defineCourier, type Handlers } from "../../actor/handlers.ts";
 import { once } from "../../actor/receipts.ts";
 import { OUTSIDE } from "../../actor/sender.ts";
-import type { Attachment, Incoming } from "../../api/adapter.ts";
+import type { Attachment } from "../../api/adapter.ts";
 import { type ContentPart, textParts, type UserMessage } from "../../api/entries.ts";
-import type { Route } from "../../api/route.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import type { CommandInput } from "../../objects/session/commands/command.ts";
 import { runCommand } from "../../objects/session/commands/command.ts";
@@ -13,17 +12,12 @@ import { acceptMessage, assertOpen } from "../../objects/session/control.ts";
 import { publishNow } from "../../objects/session/publish.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
+import type { Arrival } from "./arrival.ts";
 import { readAttachments } from "./attachments.ts";
+import { fellSilent, gather, isGathering, takeGathered } from "./gather.ts";
 import { openChannel } from "./open.ts";
 import { postToChat, refusalsToChat } from "./post.ts";
 import { bindingOf, passToBound } from "./threads/binding.ts";
-
-/** A message that the config has let in. */
-interface Arrival
-  extends Pick<Incoming, "id" | "sender" | "text" | "quoted" | "attachments" | "addressed" | "followsUp"> {
-  route: Route;
-  mayCommand: boolean;
-}
 
 /** Stores the message, once. False if it was not meant for the agent. */
 export const chatArrived = defineCall<Arrival, boolean>("chat.arrived");
@@ -53,6 +47,21 @@ function keyOf({ route, id }: Arrival): string {
 
 function hasIntake(session: Session): boolean {
   return session.sender.outbox.next(OUTSIDE + INTAKE_QUEUE, 0, 1).length > 0;
+}
+
+function isForAgent({ addressed, mayCommand, text }: Arrival): boolean {
+  return addressed || (mayCommand && parseCommand(text) !== undefined);
+}
+
+function receive(session: Session, arrival: Arrival): void {
+  if (isForAgent(arrival)) assertOpen(session);
+  for (const whole of gather(session, arrival)) takeWhole(session, whole);
+  // A new session is listed while its first message waits, so that it can be stopped or erased.
+  if (!session.exists && arrival.addressed && isGathering(session, arrival)) session.update({});
+}
+
+function takeWhole(session: Session, arrival: Arrival | undefined): void {
+  if (arrival && isForAgent(arrival)) refusalsToChat(session, arrival.route, () => take(session, arrival));
 }
 
 function take(session: Session, arrival: Arrival): void {
@@ -103,15 +112,17 @@ export const inbound: Handlers<Session> = [
   chatArrived.handle(async (session: Session, given) => {
     const isOwnThread = bindingOf(session) !== undefined || (given.followsUp === true && session.exists);
     const arrival = { ...given, addressed: given.addressed || isOwnThread };
-    if (!arrival.addressed && !(arrival.mayCommand && parseCommand(arrival.text))) return false;
+    if (!isForAgent(arrival) && !arrival.moreMayFollow && !isGathering(session, arrival)) return false;
     const isNew = !session.exists;
     once(session, keyOf(arrival), () => {
       // An error in the answer would have the service send the event again for hours, ahead of all later ones.
-      refusalsToChat(session, arrival.route, () => take(session, arrival));
+      refusalsToChat(session, arrival.route, () => receive(session, arrival));
     });
     if (isNew && session.exists) await publishNow(session);
     return true;
   }),
+
+  fellSilent.handle((session: Session, key) => takeWhole(session, takeGathered(session, key))),
 
   intake.handle(async (session: Session, arrival, attempt) => {
     const download = async (file: Attachment) => {

@@ -5,6 +5,7 @@ import config, { configWith } from "./config.ts";
 import { resolveDestination } from "./destination.ts";
 import { gatewayHandlers } from "./discord/gateway.ts";
 import { gatewayWaking } from "./discord/wake.ts";
+import { gathering } from "./gather.ts";
 import { inbound } from "./inbound.ts";
 import { messageTool } from "./message-tool.ts";
 import { outbound, reply } from "./outbound.ts";
@@ -40,6 +41,7 @@ const extension: Extension = {
   },
   session: [
     inbound,
+    gathering,
     outbound,
     posting,
     typing,

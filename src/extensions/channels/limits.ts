@@ -7,6 +7,10 @@ export const channelsLimits = {
   chatRequestTimeoutMs: 20_000,
   /** The size of a chat service's answer to one request. */
   chatResponseBytes: 2 * 1024 * 1024,
+  /** Messages of one person that are joined into one turn; further ones begin the next. */
+  chatJoinedMessages: 100,
+  /** How long the first of those messages waits, however steadily the person goes on writing. */
+  chatJoinMs: 60_000,
   /** Attachments of one chat message that are read; further ones are only named. */
   chatAttachments: 10,
   /** The size of an image from a chat that is shown to the model; a larger one is only named. */

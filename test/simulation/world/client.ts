@@ -164,7 +164,10 @@ export class Client {
 
   /** Writes in the chat, as a direct message. Every person's go to the main session. */
   chat({ conversationId, threadId = undefined }, text: string, id = this.#world.random.uuid()) {
-    const message = readMessage(id, { conversationId, threadId, sender: { id: conversationId }, text });
+    return this.admit(readMessage(id, { conversationId, threadId, sender: { id: conversationId }, text }));
+  }
+
+  admit(message) {
     const account = requireAccount(this.#snapshot.config, { channel: "webhook" });
     return this.#insist(() => admit({ network: this.#worker, tenant: this.#snapshot, log() {} }, account, message));
   }

@@ -46,6 +46,17 @@ export const bindingsSchema = z
   .default([])
   .describe("Which agent answers which chat. The most specific match wins; with none, the default agent answers.");
 
+export const messagesSchema = group({
+  inbound: group({
+    debounceMs: z
+      .number()
+      .min(0)
+      .optional()
+      .describe("A person's texts that come within this time of each other are one turn. Unset, 300 on Telegram."),
+    byChannel: mapOf(z.number().min(0), "`debounceMs` for a channel, by its name."),
+  }),
+});
+
 export const commandsSchema = z.object({
   allowFrom: mapOf(
     chatIdsSchema,

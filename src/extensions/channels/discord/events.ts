@@ -149,6 +149,8 @@ export async function readGatewayMessage(
       message.mention_roles.some((role) => roles.includes(role)) ||
       message.referenced_message?.author.id === botId,
     attachments: [...message.attachments, ...(quoted?.attachments ?? [])].map(attachmentOf),
+    // A forward cannot have text, so its comment comes as the next message.
+    moreMayFollow: message.message_snapshots.length > 0,
   };
 }
 

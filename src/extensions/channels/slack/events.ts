@@ -4,7 +4,7 @@ import type { SlackSettings } from "../config/accounts.ts";
 import { parseEvent, parseJson, quietly, serviceId } from "../events.ts";
 import { channelsLimits } from "../limits.ts";
 import { ChatFailure } from "../service.ts";
-import { blocksSchema, tablesIn } from "./tables.ts";
+import { blocksSchema, plain, withBlocks } from "./blocks.ts";
 
 /** Slack keeps `/status` and the like for itself, so the app has this one command, with ours as its first word. */
 export const SLASH_COMMAND = "/covey";
@@ -34,6 +34,20 @@ export interface Lookups {
   file(id: string): Promise<File | undefined>;
 }
 
+/** The preview of a link, a pasted table, or a message that is shared or forwarded. */
+const attachment = z.object({
+  is_msg_unfurl: z.boolean().optional(),
+  is_share: z.boolean().optional(),
+  author_name: z.string().nullish(),
+  pretext: z.string().nullish(),
+  title: z.string().nullish(),
+  text: z.string().nullish(),
+  fields: z.array(z.object({ title: z.string().nullish(), value: z.string().nullish() })).catch([]),
+  blocks: blocksSchema,
+  message_blocks: z.array(z.object({ message: z.object({ blocks: blocksSchema }) })).catch([]),
+  files: z.array(file).default([]),
+});
+
 const messageEvent = z.object({
   type: z.string(),
   channel: serviceId,
@@ -44,17 +58,7 @@ const messageEvent = z.object({
   ts: serviceId,
   thread_ts: serviceId.optional(),
   parent_user_id: z.string().optional(),
-  /** Previews of links, pasted tables, and the messages that it shares. */
-  attachments: z
-    .array(
-      z.object({
-        text: z.string().nullish(),
-        is_msg_unfurl: z.boolean().optional(),
-        blocks: blocksSchema,
-        files: z.array(file).default([]),
-      }),
-    )
-    .default([]),
+  attachments: z.array(attachment).default([]),
   blocks: blocksSchema,
   files: z.array(file).default([]),
 });
@@ -95,11 +99,13 @@ export async function readEvent(body: string, settings: SlackSettings, lookUp: L
 
   const unmentioned = message.text.replace(/<@(\w+)(?:\|[^>]*)?>/g, (mention, id) => (id === bot ? "" : mention));
   const place = placeOf(message.channel, team_id, message.thread_ts);
-  const shared = message.attachments.filter((it) => it.is_msg_unfurl);
-  const quoted = paragraphs(shared.flatMap((it) => [plain(it.text ?? ""), ...tablesIn(it.blocks)]));
-  const pasted = message.attachments.flatMap((it) => (it.is_msg_unfurl ? [] : it.blocks));
-  const tables = tablesIn([...message.blocks, ...pasted]);
-  const text = paragraphs([plain(unmentioned.trim() || (tables.length ? "" : message.text)), ...tables]);
+  const shared = message.attachments.filter((it) => it.is_msg_unfurl || it.is_share);
+  const quoted = shared.map(textOfShared).filter(Boolean).join("\n\n");
+  const pasted = message.attachments.flatMap((it) => (shared.includes(it) ? [] : it.blocks));
+  const blocks = [...message.blocks, ...pasted.filter(({ type }) => type === "table")];
+  // The rich text of a bare mention would bring that mention back.
+  const further = message.text ? blocks.filter(({ type }) => type !== "rich_text") : blocks;
+  const text = withBlocks(plain(unmentioned.trim()), further) || plain(message.text);
   const files = [...message.files, ...shared.flatMap((it) => it.files)];
   if (!text && !quoted && files.length === 0) return quietly();
   const { replyToBot = true, threadParticipation = true } = settings.implicitMentions ?? {};
@@ -123,8 +129,12 @@ export async function readEvent(body: string, settings: SlackSettings, lookUp: L
   });
 }
 
-function paragraphs(texts: string[]): string {
-  return texts.filter(Boolean).join("\n\n");
+function textOfShared(shared: z.infer<typeof attachment>): string {
+  const blocks = [...shared.blocks, ...shared.message_blocks.flatMap((it) => it.message.blocks)];
+  const fields = shared.fields.map(({ title, value }) => `${title ?? ""}: ${value ?? ""}`);
+  const written = [shared.pretext, shared.title, shared.text, ...fields].filter(Boolean).join("\n");
+  const text = withBlocks(plain(written), blocks);
+  return text && shared.author_name ? `${shared.author_name}: ${text}` : text;
 }
 
 /** In a channel that is shared with another workspace, an event has only a file's id. */
@@ -185,15 +195,4 @@ function placeOf(channel: string, spaceId?: string, threadId?: string): Incoming
     threadId,
     context: { kind: channel.startsWith("D") ? "direct" : "channel", ...(spaceId && { spaceId }) },
   };
-}
-
-/** Undoes Slack's markup of links and its escapes. */
-function plain(text: string): string {
-  return text
-    .replace(/<((?:https?|mailto):[^|>]+)(?:\|([^>]*))?>/g, (_, href: string, label?: string) =>
-      !label ? href : href.endsWith(label) ? label : `${label} (${href})`,
-    )
-    .replaceAll("&lt;", "<")
-    .replaceAll("&gt;", ">")
-    .replaceAll("&amp;", "&");
 }

@@ -9,9 +9,7 @@ import { ChatFailure, createCache, serviceFetch } from "../service.ts";
 import { apiRootOf, botApi, SECRET_HEADER, tokenOf, webhookSecretOf } from "./api.ts";
 import { setUpTelegram } from "./setup.ts";
 import { telegramStyle } from "./style.ts";
-import { type Bot, readMessage, readPress, updateSchema } from "./updates.ts";
-
-const MAX_LENGTH = 4096;
+import { type Bot, MAX_LENGTH, readMessage, readPress, updateSchema } from "./updates.ts";
 
 const usernames = createCache<string>();
 

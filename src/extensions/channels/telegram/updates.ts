@@ -1,6 +1,10 @@
 import { z } from "zod";
 import type { Attachment, Incoming } from "../../../api/adapter.ts";
 
+export const MAX_LENGTH = 4096;
+/** Telegram's apps cut a long paste at the best break in the second half of a message, so a part can be this short. */
+const SHORTEST_PART = 2000;
+
 const user = z.object({
   id: z.number(),
   is_bot: z.boolean().optional(),
@@ -37,6 +41,7 @@ const content = z.object({
 });
 type Content = z.infer<typeof content>;
 
+const titled = z.object({ title: z.string().optional() });
 const message = content.extend({
   message_id: z.number(),
   sender_chat: z.object({ id: z.number(), title: z.string().optional() }).optional(),
@@ -47,7 +52,15 @@ const message = content.extend({
   reply_to_message: content.extend({ forum_topic_created: z.object({}).optional() }).optional(),
   /** What it answers, if that is in another chat or topic. */
   external_reply: content.optional(),
-  forward_origin: z.object({}).optional(),
+  media_group_id: z.string().optional(),
+  forward_origin: z
+    .object({
+      sender_user: user.optional(),
+      sender_user_name: z.string().optional(),
+      sender_chat: titled.optional(),
+      chat: titled.optional(),
+    })
+    .optional(),
   quote: z.object({ text: z.string() }).optional(),
 });
 type Message = z.infer<typeof message>;
@@ -79,7 +92,11 @@ export async function readMessage(updateId: number, message: Message, bot: Bot):
   // Update ids start again after a quiet week, and message ids do not.
   const common = { id: `${updateId}:${message.chat.id}:${message.message_id}`, place: placeOf(message), sender };
   // A forward's words are another person's, so a command or a mention among them is not the sender's.
-  if (message.forward_origin) return { ...common, text: "", quoted: written, addressed: false, attachments };
+  if (message.forward_origin) {
+    const { sender_user, sender_user_name, sender_chat, chat } = message.forward_origin;
+    const quotedFrom = sender_user?.first_name ?? sender_user_name ?? (sender_chat ?? chat)?.title;
+    return { ...common, text: "", quoted: written, quotedFrom, addressed: false, attachments, moreMayFollow: true };
+  }
 
   const username = written.includes("@") ? await bot.username() : undefined;
   const commandedBot = written.match(/^\/[\w-]+@(\w+)/)?.[1];
@@ -89,12 +106,15 @@ export async function readMessage(updateId: number, message: Message, bot: Bot):
   // Every message in a topic is a reply to the notice that opened the topic.
   const answered = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
   const parent = answered ?? message.external_reply;
+  const length = message.text?.length ?? 0;
   return {
     ...common,
     text: text === "/start" ? "/help" : text || (attachments.length ? "" : written),
     quoted: message.quote?.text ?? (parent && textOf(parent)),
     addressed: text !== written || parent?.from?.id === bot.id,
     attachments: [...attachments, ...(parent ? attachmentsOf(parent) : [])],
+    moreMayFollow: length >= SHORTEST_PART || message.media_group_id !== undefined,
+    isCut: length >= MAX_LENGTH && written.endsWith(message.text?.trimStart() ?? ""),
   };
 }
 
