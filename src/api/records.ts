@@ -80,7 +80,7 @@ const taskProgressSchema = z.object({
     .string()
     .optional()
     .describe(
-      "`lane`, `children`, `retry`, `approval`, `reply`, `command`, `runner`, `suspension`, `agents`, `sleep` or `event`",
+      "`lane`, `children`, `retry`, `approval`, `app`, `reply`, `command`, `runner`, `suspension`, `agents`, `sleep` or `event`",
     ),
   activity: z.string().optional().describe("`model`, or the name of the tool that is running"),
   startedAt: time.optional(),

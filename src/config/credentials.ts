@@ -69,6 +69,8 @@ function isCredentialKey(key: string): boolean {
 
 /** Whether the place of a value says that all of it is a credential. */
 function holdsCredential(document: Table, path: Path, text: string): boolean {
+  // A tool's JSON Schema may well describe a field named `headers` or `token`.
+  if (path[0] === "tools" && path[1] === "http" && path[3] === "parameters") return false;
   const [key = "", parent = ""] = path.filter((step) => typeof step === "string").reverse();
   if (isCredentialKey(key) || (parent === "auth" && key === "value")) return true;
   if (/headers$/i.test(parent)) return !HARMLESS_HEADER.test(key);

@@ -45,8 +45,8 @@ export interface LoadedConfig {
 export function loadConfig(text: string, parts: readonly ConfigPart[]): LoadedConfig {
   const written = parseDocument(text);
   if (!isTable(written)) throw invalidConfig([{ path: [], message: "must be an object: { … }." }]);
-  const includes = findIncludes(written, []);
-  if (includes.length) throw invalidConfig(includes);
+  const faults = [...findIncludes(written, []), ...parts.flatMap((part) => part.refuse?.(written) ?? [])];
+  if (faults.length) throw invalidConfig(faults);
   const { document, secrets } = extractCredentials(written);
   checkSize(JSON.stringify(document));
   const { config, warnings } = readSettings(document, parts);

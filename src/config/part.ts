@@ -20,6 +20,8 @@ export interface ConfigPart {
    * Each takes effect only once the config has been stored again, and a wrong value is only a warning: see `new-keys.ts`.
    */
   newKeys?: readonly string[];
+  /** Faults that refuse a config even under one of `newKeys`. A config stored before that key is not asked. */
+  refuse?(document: Table): Remark[];
   /** Rewrites, in place, what some version of OpenClaw spells otherwise, or what Covey cannot run. */
   translate?(input: Table): Remark[];
   /** Warns of settings that are valid each by itself, and together will not do what their author meant. */

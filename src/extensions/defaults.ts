@@ -6,6 +6,7 @@ import capCallbacks from "./cap-callbacks/index.ts";
 import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
 import files from "./files/index.ts";
+import httpTools from "./http-tools/index.ts";
 import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
 import metrics from "./metrics/index.ts";
@@ -21,6 +22,7 @@ export const defaultExtensions: readonly Extension[] = [
   files,
   browser,
   mcp,
+  httpTools,
   channels,
   cron,
   acp,

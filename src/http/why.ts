@@ -15,6 +15,7 @@ const WAITS: Record<string, string> = {
   children: "It waits for its own sub-agents.",
   retry: "Its last model call failed, and it waits to try again.",
   approval: "It waits for a person to approve a tool call.",
+  app: "It waits for the app to post the result of a tool call.",
   reply: "It waits for another session's reply.",
   command: "It waits for a command on a runner.",
   runner: "It waits for its runner, which is not connected. Start it with covey runner.",

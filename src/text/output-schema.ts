@@ -97,15 +97,19 @@ function findJson(text: string): unknown {
   return undefined;
 }
 
-export function parseResult(schema: object, text: string): { value: unknown } | { problem: string } {
-  const value = findJson(text);
-  if (value === undefined) return { problem: "it is not JSON" };
+/** Says how the value departs from the schema, if it does. */
+export function problemWith(schema: object, value: unknown): string | undefined {
   try {
     const { valid, errors } = new Validator(structuredClone(schema) as Schema, "2020-12", false).validate(value);
-    if (valid) return { value };
     const shown = errors.slice(0, SHOWN_ERRORS).map((it) => `${it.instanceLocation}: ${it.error.slice(0, 300)}`);
-    return { problem: shown.join(" ") };
+    return valid ? undefined : shown.join(" ");
   } catch (error) {
-    return { problem: `it could not be checked (${messageOf(error).slice(0, 300)})` };
+    return `it could not be checked (${messageOf(error).slice(0, 300)})`;
   }
+}
+
+export function parseResult(schema: object, text: string): { value: unknown } | { problem: string } {
+  const value = findJson(text);
+  const problem = value === undefined ? "it is not JSON" : problemWith(schema, value);
+  return problem === undefined ? { value } : { problem };
 }

@@ -40,6 +40,9 @@ const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
   ["bundle-mcp", MCP_TOOLS],
 ]);
 
+const UNGROUPED = ["read_more", "tool_help", "tool_call", "structured_output"];
+const BUILT_IN = [...[...GROUPS.values()].filter((names) => names !== MCP_TOOLS).flat(), ...UNGROUPED];
+
 interface Compiled {
   names: Set<string>;
   /** Each pattern with a `*`, split there. */
@@ -52,6 +55,11 @@ const compiled = new WeakMap<readonly string[], Compiled>();
 export function canonicalName(name: string): string {
   const lower = name.trim().toLowerCase();
   return ALIASES.get(lower) ?? lower;
+}
+
+/** Whether the name is taken by one of Covey's own tools, or by one that OpenClaw's groups name. */
+export function isBuiltInTool(name: string): boolean {
+  return matchesTool(BUILT_IN, name);
 }
 
 /** Whether a list of tool names, aliases, groups and wildcards covers the tool, in any letter case. */

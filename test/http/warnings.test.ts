@@ -4,18 +4,22 @@ import { limits } from "../../src/limits/index.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { upload } from "../files/support.ts";
 import { modelConfig, say, startCovey, startModel, until, use } from "../support/index.ts";
+import { startReceiver } from "../support/receiver.ts";
 
 const model = await startModel((call) =>
   call.who === "writer" && call.turns.length === 1 ? use(["write", { path: "a.md", content: "a" }]) : say("fine"),
 );
 const chat = await SERVERS.webhook();
+const app = await startReceiver();
+app.status = 202;
 const config = modelConfig(model, {
+  tools: { http: { later: { url: app.url, description: "Answers later.", secret: `whsec_${btoa("a secret")}` } } },
   approvals: { tools: ["write"] },
   hooks: { enabled: true },
   channels: channelsConfig(chat),
 });
 const covey = await startCovey({ config });
-afterAll(() => Promise.all([covey.close(), model.close(), chat.close()]));
+afterAll(() => Promise.all([covey.close(), model.close(), chat.close(), app.close()]));
 
 const yearly = { schedule: { kind: "cron", expr: "0 0 1 7 *" }, payload: { message: "hello" } };
 const asking = (content) => ({ messages: [{ role: "user", content }] });
@@ -47,6 +51,8 @@ test("every route names a query parameter and a body field that it does not know
   const batch = { items: [{ id: "a", task: "hello" }] };
   const ended = await tenant.post("/v1/workflows", { script: "return 1;" });
   await until(async () => (await tenant.get(`/v1/tasks/${ended.runId}`)).state === "ended");
+  void tenant.invoke("later", {}, "caller").catch(() => {});
+  const { callId } = JSON.parse((await until(() => app.at("/")[0])).body);
   const runIds = {
     "/v1/workflows/{runId}/rerun": ended.runId,
     "/v1/workflows/{runId}/events/{name}": (await tenant.post("/v1/workflows", script)).runId,
@@ -60,9 +66,10 @@ test("every route names a query parameter and a body field that it does not know
     "/v1/keys": (await tenant.post("/v1/keys")).id,
     "/admin/tenants": spare.id,
   };
-  const names = { key: "main", runId, model: "covey", path: "notes.md", name: "A", channel: "webhook" };
+  const names = { key: "main", runId, callId, model: "covey", path: "notes.md", name: "A", channel: "webhook" };
   const bodies = {
     "/v1/chat/completions": asking("hello"),
+    "/v1/tool-calls/{callId}": { result: "done" },
     "/tools/invoke": { tool: "agents_list" },
     "/v1/sessions/{key}/messages": { text: "hello" },
     "/v1/tasks": { task: "hello" },

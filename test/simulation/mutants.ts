@@ -21,6 +21,13 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
   ],
   "a result answered in the wrong chat": ["objects/session/inbox.ts", "isTask || item.route === route", "true"],
   "a new key for each delivery": ["extensions/channels/post.ts", "${attempt.id}/${index}", "$&/${attempt.number}"],
+  "a new call id for each attempt": ["objects/session/tools/identity.ts", "update(id)", "update(id + Math.random())"],
+  "an app asked twice to refund": ["extensions/http-tools/request.ts", "settings.repeatable && ", ""],
+  "an app's result acknowledged and lost": [
+    "extensions/http-tools/late-results.ts",
+    "finishToolCall(session, id, toToolResult(posted));",
+    'if (session.run.phase.state === "waiting") $&',
+  ],
   "a cut-off tool run again": ["objects/session/turn/act.ts", "tool && !isRepeatable(tool, args)", "tool && false"],
   "a resumed script told the present time": [
     "extensions/workflows/script/run.ts",

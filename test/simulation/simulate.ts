@@ -1,5 +1,6 @@
 // Loading it takes real time, in which virtual time would run away from the first simulation that needs it.
 import "../../src/extensions/channels/webhook/index.ts";
+import { playAppTools } from "./app-tools.ts";
 import { audit } from "./checks/index.ts";
 import { checkRetention } from "./checks/retention.ts";
 import { checkImport, exportSoon } from "./checks/transfer.ts";
@@ -16,6 +17,8 @@ export interface Report {
 
 /** One seed in this many plays a workflow. */
 const WORKFLOW_EVERY = 6;
+/** And of the others, one in this many an app's tools. */
+const APP_TOOLS_EVERY = 23;
 
 async function play(world: World): Promise<void> {
   const { random } = world;
@@ -64,10 +67,16 @@ async function play(world: World): Promise<void> {
   }
 }
 
+function playOf(seed: number): (world: World) => Promise<void> {
+  if (seed % WORKFLOW_EVERY === 0) return playWorkflow;
+  if (seed % APP_TOOLS_EVERY === 0) return playAppTools;
+  return play;
+}
+
 /** One whole simulation. The same seed does the same things in the same order. */
 export async function simulate(seed: number, print?: (line: string) => void): Promise<Report> {
   using world = new World(seed, print);
-  const violation = await (seed % WORKFLOW_EVERY === 0 ? playWorkflow : play)(world).catch((error) =>
+  const violation = await playOf(seed)(world).catch((error) =>
     error instanceof Violation ? error.message : error.stack,
   );
   return { counts: { ...world.counts, events: world.clock.events }, violation };

@@ -25,7 +25,7 @@ const modern = createMcpHandler(
 /**
  * The MCP project's `server-everything` on loopback, at /mcp and /sse. Its own launcher listens on every interface.
  * Two tools are added that do not answer their first call: `charge`, and `peek`, which is marked as read-only.
- * A third, `query`, has its data only in `structuredContent`.
+ * A third, `query`, has its data only in `structuredContent`. `whoami` repeats who it was told is calling.
  */
 export async function startEverything() {
   const sessions = new Map();
@@ -40,6 +40,9 @@ export async function startEverything() {
     server.registerTool("query", {}, () => ({
       content: [{ type: "text", text: "1 row" }],
       structuredContent: { rows: [{ city: "Oslo" }] },
+    }));
+    server.registerTool("whoami", {}, ({ _meta }) => ({
+      content: [{ type: "text", text: JSON.stringify(_meta["covey/call"]) }],
     }));
     await server.connect(transport);
     return transport;

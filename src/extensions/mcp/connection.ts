@@ -16,6 +16,7 @@ import { guardedFetch } from "../../net/fetch.ts";
 import { VERSION } from "../../net/user-agent.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { release, useHeld } from "../../objects/session/tools/held.ts";
+import type { CallIdentity } from "../../objects/session/tools/identity.ts";
 import { mcpLimits } from "./limits.ts";
 import { RunnerTransport } from "./runner-transport.ts";
 import { addressOf, type Server } from "./server.ts";
@@ -37,12 +38,13 @@ export function listTools(session: Session, server: Server, signal: AbortSignal)
 export function callTool(
   session: Session,
   server: Server,
-  call: { tool: McpTool; args: Record<string, unknown>; signal: AbortSignal },
+  call: { tool: McpTool; args: Record<string, unknown>; identity: CallIdentity; signal: AbortSignal },
 ): Promise<CallToolResult> {
-  const { tool, args, signal } = call;
+  const { tool, args, identity, signal } = call;
+  const params = { name: tool.name, arguments: args, _meta: { "covey/call": identity } };
   const patience = { timeout: server.requestTimeoutMs, resetTimeoutOnProgress: true, onprogress: () => {} };
   return withClient(session, server, signal, (client) =>
-    client.callTool({ name: tool.name, arguments: args }, { ...patience, signal, toolDefinition: tool }),
+    client.callTool(params, { ...patience, signal, toolDefinition: tool }),
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Tool as McpTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import type { Session } from "../../objects/session/session.ts";
+import { identityOf } from "../../objects/session/tools/identity.ts";
 import { defineTool, errorResult, type Tool } from "../../objects/session/tools/tool.ts";
 import { messageOf } from "../../refusal.ts";
 import { matchesTool } from "../../text/tool-names.ts";
@@ -49,10 +50,12 @@ function wrap(name: string, server: Server, tool: McpTool): Tool {
     verbatim: "all",
     repeatable: readOnlyHint === true || idempotentHint === true,
     parallel: server.supportsParallelToolCalls,
-    async execute(given, { session, signal }) {
+    async execute(given, call) {
+      const { session, signal } = call;
+      const request = { tool, args: withoutBlanks(given, tool), identity: identityOf(call), signal };
       const { callTool } = await import("./connection.ts");
       try {
-        return toToolResult(await callTool(session, server, { tool, args: withoutBlanks(given, tool), signal }));
+        return toToolResult(await callTool(session, server, request));
       } catch (error) {
         signal.throwIfAborted();
         const caution = readOnlyHint ? "" : " The call may have taken effect all the same.";

@@ -10,6 +10,8 @@ import type { BudgetGrant } from "./subagents/budget.ts";
 export interface RunExtras {
   budget?: BudgetGrant;
   outputSchema?: object;
+  /** Of the request or the task above, for the application's tools. A task's own is in its spawn. */
+  metadata?: Record<string, unknown>;
   /** The result, where it was given as a value and not as the last message. */
   typed?: { value: unknown };
   /** How often a result that did not fit `outputSchema` has been sent back. */

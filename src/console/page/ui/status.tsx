@@ -19,6 +19,7 @@ const OUTCOMES: Record<Outcome, Status> = {
 
 const WAITS: Record<string, Status> = {
   approval: { text: "Needs approval", tone: "warn", icon: "alert" },
+  app: { text: "Awaits the app", tone: "idle", icon: "clock" },
   retry: { text: "Will retry", tone: "warn", icon: "clock" },
   suspension: { text: "Suspended", tone: "warn", icon: "clock" },
   runner: { text: "Needs its runner", tone: "warn", icon: "alert" },

@@ -21,6 +21,7 @@ const ENDINGS: Record<Outcome, [icon: string, words: string]> = {
 
 const WAITS: Record<string, string> = {
   approval: "waiting for approval",
+  app: "waiting for the app",
   children: "waiting for its own sub-agents",
   command: "running a command",
   runner: "waiting for its runner",

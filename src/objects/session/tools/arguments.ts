@@ -5,7 +5,7 @@ import { isObject, propertiesOf, type Schema } from "../tools/json-schema.ts";
 import type { Tool } from "../tools/tool.ts";
 import { jsonSchemaOf, withoutBlanks } from "./toolbox.ts";
 
-type Checkable = Pick<Tool, "name" | "parameters" | "accepted" | "aliases" | "verbatim" | "server">;
+type Checkable = Pick<Tool, "name" | "parameters" | "accepted" | "aliases" | "verbatim" | "server" | "fromApp">;
 
 /** To go on without one of these would give the work more than its caller allowed. */
 const GUARDS = ["budget", "tools", "toolsAllow", "sandbox"];
@@ -73,7 +73,7 @@ function lostGuard(field: Unknown): string[] {
 
 function warningOf(tool: Checkable, field: Unknown): string {
   const meant = nearMiss(field.name, field.known);
-  const fate = tool.server ? "and the server may have ignored it" : "and was ignored";
+  const fate = tool.server || tool.fromApp ? "and the server may have ignored it" : "and was ignored";
   return `${quoted(field)} is not supported by ${tool.name}, ${fate}.${meant ? ` Did you mean \`${meant}\`?` : ""}`;
 }
 
@@ -104,7 +104,7 @@ export function checkArguments(
   const given = withoutBlanks(forgive(mended, schema), tool.verbatim);
   const unknown = unknownFields(given, schema);
   const parsed = tool.parameters.safeParse(given, { reportInput: true });
-  const lost = tool.server ? [] : unknown.flatMap(lostGuard);
+  const lost = tool.server || tool.fromApp ? [] : unknown.flatMap(lostGuard);
   const warnings = unknown.filter((field) => !field.isRefused).map((field) => warningOf(tool, field));
   if (parsed.success && lost.length === 0) {
     const more = warnings.splice(TOLD_WARNINGS).length;

@@ -68,7 +68,7 @@ function namesOf(groups: Tool[][]): string {
  * What the model is told of its tools, within `limits.toolSchemaBytes`. Each tool is declared in full, declared in
  * brief, or only named. The list changes only when the model asks for more, because a change costs the prompt cache.
  */
-export function declareTools(session: Session, allowed: Tool[], { contextWindow }: ModelInfo): ToolSpec[] {
+function fitTools(session: Session, allowed: Tool[], { contextWindow }: ModelInfo): ToolSpec[] {
   const tools = allowed.filter((tool) => tool !== toolHelpTool);
   const specs = new Map(tools.map((tool) => [tool, fullSpec(session, tool)]));
   const asked = askedFor(session);
@@ -109,4 +109,9 @@ export function declareTools(session: Session, allowed: Tool[], { contextWindow 
     help,
     ...(named.length > 0 ? [caller] : []),
   ];
+}
+
+export function declareTools(session: Session, allowed: Tool[], model: ModelInfo): ToolSpec[] {
+  const { whole = [], fitted = [] } = Object.groupBy(allowed, (tool) => (tool.fromApp ? "whole" : "fitted"));
+  return [...fitTools(session, fitted, model), ...whole.map((tool) => specOf(session, tool))];
 }

@@ -40,6 +40,8 @@ interface ToolBase<Args> {
   mainParameters?: readonly string[];
   /** Where there is no room to declare every tool, this one gives way to those of MCP servers. */
   rare?: boolean;
+  /** An application's tool: it is declared as it was written, outside the room that the others share. */
+  fromApp?: boolean;
   /** The MCP server that the tool comes from. */
   server?: string;
   /** Other names that models use for parameters, each with the name that it stands for. */

@@ -14,6 +14,7 @@ import { excerpt } from "../../outputs.ts";
 import type { RuntimePlan } from "../../runtime.ts";
 import type { Session } from "../../session.ts";
 import type { RunExtras } from "../../state.ts";
+import { metadataOf } from "../../tools/identity.ts";
 import { chatPolicyOf, followUpPolicies } from "../../tools/toolbox.ts";
 import { charge, planBudget } from "../budget.ts";
 import { depthOf } from "../child/start.ts";
@@ -202,7 +203,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
     originRoute: scheduled ? scheduled.route : originRoute,
     timeoutMs: (args.runTimeoutSeconds ?? settings.runTimeoutSeconds) * 1000,
     fork: (args.context ? args.context === "fork" : forksByDefault) ? forkRange(session) : undefined,
-    extras: { budget, outputSchema, thread, ...external?.extras, ...standIn?.extras },
+    extras: { budget, outputSchema, thread, metadata: metadataOf(run), ...external?.extras, ...standIn?.extras },
     ...(standIn && {
       actsFor: state.actsFor ?? state.key,
       role: state.role,

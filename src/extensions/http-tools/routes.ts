@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { sessionAddress, TENANT } from "../../actor/address.ts";
+import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
+import { addressFor } from "../../http/users.ts";
+import { sessionIdIn } from "../../objects/session/tools/identity.ts";
+import { findSession } from "../../objects/tenant/protocol.ts";
+import { Refusal } from "../../refusal.ts";
+import { postResult } from "./late-results.ts";
+import { httpToolLimits } from "./limits.ts";
+import { toolCallReceiptSchema, toolCallResultSchema } from "./wire.ts";
+
+export const toolCallRoutes = createRouter();
+
+toolCallRoutes.openapi(
+  route("POST /v1/tool-calls/{callId}", "Give the result of an HTTP tool's call that was answered with 202", {
+    ...scoped("write", "header"),
+    request: { params: z.object({ callId: z.string().max(200) }), body: jsonBody(toolCallResultSchema) },
+    responses: { 200: jsonResponse(toolCallReceiptSchema, "The call has its result") },
+  }),
+  async (c) => {
+    const { callId } = c.req.valid("param");
+    const { result, error } = c.req.valid("json");
+    const most = httpToolLimits.httpToolResultBytes;
+    if (Buffer.byteLength(JSON.stringify(error ?? result)) > most)
+      throw new Refusal(413, "too_large", `A tool's result has at most ${most} bytes.`);
+    const sessionId = sessionIdIn(callId);
+    const found = sessionId && (await askObject(c, TENANT, findSession, { sessionId }));
+    if (!found) throw new Refusal(404, "not_found", `There is no tool call ${callId}.`);
+    const address = await addressFor(c, found.user, sessionAddress(found.key));
+    return c.json(await askObject(c, address, postResult, { callId, result, error }), 200);
+  },
+);
