@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { thinkingSchema } from "../config/schema.ts";
 import { limits } from "../limits/index.ts";
+import { fileIdSchema, fileNameSchema } from "./attachments.ts";
 import { warningsSchema } from "./problems.ts";
 import { taskSchema, usageSchema } from "./records.ts";
 
@@ -76,6 +77,13 @@ export const lineSchema = z.discriminatedUnion("type", [
   line("secret", { name: z.string() }),
   line("file", { agentId: z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/), ...file }),
   line("sandboxFile", { sessionKey: key, ...file }),
+  line("storedFile", {
+    id: fileIdSchema.min(1),
+    name: fileNameSchema,
+    createdAt: count,
+    base64: z.string(),
+    usedBy: z.array(key),
+  }),
   line("session", { state: sessionState, thread: thread.optional() }),
   line("requester", { key }),
   line("entry", { sessionId: z.string(), entry }),

@@ -7,7 +7,8 @@ import { builtInWorker, cacheFolder, packageRoot } from "../paths.ts";
 import { FOR_WORKERD } from "./esbuild.ts";
 
 /** By name. The first to run is `MAIN_MODULE`. */
-type Modules = Record<string, { type: "esm"; contents: string } | { type: "wasm"; contents: Uint8Array<ArrayBuffer> }>;
+type Modules = Record<string, Module & { isOnlyForJobs?: boolean }>;
+type Module = { type: "esm"; contents: string } | { type: "wasm"; contents: Uint8Array<ArrayBuffer> };
 
 export const MAIN_MODULE = "worker.js";
 /** Nothing is written there. */
@@ -67,12 +68,35 @@ async function build(entry: string, worker: string, classes: string[]): Promise<
     const settings = ["package.json", "tsconfig.json", import.meta.filename, join(import.meta.dirname, "esbuild.ts")];
     const inputs = Object.keys(metafile.inputs).map((input) => input.replace(/ with \{.*\}$/, ""));
     const sources = [...inputs, ...settings].map((source) => resolve(cwd, source));
-    const modules = Object.fromEntries(outputFiles.map((file) => [relative(outdir, file.path), moduleOf(file)]));
+    const needed = neededBesideJobs(metafile);
+    const modules = Object.fromEntries(
+      outputFiles.map((file) => {
+        const name = relative(outdir, file.path);
+        return [name, { ...moduleOf(file), isOnlyForJobs: !needed.has(`${OUT}/${name}`) }];
+      }),
+    );
     return { sources, fingerprint: fingerprintOf(sources), modules };
   } finally {
     // Its helper process would keep its memory for as long as this one runs.
     await esbuild.stop();
   }
+}
+
+/** The outputs that the Worker can import without loading a job. */
+function neededBesideJobs({ outputs }: Metafile): Set<string> {
+  const isJob = (path: string): boolean =>
+    /src\/(objects|extensions)\/[\w-]+\/jobs\//.test(outputs[path]?.entryPoint ?? "");
+  const needed = new Set([`${OUT}/${MAIN_MODULE}`]);
+  for (const output of needed) {
+    for (const { path, kind } of outputs[output]?.imports ?? [])
+      if (kind !== "dynamic-import" || !isJob(path)) needed.add(path);
+  }
+  return needed;
+}
+
+/** workerd parses every module at its start. Where jobs run in processes of their own, it need not have theirs. */
+export function withoutJobs(modules: Modules): Modules {
+  return Object.fromEntries(Object.entries(modules).filter(([, module]) => !module.isOnlyForJobs));
 }
 
 function assertExports(worker: string, classes: string[], { outputs }: Metafile): void {
@@ -91,7 +115,7 @@ function aliases(files: Record<string, string | undefined>): Plugin {
   };
 }
 
-function moduleOf({ path, contents, text }: OutputFile): Modules[string] {
+function moduleOf({ path, contents, text }: OutputFile): Module {
   return path.endsWith(".wasm")
     ? { type: "wasm", contents: new Uint8Array(contents) }
     : { type: "esm", contents: text };

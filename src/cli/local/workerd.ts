@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../refusal.ts";
-import { bundleWorker } from "./bundle.ts";
+import { bundleWorker, withoutJobs } from "./bundle.ts";
 import { setAside } from "./memory.ts";
 import { HAS_SIGNALS, hostAndPort, type ProcessOptions, spawnWorkerd } from "./workerd-process.ts";
 
@@ -27,7 +27,8 @@ export interface RunningWorker {
 
 /** Runs one Worker in workerd, and starts it again on the same port whenever it dies. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const bundle = await bundleWorker(options.entry, options.worker, Object.values(options.objects));
+  const whole = await bundleWorker(options.entry, options.worker, Object.values(options.objects));
+  const bundle = options.variables.COVEY_COMPUTE_URL ? withoutJobs(whole) : whole;
   const { host = "127.0.0.1", onLog } = options;
   let workerd = await spawnWorkerd({ ...options, modules: bundle, host });
   // A restart runs the same code, even if its source has changed since.

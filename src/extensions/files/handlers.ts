@@ -1,15 +1,18 @@
 import { createHash } from "node:crypto";
+import { keyOf } from "../../actor/address.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
+import type { StoredFile } from "../../api/attachments.ts";
 import type { OpenedFile, Opening, Reading } from "../../objects/session/files.ts";
 import { filesLimits } from "./limits.ts";
 import {
+  copyFile,
   describeFile,
   downloadFile,
-  keepFile,
+  filesReleased,
+  filesUsed,
   type NewFile,
   openFile,
-  releaseUses,
   removeFile,
   uploadFile,
 } from "./protocol.ts";
@@ -26,6 +29,11 @@ function idFor({ self }: ConfiguredActor, { name, bytes }: NewFile): string {
     .update(bytes)
     .digest("hex");
   return `file_${digest.slice(0, 32)}`;
+}
+
+function add(actor: ConfiguredActor, id: string, file: NewFile): StoredFile {
+  store.addFile(actor, id, file);
+  return store.describe(store.requireFile(actor, id));
 }
 
 function bytesOf(actor: ConfiguredActor, id: string): NewFile {
@@ -55,7 +63,7 @@ function goesAsIs(name: string, sizeBytes: number, reading: Reading, { pdfPages 
 
 async function open(
   actor: ConfiguredActor,
-  { file, usedBy, ...opening }: { file: NewFile | { id: string }; usedBy: string } & Opening,
+  { file, ...opening }: { file: NewFile | { id: string } } & Opening,
 ): Promise<OpenedFile> {
   const [id, given] = "id" in file ? [file.id, undefined] : [idFor(actor, file), file];
   const reading = await readOnce(actor, id, given);
@@ -65,29 +73,22 @@ async function open(
     const asIs = goesAsIs(row.name, row.sizeBytes, reading, opening);
     store.saveReading(actor, id, reading);
     if (opening.checkOnly) return { id, name: row.name, reading: { text: "" } };
-    store.addUse(actor, id, usedBy);
     return { id, name: row.name, reading, base64: asIs ? store.base64Of(actor, row) : undefined };
   });
 }
 
 export const storeHandlers: Handlers<ConfiguredActor> = [
-  uploadFile.handle((actor: ConfiguredActor, file) => {
-    const id = `file_${actor.host.uuid().replaceAll("-", "")}`;
-    store.addFile(actor, id, file);
-    return store.describe(store.requireFile(actor, id));
-  }),
-  keepFile.handle((actor: ConfiguredActor, { usedBy, ...file }) =>
-    actor.db.transact(() => {
-      const id = idFor(actor, file);
-      store.addFile(actor, id, file);
-      store.addUse(actor, id, usedBy);
-      return store.describe(store.requireFile(actor, id));
-    }),
+  uploadFile.handle((actor: ConfiguredActor, file) =>
+    add(actor, `file_${actor.host.uuid().replaceAll("-", "")}`, file),
   ),
+  copyFile.handle((actor: ConfiguredActor, file) => add(actor, idFor(actor, file), file)),
   openFile.handle(open),
   describeFile.handle((actor: ConfiguredActor, { id }) => store.describe(store.requireFile(actor, id))),
   downloadFile.handle((actor: ConfiguredActor, { id }) => bytesOf(actor, id)),
   removeFile.handle((actor: ConfiguredActor, { id }) => store.deleteFile(actor, store.requireFile(actor, id).id)),
-  releaseUses.handle((actor: ConfiguredActor, { usedBy, unopened }) => store.dropUses(actor, usedBy, unopened)),
+  filesUsed.handle((actor: ConfiguredActor, { ids }, from) => {
+    for (const id of ids) store.addUse(actor, id, keyOf(from));
+  }),
+  filesReleased.handle((actor: ConfiguredActor, _, from) => store.dropUses(actor, keyOf(from))),
   store.expiryTimer.handle(store.expireFiles),
 ];

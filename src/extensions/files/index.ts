@@ -4,11 +4,14 @@ import { storeHandlers } from "./handlers.ts";
 import { collector, noteWrite, producedHandlers, takeProduced } from "./produced.ts";
 import { readDocument } from "./read.ts";
 import { filesRoutes } from "./routes.ts";
-import { hasFiles, open } from "./session.ts";
+import { hasFiles, keep, open, release, sessionHandlers } from "./session.ts";
+import { transferHandlers } from "./transfer.ts";
 import { scanRefusal } from "./unreadable.ts";
 
 const files: Files = {
   open,
+  keep,
+  release,
   hasFiles,
   noteWrite,
   collector,
@@ -24,8 +27,8 @@ const extension: Extension = {
   name: "files",
   files,
   routes: [filesRoutes],
-  session: producedHandlers,
-  workspace: storeHandlers,
+  session: [...sessionHandlers, ...producedHandlers],
+  workspace: [...storeHandlers, ...transferHandlers],
 };
 
 export default extension;

@@ -9,9 +9,10 @@ import type { EndedRun } from "../../objects/session/state.ts";
 import { ownWorkspace } from "../../objects/session/tools/files/workspace.ts";
 import { nameOf } from "../../objects/workspace/paths.ts";
 import { listFiles, readFile } from "../../objects/workspace/protocol.ts";
+import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
 import { filesLimits } from "./limits.ts";
-import { keepFile } from "./protocol.ts";
-import { useStore } from "./session.ts";
+import { copyFile } from "./protocol.ts";
+import { keep } from "./session.ts";
 
 // A workspace is shared, and the next task may write to the same path. So a task's files are copied when it ends.
 
@@ -61,11 +62,8 @@ async function collect(session: Session, run: EndedRun): Promise<void> {
   note();
   for (const { path } of thoseThatFit(data)) {
     const { bytes } = await session.ask(workspace, readFile, { path, writtenBy });
-    const { id, name, sizeBytes } = await session.ask(useStore(session), keepFile, {
-      name: nameOf(path),
-      bytes,
-      usedBy: session.key,
-    });
+    const { id, name, sizeBytes } = await session.ask(FILE_STORE, copyFile, { name: nameOf(path), bytes });
+    keep(session, [id]);
     own.push({ id, name, sizeBytes, path, url: `/v1/files/${id}/content` });
     note();
   }

@@ -2,8 +2,9 @@ import { z } from "zod";
 import { fileIdSchema, fileNameSchema, storedFileSchema } from "../../api/attachments.ts";
 import { invalidRequest } from "../../http/errors.ts";
 import { type AppContext, askObject, createRouter, jsonResponse, route, scoped, startsWork } from "../../http/kit.ts";
+import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
 import { Refusal } from "../../refusal.ts";
-import { describeFile, downloadFile, FILE_STORE, type NewFile, removeFile, uploadFile } from "./protocol.ts";
+import { describeFile, downloadFile, type NewFile, removeFile, uploadFile } from "./protocol.ts";
 
 const params = z.object({ id: fileIdSchema });
 const binary = { schema: { type: "string", format: "binary" } } as const;
@@ -35,7 +36,7 @@ export const filesRoutes = createRouter();
 
 filesRoutes.openapi(
   route("POST /v1/files", "Upload a file, to attach it by its id. The body is its bytes", {
-    ...startsWork(),
+    ...startsWork("write", "token"),
     request: {
       query: z.object({ name: fileNameSchema.optional().describe("Needed unless the body is a form with `file`") }),
       body: { content: { "*/*": binary } },
@@ -47,7 +48,7 @@ filesRoutes.openapi(
 
 filesRoutes.openapi(
   route("GET /v1/files/{id}", "Read the name and size of a file that was uploaded or produced", {
-    ...scoped("read"),
+    ...scoped("read", "token"),
     request: { params },
     responses: { 200: jsonResponse(storedFileSchema, "The file") },
   }),
@@ -56,7 +57,7 @@ filesRoutes.openapi(
 
 filesRoutes.openapi(
   route("GET /v1/files/{id}/content", "Download a file", {
-    ...scoped("read"),
+    ...scoped("read", "token"),
     request: { params },
     responses: { 200: { description: "The file's bytes", content: { "application/octet-stream": binary } } },
   }),
@@ -65,7 +66,7 @@ filesRoutes.openapi(
 
 filesRoutes.openapi(
   route("DELETE /v1/files/{id}", "Delete a file. Transcripts keep what was read of it", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: { params },
     responses: { 200: jsonResponse(params, "Deleted") },
   }),

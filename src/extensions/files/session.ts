@@ -1,42 +1,55 @@
-import type { Address } from "../../actor/address.ts";
 import { defineCell } from "../../actor/db.ts";
+import type { Handlers } from "../../actor/handlers.ts";
 import type { GivenFile } from "../../api/attachments.ts";
 import type { OpenedFile, Opening } from "../../objects/session/files.ts";
+import { sessionErasing } from "../../objects/session/hooks.ts";
 import type { Session } from "../../objects/session/session.ts";
-import { Refusal } from "../../refusal.ts";
-import { FILE_STORE, type NewFile, openFile } from "./protocol.ts";
+import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
+import { fileImported, filesReleased, filesUsed, fromBase64, type NewFile, openFile } from "./protocol.ts";
 
-/** A session that never had a file is erased without a call to the store. */
-const usesStore = defineCell<true>("files.used");
-
-/** The store, for a call that makes the session a user of a file. That is noted first, in case the answer is lost. */
-export function useStore(session: Session): Address {
-  if (!session.db.get(usesStore)) {
-    session.db.transact(() => {
-      session.ensureRegistered();
-      session.db.set(usesStore, true);
-    });
-  }
-  return FILE_STORE;
-}
+/** A session that never had a file is erased without a word to the store. */
+const usesFiles = defineCell<true>("files.used");
 
 function decode(file: GivenFile): NewFile | { id: string } {
   if ("bytes" in file) return file;
   const { fileId, name = "", content = "", encoding } = file;
   if (fileId) return { id: fileId };
-  try {
-    return { name, bytes: encoding === "base64" ? Uint8Array.fromBase64(content) : new TextEncoder().encode(content) };
-  } catch {
-    throw new Refusal(400, "invalid_request", `The content of ${JSON.stringify(name)} is not base64.`);
-  }
+  return { name, bytes: encoding === "base64" ? fromBase64(name, content) : new TextEncoder().encode(content) };
 }
 
-export function open(session: Session, given: GivenFile, opening: Opening): Promise<OpenedFile> {
-  const file = decode(given);
-  const store = opening.checkOnly ? FILE_STORE : useStore(session);
-  return session.ask(store, openFile, { file, usedBy: session.key, ...opening });
+export async function open(session: Session, given: GivenFile, opening: Opening): Promise<OpenedFile> {
+  return session.ask(FILE_STORE, openFile, { file: decode(given), ...opening });
+}
+
+export function keep(session: Session, ids: string[]): void {
+  if (ids.length === 0) return;
+  session.db.transact(() => {
+    session.ensureRegistered();
+    session.db.set(usesFiles, true);
+    session.send(FILE_STORE, filesUsed, { ids });
+  });
 }
 
 export function hasFiles(session: Session): boolean {
-  return session.db.get(usesStore) === true;
+  return session.db.get(usesFiles) === true;
 }
+
+function sendRelease(session: Session): void {
+  if (hasFiles(session)) session.send(FILE_STORE, filesReleased, undefined);
+}
+
+export async function release(session: Session): Promise<void> {
+  if (!hasFiles(session)) return;
+  session.db.transact(() => sendRelease(session));
+  await session.sender.drained(FILE_STORE);
+  session.sender.removeAcked();
+  if (session.sender.outbox.destinations().includes(session.resolve(FILE_STORE)))
+    throw new Error("The file store has not answered");
+}
+
+export const sessionHandlers: Handlers<Session> = [
+  sessionErasing.handle(sendRelease),
+  fileImported.handle((session: Session, { id }) => {
+    if (session.exists) keep(session, [id]);
+  }),
+];

@@ -2,6 +2,7 @@ import { discard, pack, unpack } from "../../actor/chunks.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineTimer } from "../../actor/handlers.ts";
+import { registerWithTenant } from "../../actor/maintenance.ts";
 import type { StoredFile } from "../../api/attachments.ts";
 import { limits } from "../../limits/index.ts";
 import type { Reading } from "../../objects/session/files.ts";
@@ -86,7 +87,12 @@ export function saveReading(actor: ConfiguredActor, id: string, reading: Reading
   });
 }
 
-export function addUse({ db }: ConfiguredActor, id: string, sessionKey: string): void {
+/** An id that names no file is passed over: the work that was given it fails when it reads it. */
+export function addUse(actor: ConfiguredActor, id: string, sessionKey: string): void {
+  const { db } = actor;
+  // The mailbox now remembers the sender, so the store must be erased with its tenant even if it is empty.
+  registerWithTenant(actor);
+  if (!findFile(actor, id)) return;
   db.transact(() => {
     db.run(tables, "INSERT OR IGNORE INTO upload_uses VALUES (?, ?)", sessionKey, id);
     db.run(tables, "UPDATE uploads SET expiresAt = NULL WHERE id = ? AND expiresAt IS NOT NULL", id);
@@ -111,7 +117,7 @@ export function deleteFile(actor: ConfiguredActor, id: string): void {
 }
 
 /** Ends a session's uses, and deletes each of its files that no other session uses. */
-export function dropUses(actor: ConfiguredActor, sessionKey: string, unopened: string[]): void {
+export function dropUses(actor: ConfiguredActor, sessionKey: string): void {
   const { db } = actor;
   db.transact(() => {
     const used = db.run<{ id: string }>(
@@ -119,7 +125,7 @@ export function dropUses(actor: ConfiguredActor, sessionKey: string, unopened: s
       "DELETE FROM upload_uses WHERE sessionKey = ? RETURNING id",
       sessionKey,
     );
-    for (const id of [...used.map((use) => use.id), ...unopened]) {
+    for (const { id } of used) {
       if (!db.first(tables, "SELECT 1 FROM upload_uses WHERE id = ? LIMIT 1", id)) deleteFile(actor, id);
     }
   });

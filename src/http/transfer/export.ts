@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { type Address, agentOf, kindOf, sandboxOwner, TENANT } from "../../actor/address.ts";
+import { type Address, agentOf, keyOf, kindOf, sandboxOwner, TENANT } from "../../actor/address.ts";
 import type { Call } from "../../actor/handlers.ts";
 import { HEADER } from "../../api/export.ts";
 import { allOf } from "../../api/pages.ts";
@@ -10,6 +10,7 @@ import { listSecrets } from "../../objects/tenant/secrets.ts";
 import { exportPage, exportRecords, listObjects } from "../../objects/tenant/transfer.ts";
 import { listUsage } from "../../objects/tenant/usage.ts";
 import { listFiles, readFile } from "../../objects/workspace/protocol.ts";
+import { exportStoredFile, FILE_STORE } from "../../objects/workspace/stored-files.ts";
 import { Refusal } from "../../refusal.ts";
 
 /** Calls an object of one tenant. */
@@ -44,6 +45,12 @@ async function* fileLines(ask: Ask, address: Address, owner: object): AsyncGener
   }
 }
 
+async function* storedFileLines(ask: Ask, address: Address, owner: object = {}): AsyncGenerator<string> {
+  const next = (after: string) => ask(address, exportStoredFile, after);
+  for (let file = await next(""); file; file = await next(file.id))
+    yield line({ type: "storedFile", ...owner, ...file });
+}
+
 /** A whole tenant but for its keys and its secrets' values. Only one that was written to its end has the last line. */
 export async function* exportTenant(ask: Ask, tenant: string, exportedAt: number): AsyncGenerator<string> {
   yield line({ ...HEADER, tenant, exportedAt });
@@ -55,6 +62,7 @@ export async function* exportTenant(ask: Ask, tenant: string, exportedAt: number
     if (agentId !== undefined) yield* fileLines(ask, address, { type: "file", agentId });
     else if (sessionKey !== undefined) yield* fileLines(ask, address, { type: "sandboxFile", sessionKey });
     else if (kindOf(address) === "session") yield* sessionLines(ask, address);
+    else if (keyOf(address) === keyOf(FILE_STORE)) yield* storedFileLines(ask, address);
   }
   for await (const usage of allOf((after) => ask(TENANT, listUsage, { after, limit })))
     yield line({ type: "usage", usage });

@@ -7,6 +7,7 @@ import { putConfig, unsetSecretWarning } from "../../objects/tenant/config-versi
 import { listSecrets } from "../../objects/tenant/secrets.ts";
 import { importRecord } from "../../objects/tenant/transfer.ts";
 import { writeFile } from "../../objects/workspace/protocol.ts";
+import { FILE_STORE, importStoredFile } from "../../objects/workspace/stored-files.ts";
 import { Refusal } from "../../refusal.ts";
 import type { Ask } from "./export.ts";
 import { readLines } from "./read-lines.ts";
@@ -60,6 +61,9 @@ class Importer {
         return this.#write(agentWorkspace(line.agentId), line);
       case "sandboxFile":
         if (this.#taken.has(line.sessionKey)) await this.#write(sandboxWorkspace(line.sessionKey), line);
+        return;
+      case "storedFile":
+        if (await this.#ask(FILE_STORE, importStoredFile, line)) report.files++;
         return;
       case "session":
       case "requester":

@@ -38,6 +38,7 @@ function sizeOf({ reading, base64 = "" }: OpenedFile): number {
 
 /** Stores and reads the files of one message, one at a time, since each can be large. It throws a `Refusal`. */
 export async function openFiles(session: Session, files: readonly GivenFile[]): Promise<OpenedFile[]> {
+  if (files.length === 0) return [];
   const model = modelOf(session);
   const takesPdf = model?.takesPdf && !session.runtime;
   let pdfPages = takesPdf ? Math.min(limits.nativePdfPages, model.contextWindow / 2 / PDF_PAGE_TOKENS) : 0;
@@ -80,20 +81,31 @@ function partsOf(session: Session, { id, name, reading, base64 = "" }: OpenedFil
   return [{ type: "text", text: `${heading}\n${text}\n[End of attachment ${id}]`, file }];
 }
 
-/** What the model is shown of a message's files. Call it in the transaction that stores the message. */
-export function fileParts(session: Session, files: readonly OpenedFile[]): ContentPart[] {
+/** A character for each token of the context is under a third of it. Another runtime has no `read_more`. */
+function roomOf(session: Session): number {
+  return session.runtime ? Infinity : Math.min(limits.shownTextChars, modelOf(session)?.contextWindow ?? Infinity);
+}
+
+/** What the model is shown of a message's files. Call it in the transaction that stores the message: it keeps them. */
+export function fileParts(session: Session, files: readonly OpenedFile[], chars?: number): ContentPart[] {
   if (files.length === 0) return [];
-  // A character for each token of the context is under a third of it. Another runtime has no `read_more`.
-  const room = session.runtime
-    ? Infinity
-    : Math.min(limits.shownTextChars, modelOf(session)?.contextWindow ?? Infinity);
+  requireFiles(session).keep(
+    session,
+    files.map(({ id }) => id),
+  );
+  const room = chars ?? roomOf(session);
   const texts = files.filter(({ reading }) => "text" in reading).length;
   return files.flatMap((file) => partsOf(session, file, Math.ceil(room / texts)));
 }
 
 /** A spawn cannot wait for its files, so the child reads them when its first turn starts. */
-export function deferFiles({ db }: Session, files: Attachment[] | undefined): void {
-  if (files?.length) db.set(unopenedCell, pack(db, JSON.stringify(files)));
+export function deferFiles(session: Session, files: Attachment[] = []): void {
+  if (files.length === 0) return;
+  session.db.set(unopenedCell, pack(session.db, JSON.stringify(files)));
+  session.parts.files?.keep(
+    session,
+    files.flatMap(({ fileId }) => fileId ?? []),
+  );
 }
 
 export function unopenedFiles({ db }: Session): Attachment[] {
@@ -124,6 +136,6 @@ export async function openDeferredFiles(session: Session, turn: Turn, files: Att
 
 export const attaching: Handlers<Session> = [
   attachFiles.handle(async (session: Session, { files }) =>
-    (await openFiles(session, files)).flatMap((file) => partsOf(session, file, Infinity)),
+    fileParts(session, await openFiles(session, files), Infinity),
   ),
 ];

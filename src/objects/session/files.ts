@@ -16,14 +16,18 @@ export interface OpenedFile {
 export interface Opening {
   /** A PDF of at most this many pages is also wanted as it is. */
   pdfPages: number;
-  /** Only check that the file can be read, for work that has yet to start. The session does not come to use it. */
+  /** Only check that the file can be read, for work that has yet to start. */
   checkOnly?: boolean;
 }
 
 /** Stores files and reads documents. The extension `files` provides it. Each method may throw a `Refusal`. */
 export interface Files {
-  /** Stores the file if it is new, keeps it for as long as the session is kept, and reads it. */
+  /** Stores the file if it is new, and reads it. */
   open(session: Session, file: GivenFile, opening: Opening): Promise<OpenedFile>;
+  /** Keeps these files for as long as the session is kept. */
+  keep(session: Session, ids: string[]): void;
+  /** For an erasure that loses unsent messages: resolves once the store has let go of the session's files. */
+  release(session: Session): Promise<void>;
   /** Whether the session has had a file, which it could pass on to a child. */
   hasFiles(session: Session): boolean;
   /** The text of a PDF, a Word file or a spreadsheet, or nothing if the bytes are none of these. */

@@ -10,6 +10,7 @@ import { deleteFile, editFile, listFiles, patchFiles, readFile, writeFile } from
 import { openStore, reportHandlers, reportPromptFiles } from "./report.ts";
 import { shellHandlers } from "./shell/commands.ts";
 import { type Entry, notFound, type Store } from "./store.ts";
+import { storedFileHandlers } from "./stored-files.ts";
 
 function infoOf({ path, sizeBytes, modifiedAtMs, writtenBy }: Entry): FileInfo {
   return { path, sizeBytes, modifiedAtMs, ...(writtenBy !== null && { writtenBy }) };
@@ -28,6 +29,7 @@ async function change<T extends object>(
 export const workspaceHandlers: Handlers<ConfiguredActor> = [
   ...reportHandlers,
   ...shellHandlers,
+  ...storedFileHandlers,
   listFiles.handle((actor: ConfiguredActor, { under = "", after = "", limit, writtenBy = null }) => {
     const found = openStore(actor).files(resolvePath(under), after, limit + 1, writtenBy);
     const data = found.slice(0, limit).map(infoOf);

@@ -42,7 +42,9 @@ function* contentFaults(contents, signsCalls): Faults {
     if (!signsCalls && results.some((result) => result.parts))
       yield "This model takes no parts in a function response.";
     for (const { inlineData, text, thoughtSignature } of [...parts, ...results.flatMap((it) => it.parts ?? [])]) {
-      if (inlineData) yield* imageFaults(inlineData.mimeType, inlineData.data);
+      if (inlineData?.mimeType === "application/pdf") {
+        if (!atob(inlineData.data).startsWith("%PDF-")) yield "The document is not a PDF.";
+      } else if (inlineData) yield* imageFaults(inlineData.mimeType, inlineData.data);
       if (text === "" && !thoughtSignature) yield "A text part is empty.";
     }
   }

@@ -56,6 +56,8 @@ export const archive: Handlers<Session> = [
   archiveTimer.handle(archiveWhenDue),
   // It starts again empty, with no tombstone, so that its key answers like any unknown one.
   expireSession.handle(async (session: Session) => {
-    if (session.state.archivedAtMs) await session.erase(session.self.tenant);
+    if (!session.state.archivedAtMs) return;
+    await session.parts.files?.release(session);
+    await session.erase(session.self.tenant);
   }),
 ];
