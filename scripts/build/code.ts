@@ -28,6 +28,21 @@ export async function buildWorker(): Promise<Metafile> {
   return metafile;
 }
 
+/** One file with no imports, so that a page can load it as it is. */
+export async function buildClient(): Promise<Metafile> {
+  const { metafile } = await build({
+    ...MIRROR,
+    entryPoints: sources("client/index.ts"),
+    bundle: true,
+    metafile: true,
+    platform: "browser",
+    format: "esm",
+    target: "es2022",
+    logLevel: "silent",
+  });
+  return metafile;
+}
+
 export async function buildCli(): Promise<Metafile> {
   const found = Object.values(FOUND_MODULES).flatMap((patterns) => patterns.map((pattern) => `${pattern}.ts`));
   const { metafile } = await build({

@@ -27,7 +27,7 @@ export async function buildTypes(): Promise<void> {
     await promisify(execFile)(process.execPath, args);
     writeFileSync(join(all, "src/extension.d.ts"), EXTENSION);
     writeFileSync(join(all, "extension.d.ts"), ANY_EXTENSION);
-    const reached = new Set([join("src/index.d.ts"), "extension.d.ts"]);
+    const reached = new Set([join("src/index.d.ts"), join("src/client/index.d.ts"), "extension.d.ts"]);
     for (const file of reached) {
       const text = readFileSync(join(all, file), "utf8");
       mkdirSync(dirname(join(OUT, file)), { recursive: true });

@@ -1,12 +1,4 @@
-import type { Network } from "../../src/actor/host.ts";
-import { assemble } from "../../src/assemble.ts";
-import { defaultExtensions } from "../../src/extensions/defaults.ts";
-import { createApp } from "../../src/http/app.ts";
-
-interface Operation {
-  summary: string;
-  security?: { key?: string[] }[];
-}
+import { builtInDocument } from "../clients/document.ts";
 
 const PARTS: [name: string, paths: RegExp][] = [
   ["operator", /^\/admin\//],
@@ -15,10 +7,7 @@ const PARTS: [name: string, paths: RegExp][] = [
   ["work", /^/],
 ];
 
-// Describing the routes reaches no object.
-const app = createApp(() => ({}) as Network, assemble(defaultExtensions));
-const response = await app.request("/openapi.json", {}, { COVEY_ADMIN_KEY: "unused", COVEY_MASTER_KEY: "unused" });
-const { paths } = (await response.json()) as { paths: Record<string, Record<string, Operation>> };
+const { paths } = builtInDocument();
 
 function keyOf(needed: { key?: string[] } | undefined): string {
   if (!needed) return "none";

@@ -4,6 +4,7 @@ import { pagingQuery } from "./pages.ts";
 import { runEndingSchema, sessionKindSchema, sessionRecordSchema } from "./records.ts";
 
 export const seqSchema = z.coerce.number().int().min(0);
+const flag = z.stringbool().optional().meta({ type: "boolean" });
 
 export const sessionDetailSchema = sessionRecordSchema.extend({
   role: z.enum(["main", "orchestrator", "leaf"]),
@@ -23,8 +24,8 @@ export const sessionsQuery = pagingQuery.extend({
   agentId: z.string().max(64).optional(),
   label: z.string().max(200).optional(),
   search: z.string().max(200).optional(),
-  archived: z.stringbool().optional().describe("Include archived sessions"),
-  top: z.stringbool().optional().describe("Only conversations, and the sessions of tasks that have none"),
+  archived: flag.describe("Include archived sessions"),
+  top: flag.describe("Only conversations, and the sessions of tasks that have none"),
 });
 
 export const newMessageSchema = z
@@ -40,7 +41,7 @@ export type Accepted = z.infer<typeof acceptedSchema>;
 export const messagesQuery = pagingQuery.extend({ after: seqSchema.default(0) });
 
 export const spokenMessageSchema = z.object({
-  seq: z.number(),
+  seq: z.int(),
   role: z.enum(["user", "assistant"]),
   text: z.string(),
   attachments: z.array(z.object({ fileId: z.string(), name: z.string() })).optional(),
@@ -62,7 +63,7 @@ export type Conversation = z.infer<typeof conversationSchema>;
 
 export const entriesQuery = messagesQuery.extend({
   to: seqSchema.optional().describe("The last `seq`"),
-  brief: z.stringbool().optional().describe("Leave out all text but the start of each message"),
+  brief: flag.describe("Leave out all text but the start of each message"),
 });
 export type EntryRange = z.infer<typeof entriesQuery>;
 

@@ -1,13 +1,9 @@
 import { z } from "zod";
 import { limits } from "../limits/index.ts";
 import { pageOf, pagingQuery } from "./pages.ts";
-import { type Task, taskSchema, usageSchema } from "./records.ts";
+import { taskSchema, usageSchema } from "./records.ts";
 
-/** Each carries a whole record, so it does no harm to get one twice. */
-export type TreeEvent =
-  | { type: "task"; task: Task }
-  /** The client now has the tree as it stands. `complete` is false if older runs were left out. */
-  | { type: "ready"; now: number; complete: boolean };
+export type { TreeEvent } from "./event-schemas.ts";
 
 const stepSchema = z.object({
   seq: z.number().describe("Its entry in the transcript"),

@@ -6,7 +6,7 @@ import { serveConsoleSocket } from "./console-socket.ts";
 import type { AppParts } from "./context.ts";
 import { answerError, refuseUnknownRoute } from "./errors.ts";
 import { createRouter, type Router } from "./kit.ts";
-import { serveOpenApi } from "./openapi.ts";
+import { serveOpenApi } from "./openapi/route.ts";
 import { adminRoutes } from "./routes/admin.ts";
 import { approvalsRoutes } from "./routes/approvals.ts";
 import { chatRoutes } from "./routes/chat.ts";

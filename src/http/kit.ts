@@ -5,6 +5,7 @@ import { type Address, forUser, type Target } from "../actor/address.ts";
 import { ask } from "../actor/ask.ts";
 import type { Call } from "../actor/handlers.ts";
 import type { Scope } from "../api/credentials.ts";
+import type { EVENT_SCHEMAS } from "../api/event-schemas.ts";
 import { limits } from "../limits/index.ts";
 import { Refusal } from "../refusal.ts";
 import { countRequest, findAccess } from "./access.ts";
@@ -132,4 +133,20 @@ export function jsonBody<Schema extends z.ZodType>(schema: Schema) {
 
 export function jsonResponse<Schema extends z.ZodType>(schema: Schema, description: string) {
   return { description, content: { "application/json": { schema } } } as const;
+}
+
+/** Refers to a schema of `api/event-schemas.ts`, without loading it. */
+export function schemaNamed(name: keyof typeof EVENT_SCHEMAS): { schema: { $ref: string } } {
+  return { schema: { $ref: `#/components/schemas/${name}` } };
+}
+
+/** An answer that the handler makes itself, such as a download. Its type is hidden from the router's check. */
+export function rawResponse(mediaType: string, description: string, media: object = {}): { description: string } {
+  const response = { description, content: { [mediaType]: media } };
+  return response;
+}
+
+/** Server-sent events. The schema is that of each event's `data`. */
+export function eventsResponse(name: keyof typeof EVENT_SCHEMAS, description: string): { description: string } {
+  return rawResponse("text/event-stream", description, schemaNamed(name));
 }

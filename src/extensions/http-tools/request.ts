@@ -17,7 +17,7 @@ import { cutWithMark } from "../../text/cut.ts";
 import type { HttpToolConfig } from "./config.ts";
 import { awaitResult, expectResult } from "./late-results.ts";
 import { httpToolLimits } from "./limits.ts";
-import type { ToolCallRequest } from "./wire.ts";
+import type { ToolCallRequest } from "../../api/event-schemas.ts";
 
 type Call = ToolCall & { signal: AbortSignal };
 

@@ -1,17 +1,5 @@
 import { z } from "zod";
 
-/** What the URL of an HTTP tool gets. */
-export const toolCallRequestSchema = z.object({
-  callId: z.string().describe("The same on every attempt, and the request's `webhook-id`"),
-  tool: z.string(),
-  args: z.record(z.string(), z.unknown()),
-  user: z.string().optional().describe("The end user that the work is for. It never comes from the model"),
-  sessionKey: z.string(),
-  runId: z.string().optional().describe("Absent for a call through `/tools/invoke`"),
-  metadata: z.record(z.string(), z.unknown()).optional().describe("Of the task or request that the work is for"),
-});
-export type ToolCallRequest = z.infer<typeof toolCallRequestSchema>;
-
 export const toolCallResultSchema = z
   .object({
     result: z.unknown().optional().describe("Text, or a JSON value"),

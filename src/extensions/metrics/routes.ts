@@ -1,7 +1,7 @@
 import { allOf, type Page } from "../../api/pages.ts";
 import type { TenantSummary } from "../../api/tenants.ts";
 import { askRegistry } from "../../http/access.ts";
-import { type AppContext, createRouter, operatorOrScraper, route } from "../../http/kit.ts";
+import { type AppContext, createRouter, operatorOrScraper, rawResponse, route } from "../../http/kit.ts";
 import { streamText } from "../../http/stream-text.ts";
 import { limits } from "../../limits/index.ts";
 import { listTenants } from "../../objects/registry/protocol.ts";
@@ -39,7 +39,7 @@ export const metricsRoutes = createRouter();
 metricsRoutes.openapi(
   route("GET /admin/metrics", "Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too", {
     ...operatorOrScraper,
-    responses: { 200: { description: "Prometheus's text format" } },
+    responses: { 200: rawResponse("text/plain", "Prometheus's text format") },
   }),
   async (c) => {
     const tenants = await Array.fromAsync(allOf((after) => readPage(c, after)));

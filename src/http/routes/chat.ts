@@ -18,6 +18,7 @@ import {
   jsonBody,
   jsonResponse,
   route,
+  schemaNamed,
   scoped,
 } from "../kit.ts";
 import { follow } from "../openai/follow.ts";
@@ -62,7 +63,10 @@ chatRoutes.openapi(
     responses: {
       200: {
         description: "A chat completion, or with `stream` its chunks as server-sent events",
-        content: { "application/json": { schema: z.looseObject({}) }, "text/event-stream": { schema: z.string() } },
+        content: {
+          "application/json": { schema: z.looseObject({}) },
+          "text/event-stream": schemaNamed("ChatCompletionChunk"),
+        },
       },
     },
   }),

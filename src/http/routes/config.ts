@@ -18,7 +18,7 @@ import { BUILT_IN } from "../../models/built-in.ts";
 import { getConfig, listConfigVersions, putConfig, rollBackConfig } from "../../objects/tenant/config-versions.ts";
 import { Refusal } from "../../refusal.ts";
 import { changeTenant } from "../access.ts";
-import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../kit.ts";
+import { askObject, createRouter, jsonBody, jsonResponse, rawResponse, route, scoped } from "../kit.ts";
 
 const saved = jsonResponse(savedSchema, "The current version, and what Covey does not use of it");
 const headers = z.object({
@@ -87,7 +87,7 @@ configRoutes.openapi(
 
 configRoutes.openapi(
   route("GET /v1/config/schema", "The config's JSON Schema. It needs no key, so that an editor can fetch it", {
-    responses: { 200: { description: "A JSON Schema" } },
+    responses: { 200: rawResponse("application/json", "A JSON Schema") },
   }),
   (c) => {
     const schemaText = JSON.stringify(configJsonSchema(c.var.extensions.config));

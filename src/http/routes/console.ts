@@ -10,7 +10,16 @@ import { listConversations, listEntries, listQueued } from "../../objects/sessio
 import { readSteps } from "../../objects/session/steps.ts";
 import { treeEndpoint } from "../../objects/tenant/tree-stream.ts";
 import { Refusal } from "../../refusal.ts";
-import { type AppContext, askObject, createRouter, jsonResponse, route, scoped } from "../kit.ts";
+import {
+  type AppContext,
+  askObject,
+  createRouter,
+  eventsResponse,
+  jsonResponse,
+  rawResponse,
+  route,
+  scoped,
+} from "../kit.ts";
 import { addressOf, sessionParams } from "../session-key.ts";
 
 export const consoleRoutes = createRouter();
@@ -23,7 +32,7 @@ async function serveFile(c: AppContext, name: string): Promise<Response> {
 
 consoleRoutes.openapi(
   route("GET /console", "The console, which asks for a key", {
-    responses: { 200: { description: "A web page" } },
+    responses: { 200: rawResponse("text/html", "A web page") },
   }),
   (c) => serveFile(c, "index.html"),
 );
@@ -37,7 +46,7 @@ consoleRoutes.openapi(
       query: treeQuery,
       headers: z.object({ "last-event-id": eventId }),
     },
-    responses: { 200: { description: "Events: task and ready" } },
+    responses: { 200: eventsResponse("TreeEvent", "The tree as it stands, then its changes") },
   }),
   (c) => {
     const { rootSessionKey, rootRunId, after } = c.req.valid("query");

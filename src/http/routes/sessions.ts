@@ -23,10 +23,13 @@ import {
   type AppContext,
   askObject,
   createRouter,
+  eventsResponse,
   idempotencyHeaders,
   jsonBody,
   jsonResponse,
+  rawResponse,
   route,
+  schemaNamed,
   scoped,
   targetOf,
 } from "../kit.ts";
@@ -129,7 +132,9 @@ sessionsRoutes.openapi(
     {
       ...scoped("read", "header"),
       request: { params },
-      responses: { 200: { description: "JSON Lines, one entry each" } },
+      responses: {
+        200: rawResponse("application/jsonl", "JSON Lines, one entry each", schemaNamed("Entry")),
+      },
     },
   ),
   async (c) => {
@@ -150,7 +155,7 @@ sessionsRoutes.openapi(
       query: eventsQuery,
       headers: z.object({ "last-event-id": seqSchema.optional() }),
     },
-    responses: { 200: { description: "Events: message, step, delta, run, notice and idle" } },
+    responses: { 200: eventsResponse("SessionEvent", "The session's events") },
   }),
   async (c) => {
     const after = c.req.valid("header")["last-event-id"] ?? c.req.valid("query").after;

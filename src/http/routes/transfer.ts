@@ -5,7 +5,16 @@ import { importReportSchema } from "../../api/export.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { auditRequest, changeTenant, findAccess, forgetTenant } from "../access.ts";
-import { type AppContext, askObject, createRouter, jsonResponse, route, scoped, startsWork } from "../kit.ts";
+import {
+  type AppContext,
+  askObject,
+  createRouter,
+  jsonResponse,
+  rawResponse,
+  route,
+  scoped,
+  startsWork,
+} from "../kit.ts";
 import { streamText } from "../stream-text.ts";
 import { type Ask, exportTenant } from "../transfer/export.ts";
 import { importTenant } from "../transfer/import.ts";
@@ -32,7 +41,7 @@ export const transferRoutes = createRouter();
 transferRoutes.openapi(
   route("GET /v1/export", "Download the tenant, without its keys and its secrets' values", {
     ...scoped("admin"),
-    responses: { 200: { description: 'JSON Lines. A complete export ends with `{"type":"end"}`' } },
+    responses: { 200: rawResponse(JSON_LINES, 'JSON Lines. A complete export ends with `{"type":"end"}`') },
   }),
   async (c) => {
     await auditRequest(c, { action: "export.started", target: c.var.tenant.id });

@@ -19,7 +19,9 @@ const agent = z.object({ id: z.string() });
 const session = z.object({ key: z.string() });
 const bytes = { schema: { type: "string", format: "binary" } } as const;
 const listed = { 200: jsonResponse(pageOf(fileInfoSchema), "The files at any depth, in the order of their paths") };
-const served = { 200: { description: "The file's bytes", content: { "application/octet-stream": bytes } } };
+const served = {
+  200: { description: "The file's bytes", content: { "application/octet-stream": bytes, "text/plain": bytes } },
+};
 
 export const workspaceRoutes = createRouter();
 

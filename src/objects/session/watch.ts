@@ -52,7 +52,9 @@ function overSse(session: Session, watcher: Watcher, events: SessionEvent[], isC
   session.listeners.add(send);
   events.forEach(send);
   if (!isComplete) stream.close();
-  return new Response(stream.body, { headers: SSE_HEADERS });
+  // A client that is cut off before the first message has no event's id, and resumes after this one.
+  const start = events[0]?.type === "message" ? events[0].seq - 1 : session.state.lastSeq;
+  return new Response(stream.body, { headers: { ...SSE_HEADERS, "x-covey-event-id": String(start) } });
 }
 
 export const watch: Handlers<Session> = [

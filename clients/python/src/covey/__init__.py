@@ -1,0 +1,27 @@
+"""The client of Covey's HTTP API. The shapes of its requests and answers are in `covey.types`."""
+
+from ._async import AsyncEvents, AsyncPages
+from ._call import Page
+from ._client import AsyncCovey, Covey
+from ._errors import CoveyError, CoveyWarning, SignatureError, TaskError, ToolError
+from ._sync import Events, Pages
+from ._webhooks import LATER, Reply, Tools, verify_callback
+
+__all__ = [
+    "LATER",
+    "AsyncCovey",
+    "AsyncEvents",
+    "AsyncPages",
+    "Covey",
+    "CoveyError",
+    "CoveyWarning",
+    "Events",
+    "Page",
+    "Pages",
+    "Reply",
+    "SignatureError",
+    "TaskError",
+    "ToolError",
+    "Tools",
+    "verify_callback",
+]

@@ -1,0 +1,946 @@
+// Generated from the OpenAPI document by `npm run generate`. Do not edit it.
+import { type Bytes, type KeyedOptions, type Options, Transport } from "./transport.ts";
+
+export interface ToolCall {
+  /** The same on every attempt, and the request's `webhook-id`. */
+  callId: string;
+  tool: string;
+  args: Record<string, unknown>;
+  /** The end user that the work is for. It never comes from the model. */
+  user?: string;
+  sessionKey: string;
+  /** Absent for a call through `/tools/invoke`. */
+  runId?: string;
+  /** Of the task or request that the work is for. */
+  metadata?: Record<string, unknown>;
+}
+export interface TaskEnded {
+  type: "task.ended";
+  /** In ISO 8601. */
+  timestamp: string;
+  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string };
+}
+export interface CapReached {
+  type: "cap.reached";
+  /** In ISO 8601. */
+  timestamp: string;
+  data: { tenant: string; percent: number; setBy: "tenant" | "operator"; period: "daily" | "monthly"; unit: "usd" | "tokens"; limit: number; used: number; resetsAtMs: number };
+}
+export type ChannelEvent =
+  | { type: "message"; id: string; conversationId: string; threadId?: string; text: string; buttons?: Array<{ label: string; command: string }>; attachments?: Array<{ name: string; mimeType: string; size: number; url: string }> }
+  | { type: "message.edit"; id: string; conversationId: string; threadId?: string; text: string; buttons?: Array<{ label: string; command: string }>; messageId: string }
+  | { type: "thread.create"; id: string; conversationId: string; threadId?: string; name: string }
+  | { type: "typing"; id: string; conversationId: string; threadId?: string }
+  | { type: "ping"; id: string };
+export type Entry =
+  | { v: 1; seq: number; atMs: number; runId?: string; role: "user"; parts: Array<{ type: "text"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; source: { kind: "user"; senderId?: string; senderName?: string } | { kind: "announce"; runId: string; sessionKey: string } | { kind: "session"; sessionKey: string } | { kind: "task" | "steer" | "summary" | "runtime" }; previousRun?: { runId: string; outcome: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string } }
+  | { v: 1; seq: number; atMs: number; runId?: string; role: "assistant"; parts: Array<{ type: "text"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "thinking"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "toolCall"; id: string; name: string; input: string; providerData?: Record<string, Record<string, unknown>> }>; model?: string; usage?: Usage; startedAtMs?: number }
+  | { v: 1; seq: number; atMs: number; runId?: string; role: "tool"; callId: string; name: string; parts: Array<{ type: "text"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; isError: boolean; startedAtMs?: number };
+export type SessionEvent =
+  /** An entry was stored. Only these are replayed to a client that resumes. */
+  | { type: "message"; seq: number; entry: Entry }
+  /** A model call has started. Text that an earlier, failed call streamed is void. */
+  | { type: "step"; runId: string; model: string }
+  /** The model has written more text. */
+  | { type: "delta"; runId: string; text: string }
+  /** A run's state has changed. */
+  | { type: "run"; runId: string; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string }
+  /** Covey itself has something to tell the person. */
+  | { type: "notice"; text: string }
+  /** A message or a steer now waits to be read. */
+  | { type: "queued" }
+  /** A new conversation has begun. */
+  | { type: "reset" }
+  /** The session has no more work, its children's included. */
+  | { type: "idle" };
+export type TreeEvent =
+  /** A whole record, so it does no harm to get one twice. */
+  | { type: "task"; task: TaskSummary }
+  /** The client now has the tree as it stands. */
+  | { type: "ready"; now: number; complete: boolean };
+export type Usage = { input: number; output: number; cacheRead: number; cacheWrite: number; usd?: number };
+export interface WorkflowProgress {
+  queued: number;
+  running: number;
+  succeeded: number;
+  failed: number;
+  /** The latest title given to `phase`. */
+  phase?: string;
+  /** Those of `succeeded` whose results came from an earlier run. */
+  reused: number;
+  /** Of the agents that have ended. */
+  usage: Usage;
+  /** When the agents asked for so far should be done, at the present pace. */
+  endsAt?: number;
+  /** In the order in which they began. */
+  phases: Array<{ queued: number; running: number; succeeded: number; failed: number; title: string }>;
+  /** The latest ones. */
+  failures: Array<{ runId?: string; label: string; error: string }>;
+  /** The latest lines given to `log`. */
+  log: string[];
+}
+export interface TaskSummary {
+  runId: string;
+  /** The run at the top of the tree. */
+  rootRunId: string;
+  parentRunId?: string;
+  rootSessionKey: string;
+  sessionKey: string;
+  sessionId: string;
+  requesterSessionKey: string;
+  agentId: string;
+  runtime: "subagent" | "acp" | "workflow";
+  depth: number;
+  label?: string;
+  taskName?: string;
+  metadata?: Record<string, unknown>;
+  /** The start of the task's text. */
+  task: string;
+  model?: string;
+  /** Milliseconds since 1970, UTC. */
+  createdAt: number;
+  state: "queued" | "running" | "waiting" | "ended";
+  outcome?: "success" | "error" | "timeout" | "killed" | "unknown";
+  usage: Usage;
+  steps: number;
+  /** `lane`, `children`, `retry`, `approval`, `reply`, `command`, `runner`, `suspension`, `agents`, `sleep` or `event`. */
+  waitingOn?: string;
+  /** `model`, or the name of the tool that is running. */
+  activity?: string;
+  /** Milliseconds since 1970, UTC. */
+  startedAt?: number;
+  /** Milliseconds since 1970, UTC. */
+  endedAt?: number;
+  /** Milliseconds since 1970, UTC. */
+  lastProgressAt: number;
+  lastError?: string;
+  /** Milliseconds since 1970, UTC. */
+  nextRetryAt?: number;
+  /** For a workflow or a batch. */
+  progress?: WorkflowProgress;
+  delivery: "pending" | "stored" | "consumed" | "answered" | "undelivered" | "dropped";
+  deliveryError?: string;
+  /** Milliseconds since 1970, UTC. */
+  deliveryRetryAt?: number;
+  /** When a person last had the result sent again. */
+  redeliveredAt?: number;
+  /** The parsed result, or what a script returned. A list has only a short one. */
+  value?: unknown;
+}
+export interface Task extends TaskSummary {
+  /** The whole result. */
+  result?: string;
+}
+export interface SessionSummary {
+  key: string;
+  sessionId: string;
+  agentId: string;
+  kind: "main" | "group" | "cron" | "hook" | "node" | "other";
+  ancestors: string[];
+  label?: string;
+  /** The start of the first message. */
+  title?: string;
+  channel?: string;
+  model?: string;
+  state: "idle" | "queued" | "running" | "waiting";
+  /** Whether any work is under way, its children's included. */
+  busy?: boolean;
+  usage: Usage;
+  contextTokens: number;
+  abortedLastRun: boolean;
+  /** Milliseconds since 1970, UTC. */
+  createdAt: number;
+  /** Milliseconds since 1970, UTC. */
+  updatedAt: number;
+  /** Milliseconds since 1970, UTC. */
+  archivedAt?: number;
+}
+export interface Session {
+  key: string;
+  sessionId: string;
+  agentId: string;
+  kind: "main" | "group" | "cron" | "hook" | "node" | "other";
+  ancestors: string[];
+  label?: string;
+  /** The start of the first message. */
+  title?: string;
+  channel?: string;
+  model?: string;
+  state: "idle" | "queued" | "running" | "waiting";
+  /** Whether any work is under way, its children's included. */
+  busy: boolean;
+  usage: Usage;
+  contextTokens: number;
+  abortedLastRun: boolean;
+  /** Milliseconds since 1970, UTC. */
+  createdAt: number;
+  /** Milliseconds since 1970, UTC. */
+  updatedAt: number;
+  /** Milliseconds since 1970, UTC. */
+  archivedAt?: number;
+  role: "main" | "orchestrator" | "leaf";
+  sandboxed: boolean;
+  runId?: string;
+  /** What its run waits for, as for a task. */
+  waitingOn?: string;
+  /** How the latest run to end did so. */
+  lastRun?: { runId: string; outcome: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string };
+  firstSeq: number;
+  lastSeq: number;
+  transcriptName: string;
+}
+export type Message = { seq: number; role: "user" | "assistant"; text: string };
+export interface Approval {
+  id: string;
+  sessionKey: string;
+  runId: string;
+  rootRunId: string;
+  tool: string;
+  /** The exact arguments, as JSON. */
+  args: string;
+  state: "pending" | "approved" | "denied" | "expired" | "cancelled";
+  decidedBy?: string;
+  createdAt: number;
+  expiresAt: number;
+}
+export interface CronJob {
+  id: string;
+  name?: string;
+  description?: string;
+  enabled?: boolean;
+  schedule: { kind: "at"; at: string } | { kind: "every"; everyMs: number; anchorMs: number } | { kind: "cron"; expr: string; tz: string };
+  payload: { kind?: "agentTurn" | "systemEvent"; message?: string; text?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; timeoutSeconds?: number; toolsAllow?: string[]; tools?: { allow?: string[]; deny?: string[] }; budget?: { tokens?: number; usd?: number }; outputSchema?: Record<string, unknown>; runtime?: "subagent" | "acp"; sandbox?: "inherit" | "require"; cleanup?: "keep" | "delete" };
+  agentId?: string;
+  sessionTarget?: string;
+  delivery?: { mode?: "announce" | "webhook" | "none"; channel?: string | null; to?: string | number; threadId?: string | number | null; accountId?: string | null };
+  /** Is sent each run's task, signed, when it has ended. */
+  callbackUrl?: string;
+  /** For a job with one time; true by default. */
+  deleteAfterRun?: boolean;
+  /** The session whose rights it runs with. A job made over the API has none. */
+  createdBy?: string;
+  /** Milliseconds since 1970, UTC. */
+  createdAtMs: number;
+  /** Milliseconds since 1970, UTC. */
+  updatedAtMs: number;
+  state: { nextRunAtMs?: number; running?: { runId: string; sessionKey: string; dueAtMs: number; startedAtMs: number; endedAtMs?: number; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string; summary?: string }; lastRun?: { runId: string; sessionKey: string; dueAtMs: number; startedAtMs: number; endedAtMs?: number; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string; summary?: string }; consecutiveErrors: number };
+}
+export interface Tenant {
+  id: string;
+  state: "active" | "suspended" | "deleting";
+  createdAt: number;
+  /** Of the config. */
+  version: number;
+  storedBytes: number;
+  quotas: { maxConcurrent: number; requestsPerMinute: number; storedBytes: number; runSteps: number; runSeconds: number; workflowAgents: number };
+  providers: string[];
+  dailyCapUsd?: number;
+  monthlyCapUsd?: number;
+  allowPrivateUrls: boolean;
+  jurisdiction?: "eu" | "us" | "fedramp" | "fedramp-high";
+}
+export type GetHealthResult = { ok: boolean };
+export type InvokeToolResult = { ok: true; result: { content: Array<{ type: "text"; text: string } | { type: "image"; mimeType: string; data: string }>; details?: unknown; isError?: boolean } };
+export interface InvokeToolBody {
+  tool: string;
+  args?: Record<string, unknown> | null;
+  action?: string | null;
+  /** The session to act as; by default `main`. */
+  sessionKey?: string | null;
+  idempotencyKey?: string | null;
+}
+export interface ListSessionsQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  kind?: "main" | "group" | "cron" | "hook" | "node" | "other";
+  agentId?: string;
+  label?: string;
+  search?: string;
+  /** Include archived sessions. */
+  archived?: boolean;
+  /** Only conversations, and the sessions of tasks that have none. */
+  top?: boolean;
+}
+export type SendMessageResult = { reply: string } | { runId: string };
+export type SendMessageBody = { text: string };
+export type ListSessionMessagesQuery = { after?: number | string; limit?: number };
+export interface FollowSessionQuery {
+  /** Replay the messages after this `seq` first. */
+  after?: number | string;
+}
+export interface ListTasksQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  /** In the label, the start of the text or the run id. */
+  search?: string;
+  /** `name=value`, for one field of `metadata`. */
+  metadata?: string;
+  state?: "queued" | "running" | "waiting" | "ended";
+  outcome?: "success" | "error" | "timeout" | "killed" | "unknown";
+  delivery?: "pending" | "stored" | "consumed" | "answered" | "undelivered" | "dropped";
+  /** The run at the top of the tree. */
+  rootRunId?: string;
+  rootSessionKey?: string;
+  requesterSessionKey?: string;
+  sessionKey?: string;
+  label?: string;
+  parentRunId?: string;
+}
+export type CreateTaskResult = Task & { warning?: string };
+export interface CreateTaskBody {
+  /** All that the child needs to know. */
+  task: string;
+  /** A handle, like fix_tests. */
+  taskName?: string;
+  label?: string;
+  agentId?: string;
+  runtime?: "subagent" | "acp";
+  resumeSessionId?: string;
+  streamTo?: "parent";
+  model?: string;
+  thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max";
+  runTimeoutSeconds?: number;
+  /** Bind the child to a chat thread. */
+  thread?: boolean;
+  mode?: "run" | "session";
+  cleanup?: "keep" | "delete";
+  sandbox?: "inherit" | "require";
+  /** fork copies your transcript. */
+  context?: "isolated" | "fork";
+  /** Leave out unless one was asked for. */
+  budget?: { tokens?: number; usd?: number };
+  tools?: { allow?: string[]; deny?: string[] };
+  /** JSON Schema of the result. */
+  outputSchema?: Record<string, unknown>;
+  /** Is sent the task, signed, when it has ended. */
+  callbackUrl?: string;
+  /** The caller's own fields, which the task keeps. */
+  metadata?: Record<string, unknown>;
+}
+export type ExplainTaskResult = { task: Task; why: string };
+export interface GetLaneResult {
+  held: number;
+  queued: number;
+  limit: number;
+  /** The latest 429 of a provider, while that lowers `limit`. */
+  rateLimitedAt?: number;
+}
+export type ListDoctorModelsResult = { data: Array<{ model: string; agentId?: string }> };
+export interface CheckModelResult {
+  /** The model called the tool, with the arguments that it was asked for. */
+  ok: boolean;
+  /** What worked, or the provider's reason. */
+  summary: string;
+  /** What to change. */
+  advice?: string;
+}
+export interface CheckModelBody {
+  model: string;
+  /** Whose credentials and thinking level to use; the default agent's otherwise. */
+  agentId?: string;
+}
+export interface GetDoctorResult {
+  /** No run, lease, unread result or unsent message in the objects that were checked. */
+  atRest: boolean;
+  pending: string[];
+  findings: Array<{ sessionKey: string; runId?: string; problem: string; fixed: boolean }>;
+  /** Pass it as `after` to check older sessions. */
+  next: string | null;
+}
+export interface GetDoctorQuery {
+  /** The `next` of the page before. */
+  after?: string;
+}
+export type RunDoctorResult = GetDoctorResult;
+export type RunDoctorQuery = GetDoctorQuery;
+export type MaintainTasksResult = { findings: Array<{ sessionKey: string; runId?: string; problem: string; fixed: boolean }> };
+export type MaintainTasksBody = { apply?: boolean };
+export interface ListAgentFilesRow {
+  path: string;
+  sizeBytes: number;
+  modifiedAtMs: number;
+  /** The session that changed it last. */
+  writtenBy?: string;
+}
+export interface ListAgentFilesQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  /** Only the files below this folder. */
+  under?: string;
+}
+export type PutAgentFileResult = ListAgentFilesRow;
+export type DeleteAgentFileResult = { path: string };
+export type ListSessionFilesRow = ListAgentFilesRow;
+export type ListSessionFilesQuery = ListAgentFilesQuery;
+export interface ListApprovalsQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  state?: "pending" | "approved" | "denied" | "expired" | "cancelled";
+}
+export type DecideApprovalBody = { decision: "approve" | "deny" };
+export interface FollowTreeQuery {
+  /** All that this session started. */
+  rootSessionKey?: string;
+  /** All that this run started. */
+  rootRunId?: string;
+  /** The id of the last event that the client has. */
+  after?: string;
+}
+export interface ListSessionStepsRow {
+  /** Its entry in the transcript. */
+  seq: number;
+  runId?: string;
+  kind: "model" | "tool";
+  /** The model's or the tool's. */
+  name: string;
+  startedAt: number;
+  endedAt: number;
+  usage?: Usage;
+  isError?: boolean;
+}
+export interface ListSessionStepsQuery {
+  /** A `seq`. */
+  after?: number | string;
+  limit?: number;
+}
+export interface ListSessionConversationsRow {
+  sessionId: string;
+  /** The start of its first entry. */
+  title: string;
+  firstSeq: number;
+  lastSeq: number;
+  createdAt: number;
+}
+export interface ListSessionConversationsQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+}
+export type ListSessionEntriesRow = unknown;
+export interface ListSessionEntriesQuery {
+  after?: number | string;
+  limit?: number;
+  /** The last `seq`. */
+  to?: number;
+  /** Leave out all text but the start of each message. */
+  brief?: boolean;
+}
+export interface ListSessionQueueRow {
+  kind: "message" | "steer";
+  /** The id that a message's run will have. */
+  runId?: string;
+  /** A long one is cut. */
+  text: string;
+}
+export interface GetMeResult {
+  tenant: string;
+  /** `operator` for the operator's key. */
+  keyId: string;
+  scope: "read" | "write" | "admin" | "hook" | "runner";
+}
+export type PutConfigResult = { version: number; warnings: Array<{ path: string; message: string }> };
+export type GetConfigResult = { version: number; config: Record<string, unknown> };
+export type GetConfigQuery = { version?: number };
+export type ListConfigVersionsRow = { version: number; createdAt: number };
+export type ListConfigVersionsQuery = ListSessionConversationsQuery;
+export type RollbackConfigResult = PutConfigResult;
+export type RollbackConfigBody = { version: number };
+export interface CheckConfigResult {
+  /** Why it would be refused. */
+  problems: Array<{ message: string; line?: number }>;
+  /** The warnings that it would be stored with. */
+  remarks: Array<{ message: string; line?: number }>;
+}
+export interface ListConfigProvidersRow {
+  id: string;
+  /** The secret that holds its key. One that the operator pays for has none. */
+  secret?: string;
+  /** The id of a model to start with. */
+  model?: string;
+}
+export type ListSecretsRow = { name: string; updatedAt: number };
+export type PutSecretResult = { name: string };
+export type PutSecretBody = { value: string };
+export type DeleteSecretResult = PutSecretResult;
+export interface CreateKeyResult {
+  id: string;
+  scope: "read" | "write" | "admin" | "hook" | "runner";
+  name: string;
+  createdAt: number;
+  /** Shown only this once. */
+  key: string;
+}
+export type CreateKeyBody = { scope?: "read" | "write" | "admin" | "hook" | "runner"; name?: string };
+export type ListKeysRow = { id: string; scope: "read" | "write" | "admin" | "hook" | "runner"; name: string; createdAt: number };
+export type DeleteKeyResult = { id: string };
+export interface ListUsageRow {
+  /** UTC. */
+  day: string;
+  agentId: string;
+  model: string;
+  payer: "tenant" | "operator";
+  calls: number;
+  /** Tokens, the cached ones included. */
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** Null where the model has no price. */
+  usd: number | null;
+}
+export interface ListUsageQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  /** The first UTC day. */
+  from?: string;
+  /** The last UTC day. */
+  to?: string;
+}
+export interface ListAdminUsageRow {
+  tenant: string;
+  /** UTC. */
+  day: string;
+  model: string;
+  payer: "tenant" | "operator";
+  calls: number;
+  /** Tokens, the cached ones included. */
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** Null where the model has no price. */
+  usd: number | null;
+}
+export interface ListAdminUsageQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  /** The first UTC day. */
+  from?: string;
+  /** The last UTC day. */
+  to?: string;
+  tenant?: string;
+}
+export interface ImportTenantResult {
+  sessions: number;
+  files: number;
+  tasks: number;
+  /** They exist here already, and were left as they are. */
+  skippedSessions: string[];
+  missingSecrets: string[];
+  /** About the config. */
+  warnings: Array<{ path: string; message: string }>;
+}
+export type CreateAdminTenantResult = { version: number; warnings: Array<{ path: string; message: string }>; id: string; key: string };
+export interface CreateAdminTenantBody {
+  /** Those that are left out stay as they are. */
+  quotas?: { maxConcurrent?: number; requestsPerMinute?: number; storedBytes?: number; runSteps?: number; runSeconds?: number; workflowAgents?: number };
+  /** Which of COVEY_PROVIDERS the tenant may use. */
+  providers?: string[];
+  /** What those may cost in one UTC day. */
+  dailyCapUsd?: number;
+  /** And in one calendar month. */
+  monthlyCapUsd?: number;
+  /** Whether URLs in the config may name private addresses. */
+  allowPrivateUrls?: boolean;
+  /** Where Cloudflare keeps and runs its objects. It cannot be changed. */
+  jurisdiction?: "eu" | "us" | "fedramp" | "fedramp-high";
+  /** The file's text, or its value. */
+  config?: string | Record<string, unknown>;
+  secrets?: Record<string, string>;
+  id: string;
+}
+export type ListAdminTenantsQuery = ListSessionConversationsQuery;
+export type PutAdminTenantResult = { version: number; warnings: Array<{ path: string; message: string }>; id: string };
+export interface PutAdminTenantBody {
+  /** Those that are left out stay as they are. */
+  quotas?: { maxConcurrent?: number; requestsPerMinute?: number; storedBytes?: number; runSteps?: number; runSeconds?: number; workflowAgents?: number };
+  /** Which of COVEY_PROVIDERS the tenant may use. */
+  providers?: string[];
+  /** What those may cost in one UTC day. */
+  dailyCapUsd?: number;
+  /** And in one calendar month. */
+  monthlyCapUsd?: number;
+  /** Whether URLs in the config may name private addresses. */
+  allowPrivateUrls?: boolean;
+  /** Where Cloudflare keeps and runs its objects. It cannot be changed. */
+  jurisdiction?: "eu" | "us" | "fedramp" | "fedramp-high";
+  /** The file's text, or its value. */
+  config?: string | Record<string, unknown>;
+  secrets?: Record<string, string>;
+  /** Only under `covey dev`. */
+  key?: string;
+}
+export type DeleteAdminTenantResult = { id: string; state: "deleted" | "deleting" };
+export type CreateAdminTenantKeyResult = CreateKeyResult;
+export type CreateAdminTenantKeyBody = CreateKeyBody;
+export interface ResealAdminTenantResult {
+  secrets: number;
+  /** Under neither master key. */
+  unreadable: string[];
+}
+export interface ResealAdminTenantQuery {
+  /** The first 16 hexadecimal digits of the SHA-256 of the new master key. */
+  fingerprint?: string;
+}
+export type ListAdminTasksRow = TaskSummary & { tenant: string };
+export interface ListAdminTasksQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  /** Time without progress. */
+  stuckMs?: number;
+}
+export type SetupChannelResult = { steps: Array<{ state: "ok" | "todo" | "failed"; text: string }>; manifest?: unknown };
+export type SetupChannelBody = { accountId?: string; publicUrl?: string };
+export interface ListChannelsRow {
+  channel: string;
+  accountId: string;
+  /** What a stranger's direct message gets. */
+  dmPolicy: string;
+}
+export type CallAgentHookResult = { ok: true; runId: string; sessionKey: string };
+export interface CallAgentHookBody {
+  /** discord, slack, telegram or webhook. */
+  channel?: string | null;
+  /** The chat's id, or user:<id>. */
+  to?: string | number | null;
+  threadId?: string | number | null;
+  accountId?: string | null;
+  message: string;
+  /** What the agent is told the message came from. */
+  name?: string | null;
+  agentId?: string | null;
+  /** Needs hooks.allowRequestSessionKey. */
+  sessionKey?: string | null;
+  /** False sends the answer to no chat. */
+  deliver?: boolean | null;
+  model?: string | null;
+  thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max" | null;
+  timeoutSeconds?: number | null;
+  idempotencyKey?: string | null;
+  waitForCompletion?: false;
+}
+export interface ListPairingRow {
+  channel: string;
+  accountId: string;
+  senderId: string;
+  senderName: string | null;
+  /** Null once it is approved. */
+  code: string | null;
+  requestedAtMs: number;
+}
+export type ApprovePairingResult = ListPairingRow;
+export type ApprovePairingBody = { channel?: string; code: string };
+export type RevokePairingResult = { ok: true };
+export type RevokePairingBody = { channel: string; senderId: string };
+export type ListCronJobsQuery = ListSessionConversationsQuery;
+export interface CreateCronJobBody {
+  name?: string;
+  description?: string;
+  enabled?: boolean;
+  schedule: { kind?: "at" | "every" | "cron"; at?: string; everyMs?: number; anchorMs?: number; expr?: string; tz?: string };
+  payload: { kind?: "agentTurn" | "systemEvent"; message?: string; text?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; timeoutSeconds?: number; toolsAllow?: string[]; tools?: { allow?: string[]; deny?: string[] }; budget?: { tokens?: number; usd?: number }; outputSchema?: Record<string, unknown>; runtime?: "subagent" | "acp"; sandbox?: "inherit" | "require"; cleanup?: "keep" | "delete" };
+  agentId?: string;
+  sessionTarget?: string;
+  delivery?: { mode?: "announce" | "webhook" | "none"; channel?: string | null; to?: string | number; threadId?: string | number | null; accountId?: string | null };
+  /** Is sent each run's task, signed, when it has ended. */
+  callbackUrl?: string;
+  /** For a job with one time; true by default. */
+  deleteAfterRun?: boolean;
+}
+export type PutCronJobBody = CreateCronJobBody;
+export type UpdateCronJobBody = Record<string, unknown>;
+export interface RunCronJobResult {
+  /** For a task, its id in /v1/tasks. */
+  runId: string;
+  /** The session that the run was given to. */
+  sessionKey: string;
+  /** Milliseconds since 1970, UTC. */
+  dueAtMs: number;
+  /** Milliseconds since 1970, UTC. */
+  startedAtMs: number;
+  /** Milliseconds since 1970, UTC. */
+  endedAtMs?: number;
+  outcome?: "success" | "error" | "timeout" | "killed" | "unknown";
+  error?: string;
+  /** The start of a task's result. */
+  summary?: string;
+}
+export type ListCronJobRunsRow = RunCronJobResult;
+export interface ListRunnersRow {
+  name: string;
+  connected: boolean;
+  /** When it last connected. */
+  connectedAt?: number;
+  /** `bubblewrap` or `none`, as the runner says. */
+  sandbox?: string;
+  /** Each is `mcpServers/<name>` or `harnesses/<name>`. */
+  offers?: string[];
+  /** Those that it runs, or that wait for it. */
+  commands: number;
+}
+export interface ListAuditRow {
+  id: string;
+  atMs: number;
+  /** `operator`, `key:<id>`, `<channel>:<senderId>`, `session:<key>` or `retention`. */
+  actor: string;
+  /** The name of the key that acted, if it has one. */
+  keyName?: string;
+  /** Such as `config.stored`. */
+  action: string;
+  /** The name or id of what was acted on. */
+  target: string;
+  details?: Record<string, unknown>;
+  /** It came from an export, which anyone with that file could edit. */
+  imported?: true;
+}
+export interface ListAuditQuery {
+  /** The `next` of the page before. */
+  after?: string;
+  limit?: number;
+  actor?: string;
+  /** An action, or the word before its dot, such as `key`. */
+  action?: string;
+  target?: string;
+  sinceMs?: number;
+}
+export type ListAdminAuditRow = ListAuditRow & { tenant: string };
+export type ListAdminAuditQuery = ListAuditQuery & { tenant?: string };
+export type CreateWorkflowResult = CreateTaskResult;
+export interface CreateWorkflowBody {
+  agentId?: string;
+  /** Leave out unless one was asked for. */
+  budget?: { tokens?: number; usd?: number };
+  label?: string;
+  /** The caller's own fields, which the task keeps. */
+  metadata?: Record<string, unknown>;
+  /** Is sent the task, signed, when it has ended. */
+  callbackUrl?: string;
+  /** Agents that work at once. The default is all that the lane takes. */
+  concurrency?: number;
+  /** For the whole of it, waits included. */
+  timeoutSeconds?: number;
+  /** The body of an async JavaScript function. */
+  script: string;
+  /** The script's `args`. */
+  args?: unknown;
+}
+export type RerunWorkflowResult = CreateTaskResult;
+export interface RerunWorkflowBody {
+  /** Leave out unless one was asked for. */
+  budget?: { tokens?: number; usd?: number };
+  label?: string;
+  /** The caller's own fields, which the task keeps. */
+  metadata?: Record<string, unknown>;
+  /** Is sent the task, signed, when it has ended. */
+  callbackUrl?: string;
+  /** Agents that work at once. The default is all that the lane takes. */
+  concurrency?: number;
+  /** For the whole of it, waits included. */
+  timeoutSeconds?: number;
+  /** The body of an async JavaScript function. */
+  script?: string;
+  /** The script's `args`. */
+  args?: unknown;
+}
+export type SendWorkflowEventResult = { status: "accepted" };
+export type SendWorkflowEventBody = unknown;
+export type CreateBatchResult = CreateTaskResult;
+export interface CreateBatchBody {
+  agentId?: string;
+  /** Leave out unless one was asked for. */
+  budget?: { tokens?: number; usd?: number };
+  label?: string;
+  /** The caller's own fields, which the task keeps. */
+  metadata?: Record<string, unknown>;
+  /** Is sent the task, signed, when it has ended. */
+  callbackUrl?: string;
+  /** Agents that work at once. The default is all that the lane takes. */
+  concurrency?: number;
+  /** For the whole of it, waits included. */
+  timeoutSeconds?: number;
+  /** Each has an `id`, a `task`, and any other parameters of a spawn. */
+  items: Array<{ id: string | number }>;
+  /** Parameters for the items that lack them. */
+  defaults?: { task?: string; taskName?: string; label?: string; agentId?: string; runtime?: "subagent" | "acp"; resumeSessionId?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; runTimeoutSeconds?: number; cleanup?: "keep" | "delete"; sandbox?: "inherit" | "require"; budget?: { tokens?: number; usd?: number }; tools?: { allow?: string[]; deny?: string[] }; outputSchema?: Record<string, unknown>; retries?: number; phase?: string };
+  /** How often an item that fails is tried again. */
+  retries?: number;
+}
+export type GetBatchResultsQuery = { format?: "jsonl" | "csv" };
+
+export class Operations extends Transport {
+  /** Whether the service is up. */
+  getHealth(options?: Options) { return this.json<GetHealthResult>({ line: "GET /health", options }); }
+  /** Run one tool as a session, under its policy. */
+  invokeTool(body: InvokeToolBody, options?: KeyedOptions) { return this.json<InvokeToolResult>({ line: "POST /tools/invoke", json: body, retry: "keyed", options }); }
+  /** List sessions, the most recently updated first. */
+  listSessions(options?: ListSessionsQuery & Options) { return this.pages<SessionSummary>({ line: "GET /v1/sessions", options }); }
+  /** Read a session. */
+  getSession(key: string, options?: Options) { return this.json<Session>({ line: "GET /v1/sessions/{key}", path: [key], options }); }
+  /** Send a message, or a chat command. */
+  sendMessage(key: string, body: SendMessageBody, options?: KeyedOptions) { return this.json<SendMessageResult>({ line: "POST /v1/sessions/{key}/messages", path: [key], json: body, retry: "keyed", options }); }
+  /** Read the conversation as a person sees it. */
+  listSessionMessages(key: string, options?: ListSessionMessagesQuery & Options) { return this.pages<Message>({ line: "GET /v1/sessions/{key}/messages", path: [key], options }); }
+  /** Download the exact transcript. The id of an earlier conversation gives that one. */
+  getSessionTranscript(key: string, options?: Options) { return this.download({ line: "GET /v1/sessions/{key}/transcript", path: [key], options }); }
+  /** Follow a session, by server-sent events or a WebSocket. */
+  followSession(key: string, options?: FollowSessionQuery & Options) { return this.events<SessionEvent>({ line: "GET /v1/sessions/{key}/events", path: [key], options }); }
+  /** List tasks, the newest first. */
+  listTasks(options?: ListTasksQuery & Options) { return this.pages<TaskSummary>({ line: "GET /v1/tasks", options }); }
+  /** Start a task, with no parent model. */
+  createTask(body: CreateTaskBody, options?: KeyedOptions) { return this.json<CreateTaskResult>({ line: "POST /v1/tasks", json: body, retry: "keyed", options }); }
+  /** Read a task. */
+  getTask(runId: string, options?: Options) { return this.json<Task>({ line: "GET /v1/tasks/{runId}", path: [runId], options }); }
+  /** Say what a task is waiting for. */
+  explainTask(runId: string, options?: Options) { return this.json<ExplainTaskResult>({ line: "GET /v1/tasks/{runId}/why", path: [runId], options }); }
+  /** Stop a task, and all below it. */
+  cancelTask(runId: string, options?: Options) { return this.json<Task>({ line: "POST /v1/tasks/{runId}/cancel", path: [runId], options }); }
+  /** Send an undelivered result again. */
+  redeliverTask(runId: string, options?: Options) { return this.json<Task>({ line: "POST /v1/tasks/{runId}/redeliver", path: [runId], retry: "refused", options }); }
+  /** Read the load of the sub-agent lane. */
+  getLane(options?: Options) { return this.json<GetLaneResult>({ line: "GET /v1/lane", options }); }
+  /** List the models that the config names. */
+  listDoctorModels(options?: Options) { return this.json<ListDoctorModelsResult>({ line: "GET /v1/doctor/models", options }); }
+  /** Make one small call with a tool to a model. */
+  checkModel(body: CheckModelBody, options?: Options) { return this.json<CheckModelResult>({ line: "POST /v1/doctor/models", json: body, retry: "refused", options }); }
+  /** Check the tenant's objects. */
+  getDoctor(options?: GetDoctorQuery & Options) { return this.json<GetDoctorResult>({ line: "GET /v1/doctor", options }); }
+  /** Check them, and mend what can be. */
+  runDoctor(options?: RunDoctorQuery & Options) { return this.json<RunDoctorResult>({ line: "POST /v1/doctor", retry: "refused", options }); }
+  /** Compare the records of unfinished tasks with their sessions, and end stale runs. */
+  maintainTasks(body: MaintainTasksBody = {}, options?: Options) { return this.json<MaintainTasksResult>({ line: "POST /v1/tasks/maintenance", json: body, retry: "refused", options }); }
+  /** List the files of an agent's workspace. */
+  listAgentFiles(id: string, options?: ListAgentFilesQuery & Options) { return this.pages<ListAgentFilesRow>({ line: "GET /v1/agents/{id}/files", path: [id], options }); }
+  /** Read a file of an agent's workspace. */
+  getAgentFile(id: string, path: string, options?: Options) { return this.download({ line: "GET /v1/agents/{id}/files/{path}", path: [id, path], options }); }
+  /** Write a file. The body is its bytes. */
+  putAgentFile(id: string, path: string, body: Bytes, options?: Options) { return this.json<PutAgentFileResult>({ line: "PUT /v1/agents/{id}/files/{path}", path: [id, path], bytes: body, mediaType: "application/octet-stream", options }); }
+  /** Delete a file. */
+  deleteAgentFile(id: string, path: string, options?: Options) { return this.json<DeleteAgentFileResult>({ line: "DELETE /v1/agents/{id}/files/{path}", path: [id, path], options }); }
+  /** List the files of the workspace that a session uses. */
+  listSessionFiles(key: string, options?: ListSessionFilesQuery & Options) { return this.pages<ListSessionFilesRow>({ line: "GET /v1/sessions/{key}/files", path: [key], options }); }
+  /** Read a file of the workspace that a session uses. */
+  getSessionFile(key: string, path: string, options?: Options) { return this.download({ line: "GET /v1/sessions/{key}/files/{path}", path: [key, path], options }); }
+  /** List approvals, the newest first. */
+  listApprovals(options?: ListApprovalsQuery & Options) { return this.pages<Approval>({ line: "GET /v1/approvals", options }); }
+  /** Approve or deny a tool call. */
+  decideApproval(id: string, body: DecideApprovalBody, options?: Options) { return this.json<Approval>({ line: "POST /v1/approvals/{id}", path: [id], json: body, retry: "refused", options }); }
+  /** Follow every task of a tree, by server-sent events. */
+  followTree(options?: FollowTreeQuery & Options) { return this.events<TreeEvent>({ line: "GET /v1/tree/events", options }); }
+  /** List a session's model and tool calls, with their times and without their text. */
+  listSessionSteps(key: string, options?: ListSessionStepsQuery & Options) { return this.pages<ListSessionStepsRow>({ line: "GET /v1/sessions/{key}/steps", path: [key], options }); }
+  /** List a session's conversations, the newest first. `/new` ends one. */
+  listSessionConversations(key: string, options?: ListSessionConversationsQuery & Options) { return this.pages<ListSessionConversationsRow>({ line: "GET /v1/sessions/{key}/conversations", path: [key], options }); }
+  /** Read a range of entries from any of a session's conversations, without the bytes of images. */
+  listSessionEntries(key: string, options?: ListSessionEntriesQuery & Options) { return this.pages<ListSessionEntriesRow>({ line: "GET /v1/sessions/{key}/entries", path: [key], options }); }
+  /** List the messages and steers that a session has yet to read. */
+  listSessionQueue(key: string, options?: Options) { return this.pages<ListSessionQueueRow>({ line: "GET /v1/sessions/{key}/queue", path: [key], options }); }
+  /** Say whose key this is, and what it may do. */
+  getMe(options?: Options) { return this.json<GetMeResult>({ line: "GET /v1/me", options }); }
+  /** Store a config file as a new version. */
+  putConfig(body: Bytes, options?: Options) { return this.json<PutConfigResult>({ line: "PUT /v1/config", bytes: body, mediaType: "text/plain", options }); }
+  /** Read the config, with each credential as a reference to a secret. */
+  getConfig(options?: GetConfigQuery & Options) { return this.json<GetConfigResult>({ line: "GET /v1/config", options }); }
+  /** List the config's versions, the newest first. */
+  listConfigVersions(options?: ListConfigVersionsQuery & Options) { return this.pages<ListConfigVersionsRow>({ line: "GET /v1/config/versions", options }); }
+  /** Store an earlier version again as the newest. */
+  rollbackConfig(body: RollbackConfigBody, options?: Options) { return this.json<RollbackConfigResult>({ line: "POST /v1/config/rollback", json: body, retry: "refused", options }); }
+  /** The config's JSON Schema. It needs no key, so that an editor can fetch it. */
+  getConfigSchema(options?: Options) { return this.download({ line: "GET /v1/config/schema", options }); }
+  /** Say what is wrong with a config file, and at which lines. It stores nothing. */
+  checkConfig(body: Bytes, options?: Options) { return this.json<CheckConfigResult>({ line: "POST /v1/config/check", bytes: body, mediaType: "text/plain", retry: "refused", options }); }
+  /** List the providers that need no config: those that the operator pays for, and the built-in ones. */
+  listConfigProviders(options?: Options) { return this.pages<ListConfigProvidersRow>({ line: "GET /v1/config/providers", options }); }
+  /** List the secrets' names. No route gives a value back. */
+  listSecrets(options?: Options) { return this.pages<ListSecretsRow>({ line: "GET /v1/secrets", options }); }
+  /** Set a secret. */
+  putSecret(name: string, body: PutSecretBody, options?: Options) { return this.json<PutSecretResult>({ line: "PUT /v1/secrets/{name}", path: [name], json: body, options }); }
+  /** Delete a secret. */
+  deleteSecret(name: string, options?: Options) { return this.json<DeleteSecretResult>({ line: "DELETE /v1/secrets/{name}", path: [name], options }); }
+  /** Make a key, by default with the scope write. */
+  createKey(body: CreateKeyBody = {}, options?: Options) { return this.json<CreateKeyResult>({ line: "POST /v1/keys", json: body, retry: "refused", options }); }
+  /** List the keys. */
+  listKeys(options?: Options) { return this.pages<ListKeysRow>({ line: "GET /v1/keys", options }); }
+  /** Revoke a key. */
+  deleteKey(id: string, options?: Options) { return this.json<DeleteKeyResult>({ line: "DELETE /v1/keys/{id}", path: [id], options }); }
+  /** Model calls, tokens and cost by day, agent, model and payer. */
+  listUsage(options?: ListUsageQuery & Options) { return this.pages<ListUsageRow>({ line: "GET /v1/usage", options }); }
+  /** Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included. */
+  listAdminUsage(options?: ListAdminUsageQuery & Options) { return this.pages<ListAdminUsageRow>({ line: "GET /admin/usage", options }); }
+  /** Download the tenant, without its keys and its secrets' values. */
+  exportTenant(options?: Options) { return this.download({ line: "GET /v1/export", options }); }
+  /** Add an export to the tenant. It is safe to repeat. */
+  importTenant(body: Bytes, options?: Options) { return this.json<ImportTenantResult>({ line: "POST /v1/import", bytes: body, mediaType: "application/x-ndjson", retry: "refused", options }); }
+  /** Make a tenant, with a key that has the scope admin. */
+  createAdminTenant(body: CreateAdminTenantBody, options?: Options) { return this.json<CreateAdminTenantResult>({ line: "POST /admin/tenants", json: body, retry: "refused", options }); }
+  /** List the tenants. */
+  listAdminTenants(options?: ListAdminTenantsQuery & Options) { return this.pages<Tenant>({ line: "GET /admin/tenants", options }); }
+  /** Make a tenant or change it. What is left out stays as it is. */
+  putAdminTenant(id: string, body: PutAdminTenantBody = {}, options?: Options) { return this.json<PutAdminTenantResult>({ line: "PUT /admin/tenants/{id}", path: [id], json: body, options }); }
+  /** Read a tenant's state and quotas. */
+  getAdminTenant(id: string, options?: Options) { return this.json<Tenant>({ line: "GET /admin/tenants/{id}", path: [id], options }); }
+  /** Stop a tenant's work and erase all of its data. Its usage totals stay. */
+  deleteAdminTenant(id: string, options?: Options) { return this.json<DeleteAdminTenantResult>({ line: "DELETE /admin/tenants/{id}", path: [id], options }); }
+  /** Make another key, by default with the scope admin. */
+  createAdminTenantKey(id: string, body: CreateAdminTenantKeyBody = {}, options?: Options) { return this.json<CreateAdminTenantKeyResult>({ line: "POST /admin/tenants/{id}/keys", path: [id], json: body, retry: "refused", options }); }
+  /** Pause a tenant's work and refuse new work. */
+  suspendAdminTenant(id: string, options?: Options) { return this.json<Tenant>({ line: "POST /admin/tenants/{id}/suspend", path: [id], retry: "refused", options }); }
+  /** Let a suspended tenant's work go on. */
+  resumeAdminTenant(id: string, options?: Options) { return this.json<Tenant>({ line: "POST /admin/tenants/{id}/resume", path: [id], retry: "refused", options }); }
+  /** Encrypt a tenant's secrets again under the current master key. */
+  resealAdminTenant(id: string, options?: ResealAdminTenantQuery & Options) { return this.json<ResealAdminTenantResult>({ line: "POST /admin/tenants/{id}/reseal", path: [id], retry: "refused", options }); }
+  /** Stuck and undelivered tasks of all tenants. */
+  listAdminTasks(options?: ListAdminTasksQuery & Options) { return this.pages<ListAdminTasksRow>({ line: "GET /admin/tasks", options }); }
+  /** Register a bot's webhook and commands, and check its token and permissions. */
+  setupChannel(channel: string, body: SetupChannelBody = {}, options?: Options) { return this.json<SetupChannelResult>({ line: "POST /v1/channels/{channel}/setup", path: [channel], json: body, retry: "refused", options }); }
+  /** List the bots that the config turns on. */
+  listChannels(options?: Options) { return this.pages<ListChannelsRow>({ line: "GET /v1/channels", options }); }
+  /** Start a run, and deliver its answer to a chat. */
+  callAgentHook(body: CallAgentHookBody, options?: KeyedOptions) { return this.json<CallAgentHookResult>({ line: "POST /hooks/agent", json: body, retry: "keyed", options }); }
+  /** List the people who wait to be let in, then those who have been. */
+  listPairing(options?: Options) { return this.pages<ListPairingRow>({ line: "GET /v1/pairing", options }); }
+  /** Let the person with this code send direct messages. */
+  approvePairing(body: ApprovePairingBody, options?: Options) { return this.json<ApprovePairingResult>({ line: "POST /v1/pairing/approve", json: body, retry: "refused", options }); }
+  /** Remove an approval or a request. */
+  revokePairing(body: RevokePairingBody, options?: Options) { return this.json<RevokePairingResult>({ line: "POST /v1/pairing/revoke", json: body, retry: "refused", options }); }
+  /** List scheduled jobs. */
+  listCronJobs(options?: ListCronJobsQuery & Options) { return this.pages<CronJob>({ line: "GET /v1/cron", options }); }
+  /** Schedule a job. */
+  createCronJob(body: CreateCronJobBody, options?: KeyedOptions) { return this.json<CronJob>({ line: "POST /v1/cron", json: body, retry: "keyed", options }); }
+  /** Read a job. */
+  getCronJob(id: string, options?: Options) { return this.json<CronJob>({ line: "GET /v1/cron/{id}", path: [id], options }); }
+  /** Schedule a job under an id of your own, or replace it. */
+  putCronJob(id: string, body: PutCronJobBody, options?: Options) { return this.json<CronJob>({ line: "PUT /v1/cron/{id}", path: [id], json: body, options }); }
+  /** Change a job. */
+  updateCronJob(id: string, body: UpdateCronJobBody, options?: Options) { return this.json<CronJob>({ line: "PATCH /v1/cron/{id}", path: [id], json: body, retry: "refused", options }); }
+  /** Remove a job. A run under way goes on. */
+  deleteCronJob(id: string, options?: Options) { return this.json<void>({ line: "DELETE /v1/cron/{id}", path: [id], options }); }
+  /** Run a job now, beside its schedule. */
+  runCronJob(id: string, options?: KeyedOptions) { return this.json<RunCronJobResult>({ line: "POST /v1/cron/{id}/run", path: [id], retry: "keyed", options }); }
+  /** List a job's recent runs, the newest first. */
+  listCronJobRuns(id: string, options?: Options) { return this.pages<ListCronJobRunsRow>({ line: "GET /v1/cron/{id}/runs", path: [id], options }); }
+  /** List the runners that have a key, or that the config names. */
+  listRunners(options?: Options) { return this.pages<ListRunnersRow>({ line: "GET /v1/runners", options }); }
+  /** List who did what, the newest first. */
+  listAudit(options?: ListAuditQuery & Options) { return this.pages<ListAuditRow>({ line: "GET /v1/audit", options }); }
+  /** List what the operator did for each tenant, deleted ones included, the newest first. */
+  listAdminAudit(options?: ListAdminAuditQuery & Options) { return this.pages<ListAdminAuditRow>({ line: "GET /admin/audit", options }); }
+  /** Start a workflow from a script. */
+  createWorkflow(body: CreateWorkflowBody, options?: KeyedOptions) { return this.json<CreateWorkflowResult>({ line: "POST /v1/workflows", json: body, retry: "keyed", options }); }
+  /** Run a workflow or a batch again, reusing the results of unchanged calls. */
+  rerunWorkflow(runId: string, body: RerunWorkflowBody = {}, options?: KeyedOptions) { return this.json<RerunWorkflowResult>({ line: "POST /v1/workflows/{runId}/rerun", path: [runId], json: body, retry: "keyed", options }); }
+  /** Give a script's waitFor its value. */
+  sendWorkflowEvent(runId: string, name: string, body: SendWorkflowEventBody = {}, options?: KeyedOptions) { return this.json<SendWorkflowEventResult>({ line: "POST /v1/workflows/{runId}/events/{name}", path: [runId, name], json: body, retry: "keyed", options }); }
+  /** Start an agent for each of many items. */
+  createBatch(body: CreateBatchBody, options?: KeyedOptions) { return this.json<CreateBatchResult>({ line: "POST /v1/batches", json: body, retry: "keyed", options }); }
+  /** Read the results of a batch's ended items, in the items' order. */
+  getBatchResults(runId: string, options?: GetBatchResultsQuery & Options) { return this.download({ line: "GET /v1/batches/{runId}/results", path: [runId], options }); }
+  /** Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too. */
+  getAdminMetrics(options?: Options) { return this.download({ line: "GET /admin/metrics", options }); }
+}
