@@ -18,7 +18,7 @@ export interface TaskEnded {
   type: "task.ended";
   /** In ISO 8601. */
   timestamp: string;
-  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string };
+  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; user?: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string; files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>; omittedFiles?: number };
 }
 export interface CapReached {
   type: "cap.reached";
@@ -33,9 +33,9 @@ export type ChannelEvent =
   | { type: "typing"; id: string; conversationId: string; threadId?: string }
   | { type: "ping"; id: string };
 export type Entry =
-  | { v: 1; seq: number; atMs: number; runId?: string; role: "user"; parts: Array<{ type: "text"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; source: { kind: "user"; senderId?: string; senderName?: string } | { kind: "announce"; runId: string; sessionKey: string } | { kind: "session"; sessionKey: string } | { kind: "task" | "steer" | "summary" | "runtime" }; previousRun?: { runId: string; outcome: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string } }
-  | { v: 1; seq: number; atMs: number; runId?: string; role: "assistant"; parts: Array<{ type: "text"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "thinking"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "toolCall"; id: string; name: string; input: string; providerData?: Record<string, Record<string, unknown>> }>; model?: string; usage?: Usage; startedAtMs?: number }
-  | { v: 1; seq: number; atMs: number; runId?: string; role: "tool"; callId: string; name: string; parts: Array<{ type: "text"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; isError: boolean; startedAtMs?: number };
+  | { v: 1; seq: number; atMs: number; runId?: string; role: "user"; parts: Array<{ type: "text"; text: string; file?: { id: string; name: string; pdf?: { base64: string; pages: number } }; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; source: { kind: "user"; senderId?: string; senderName?: string } | { kind: "announce"; runId: string; sessionKey: string } | { kind: "session"; sessionKey: string } | { kind: "task" | "steer" | "summary" | "runtime" }; previousRun?: { runId: string; outcome: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string } }
+  | { v: 1; seq: number; atMs: number; runId?: string; role: "assistant"; parts: Array<{ type: "text"; text: string; file?: { id: string; name: string; pdf?: { base64: string; pages: number } }; providerData?: Record<string, Record<string, unknown>> } | { type: "thinking"; text: string; providerData?: Record<string, Record<string, unknown>> } | { type: "toolCall"; id: string; name: string; input: string; providerData?: Record<string, Record<string, unknown>> }>; model?: string; usage?: Usage; startedAtMs?: number }
+  | { v: 1; seq: number; atMs: number; runId?: string; role: "tool"; callId: string; name: string; parts: Array<{ type: "text"; text: string; file?: { id: string; name: string; pdf?: { base64: string; pages: number } }; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; isError: boolean; startedAtMs?: number };
 export type SessionEvent =
   /** An entry was stored. Only these are replayed to a client that resumes. */
   | { type: "message"; seq: number; entry: Entry }
@@ -88,6 +88,8 @@ export interface TaskSummary {
   sessionKey: string;
   sessionId: string;
   requesterSessionKey: string;
+  /** The end user that it belongs to. */
+  user?: string;
   agentId: string;
   runtime: "subagent" | "acp" | "workflow";
   depth: number;
@@ -103,7 +105,7 @@ export interface TaskSummary {
   outcome?: "success" | "error" | "timeout" | "killed" | "unknown";
   usage: Usage;
   steps: number;
-  /** `lane`, `children`, `retry`, `approval`, `reply`, `command`, `runner`, `suspension`, `agents`, `sleep` or `event`. */
+  /** `lane`, `children`, `retry`, `approval`, `app`, `reply`, `command`, `runner`, `suspension`, `agents`, `sleep` or `event`. */
   waitingOn?: string;
   /** `model`, or the name of the tool that is running. */
   activity?: string;
@@ -130,10 +132,16 @@ export interface TaskSummary {
 export interface Task extends TaskSummary {
   /** The whole result. */
   result?: string;
+  /** What an ended task and its children wrote. */
+  files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>;
+  /** How many more they wrote, which are only in the workspace. */
+  omittedFiles?: number;
 }
 export interface SessionSummary {
   key: string;
   sessionId: string;
+  /** The end user that it belongs to. */
+  user?: string;
   agentId: string;
   kind: "main" | "group" | "cron" | "hook" | "node" | "other";
   ancestors: string[];
@@ -158,6 +166,8 @@ export interface SessionSummary {
 export interface Session {
   key: string;
   sessionId: string;
+  /** The end user that it belongs to. */
+  user?: string;
   agentId: string;
   kind: "main" | "group" | "cron" | "hook" | "node" | "other";
   ancestors: string[];
@@ -189,10 +199,12 @@ export interface Session {
   lastSeq: number;
   transcriptName: string;
 }
-export type Message = { seq: number; role: "user" | "assistant"; text: string };
+export type Message = { seq: number; role: "user" | "assistant"; text: string; attachments?: Array<{ fileId: string; name: string }> };
 export interface Approval {
   id: string;
   sessionKey: string;
+  /** The end user that it belongs to. */
+  user?: string;
   runId: string;
   rootRunId: string;
   tool: string;
@@ -263,7 +275,7 @@ export interface ListSessionsQuery {
   top?: boolean;
 }
 export type SendMessageResult = { reply: string } | { runId: string };
-export type SendMessageBody = { text: string };
+export type SendMessageBody = { text?: string; attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }> };
 export type ListSessionMessagesQuery = { after?: number | string; limit?: number };
 export interface FollowSessionQuery {
   /** Replay the messages after this `seq` first. */
@@ -312,8 +324,11 @@ export interface CreateTaskBody {
   /** Leave out unless one was asked for. */
   budget?: { tokens?: number; usd?: number };
   tools?: { allow?: string[]; deny?: string[] };
+  /** Only these skills. Leave out for all. */
+  skills?: string[];
   /** JSON Schema of the result. */
   outputSchema?: Record<string, unknown>;
+  attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }>;
   /** Is sent the task, signed, when it has ended. */
   callbackUrl?: string;
   /** The caller's own fields, which the task keeps. */
@@ -372,6 +387,7 @@ export interface ListAgentFilesQuery {
   under?: string;
 }
 export type PutAgentFileResult = ListAgentFilesRow;
+export type PutAgentFileQuery = { executable?: "true" | "false" };
 export type DeleteAgentFileResult = { path: string };
 export type ListSessionFilesRow = ListAgentFilesRow;
 export type ListSessionFilesQuery = ListAgentFilesQuery;
@@ -596,6 +612,31 @@ export interface ListAdminTasksQuery {
   /** Time without progress. */
   stuckMs?: number;
 }
+export interface UploadFileResult {
+  id: string;
+  name: string;
+  sizeBytes: number;
+  createdAt: number;
+  /** Absent once a session uses the file. */
+  expiresAt?: number;
+}
+export interface UploadFileQuery {
+  /** Needed unless the body is a form with `file`. */
+  name?: string;
+}
+export type GetFileResult = UploadFileResult;
+export type DeleteFileResult = { id: string };
+export interface FinishToolCallResult {
+  callId: string;
+  /** `duplicate` if a result was posted before, which stands. */
+  status: "accepted" | "duplicate";
+}
+export interface FinishToolCallBody {
+  /** Text, or a JSON value. */
+  result?: unknown;
+  /** In place of `result`: what the model is told has gone wrong. */
+  error?: string | null;
+}
 export type SetupChannelResult = { steps: Array<{ state: "ok" | "todo" | "failed"; text: string }>; manifest?: unknown };
 export type SetupChannelBody = { accountId?: string; publicUrl?: string };
 export interface ListChannelsRow {
@@ -685,6 +726,16 @@ export interface ListRunnersRow {
   /** Those that it runs, or that wait for it. */
   commands: number;
 }
+export interface ListAgentSkillsRow {
+  name: string;
+  description?: string;
+  /** Its SKILL.md, in the agent's workspace. */
+  path: string;
+  /** `missing` is for a requirement that is not met. */
+  status: "ready" | "missing" | "off" | "invalid";
+  /** Why it is not ready. */
+  reason?: string;
+}
 export interface ListAuditRow {
   id: string;
   atMs: number;
@@ -768,7 +819,7 @@ export interface CreateBatchBody {
   /** Each has an `id`, a `task`, and any other parameters of a spawn. */
   items: Array<{ id: string | number }>;
   /** Parameters for the items that lack them. */
-  defaults?: { task?: string; taskName?: string; label?: string; agentId?: string; runtime?: "subagent" | "acp"; resumeSessionId?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; runTimeoutSeconds?: number; cleanup?: "keep" | "delete"; sandbox?: "inherit" | "require"; budget?: { tokens?: number; usd?: number }; tools?: { allow?: string[]; deny?: string[] }; outputSchema?: Record<string, unknown>; retries?: number; phase?: string };
+  defaults?: { task?: string; taskName?: string; label?: string; agentId?: string; runtime?: "subagent" | "acp"; resumeSessionId?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; runTimeoutSeconds?: number; cleanup?: "keep" | "delete"; sandbox?: "inherit" | "require"; budget?: { tokens?: number; usd?: number }; tools?: { allow?: string[]; deny?: string[] }; skills?: string[]; outputSchema?: Record<string, unknown>; attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }>; retries?: number; phase?: string };
   /** How often an item that fails is tried again. */
   retries?: number;
 }
@@ -784,7 +835,7 @@ export class Operations extends Transport {
   /** Read a session. */
   getSession(key: string, options?: Options) { return this.json<Session>({ line: "GET /v1/sessions/{key}", path: [key], options }); }
   /** Send a message, or a chat command. */
-  sendMessage(key: string, body: SendMessageBody, options?: KeyedOptions) { return this.json<SendMessageResult>({ line: "POST /v1/sessions/{key}/messages", path: [key], json: body, retry: "keyed", options }); }
+  sendMessage(key: string, body: SendMessageBody = {}, options?: KeyedOptions) { return this.json<SendMessageResult>({ line: "POST /v1/sessions/{key}/messages", path: [key], json: body, retry: "keyed", options }); }
   /** Read the conversation as a person sees it. */
   listSessionMessages(key: string, options?: ListSessionMessagesQuery & Options) { return this.pages<Message>({ line: "GET /v1/sessions/{key}/messages", path: [key], options }); }
   /** Download the exact transcript. The id of an earlier conversation gives that one. */
@@ -820,7 +871,7 @@ export class Operations extends Transport {
   /** Read a file of an agent's workspace. */
   getAgentFile(id: string, path: string, options?: Options) { return this.download({ line: "GET /v1/agents/{id}/files/{path}", path: [id, path], options }); }
   /** Write a file. The body is its bytes. */
-  putAgentFile(id: string, path: string, body: Bytes, options?: Options) { return this.json<PutAgentFileResult>({ line: "PUT /v1/agents/{id}/files/{path}", path: [id, path], bytes: body, mediaType: "application/octet-stream", options }); }
+  putAgentFile(id: string, path: string, body: Bytes, options?: PutAgentFileQuery & Options) { return this.json<PutAgentFileResult>({ line: "PUT /v1/agents/{id}/files/{path}", path: [id, path], bytes: body, mediaType: "application/octet-stream", options }); }
   /** Delete a file. */
   deleteAgentFile(id: string, path: string, options?: Options) { return this.json<DeleteAgentFileResult>({ line: "DELETE /v1/agents/{id}/files/{path}", path: [id, path], options }); }
   /** List the files of the workspace that a session uses. */
@@ -897,6 +948,16 @@ export class Operations extends Transport {
   resealAdminTenant(id: string, options?: ResealAdminTenantQuery & Options) { return this.json<ResealAdminTenantResult>({ line: "POST /admin/tenants/{id}/reseal", path: [id], retry: "refused", options }); }
   /** Stuck and undelivered tasks of all tenants. */
   listAdminTasks(options?: ListAdminTasksQuery & Options) { return this.pages<ListAdminTasksRow>({ line: "GET /admin/tasks", options }); }
+  /** Upload a file, to attach it by its id. The body is its bytes. */
+  uploadFile(body: Bytes, options?: UploadFileQuery & Options) { return this.json<UploadFileResult>({ line: "POST /v1/files", bytes: body, mediaType: "application/octet-stream", retry: "refused", options }); }
+  /** Read the name and size of a file that was uploaded or produced. */
+  getFile(id: string, options?: Options) { return this.json<GetFileResult>({ line: "GET /v1/files/{id}", path: [id], options }); }
+  /** Delete a file. Transcripts keep what was read of it. */
+  deleteFile(id: string, options?: Options) { return this.json<DeleteFileResult>({ line: "DELETE /v1/files/{id}", path: [id], options }); }
+  /** Download a file. */
+  getFileContent(id: string, options?: Options) { return this.download({ line: "GET /v1/files/{id}/content", path: [id], options }); }
+  /** Give the result of an HTTP tool's call that was answered with 202. */
+  finishToolCall(callId: string, body: FinishToolCallBody = {}, options?: Options) { return this.json<FinishToolCallResult>({ line: "POST /v1/tool-calls/{callId}", path: [callId], json: body, options }); }
   /** Register a bot's webhook and commands, and check its token and permissions. */
   setupChannel(channel: string, body: SetupChannelBody = {}, options?: Options) { return this.json<SetupChannelResult>({ line: "POST /v1/channels/{channel}/setup", path: [channel], json: body, retry: "refused", options }); }
   /** List the bots that the config turns on. */
@@ -927,6 +988,8 @@ export class Operations extends Transport {
   listCronJobRuns(id: string, options?: Options) { return this.pages<ListCronJobRunsRow>({ line: "GET /v1/cron/{id}/runs", path: [id], options }); }
   /** List the runners that have a key, or that the config names. */
   listRunners(options?: Options) { return this.pages<ListRunnersRow>({ line: "GET /v1/runners", options }); }
+  /** List an agent's skills, each with what it lacks. */
+  listAgentSkills(id: string, options?: Options) { return this.pages<ListAgentSkillsRow>({ line: "GET /v1/agents/{id}/skills", path: [id], options }); }
   /** List who did what, the newest first. */
   listAudit(options?: ListAuditQuery & Options) { return this.pages<ListAuditRow>({ line: "GET /v1/audit", options }); }
   /** List what the operator did for each tenant, deleted ones included, the newest first. */

@@ -1,11 +1,11 @@
 import { spawn } from "node:child_process";
-import { createServer } from "node:http";
+import { createServer, type Server } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
 import { z } from "zod";
 import { packageRoot } from "../../src/cli/paths.ts";
-import { Covey, LATER, serveTools, ToolError, tool, verifyCallback } from "../../src/client/index.ts";
+import { Covey, type Events, LATER, serveTools, ToolError, tool, verifyCallback } from "../../src/client/index.ts";
 import { listen } from "./proxy.ts";
 
 // A driver lets one scenario use any client. `clients/python/tests/driver.py` has the same commands as the first here.
@@ -23,7 +23,10 @@ const findOrder = tool(z.object({ number: z.string() }), ({ number }, { user }) 
 });
 
 export function typescriptDriver() {
-  let client, events, iterator, server;
+  let client: Covey;
+  let events: Events<unknown>;
+  let iterator: AsyncIterator<unknown>;
+  let server: Server;
   const warnings = [];
   const deferred = [];
   const commands = {

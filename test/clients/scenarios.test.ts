@@ -39,7 +39,9 @@ const DRIVERS = {
 
 for (const [name, startDriver] of Object.entries(DRIVERS)) {
   describe.skipIf(!startDriver)(`the ${name} client`, () => {
-    let driver, tenant, toolsUrl;
+    let driver: ReturnType<typeof startDriver>;
+    let tenant: Awaited<ReturnType<typeof covey.tenant>>;
+    let toolsUrl: string;
     const call = (method, args = [], options = {}) => driver.send("call", method, args, options);
     const connect = (key, retries = 3) => driver.send("connect", `${proxy.url}/`, key, retries);
 
@@ -53,7 +55,7 @@ for (const [name, startDriver] of Object.entries(DRIVERS)) {
     beforeAll(async () => {
       driver = startDriver();
       toolsUrl = await driver.send("serveTools", SECRET);
-      const tool = { url: toolsUrl, description: "One of the app's tools." };
+      const tool = { url: toolsUrl, description: "One of the app's tools.", parameters: { properties: { number: {} } } };
       const config = modelConfig(model, { tools: { http: { find_order: tool, refund: tool } } });
       tenant = await covey.tenant(config, { secrets: { CALLBACK_SECRET: SECRET } });
       await connect(tenant.key);
@@ -161,10 +163,14 @@ for (const [name, startDriver] of Object.entries(DRIVERS)) {
       await expect(call("followTree")).rejects.toMatchObject({ status: 400 });
     });
 
-    test("acts for a user by a header or a token, and uploads a file", async ({ onTestFinished }) => {
-      const { id } = await call("uploadFile", ["the word is heron"], { name: "note.txt", forUser: "ann" });
-      await call("run", [{ task: "Read it", attachments: [{ fileId: id }] }], { forUser: "ann" });
+    test("uploads a file for a task", async () => {
+      const { id } = await call("uploadFile", ["the word is heron"], { name: "note.txt" });
+      await call("run", [{ task: "Read it", attachments: [{ fileId: id }] }]);
       expect(model.calls.at(-1).heard).toContain("the word is heron");
+    });
+
+    test("acts for a user by a header or a token", async ({ onTestFinished }) => {
+      await call("run", [{ task: "Hello" }], { forUser: "ann" });
       expect(await call("listTasks", [], { forUser: "bob" })).toEqual([]);
       const { token } = await call("createUserToken", ["ann", {}]);
       await connect(token);
@@ -196,7 +202,12 @@ for (const [name, startDriver] of Object.entries(DRIVERS)) {
         const headers = secret && signedHeaders(secret, "call", body, atMs);
         return (await fetch(toolsUrl, { method: "POST", body, headers })).status;
       };
-      const statuses = [post("refund"), post("refund", OTHER_SECRET), post("refund", SECRET, 0), post("constructor", SECRET)];
+      const statuses = [
+        post("refund"),
+        post("refund", OTHER_SECRET),
+        post("refund", SECRET, 0),
+        post("constructor", SECRET),
+      ];
       expect(await Promise.all(statuses)).toEqual([401, 401, 401, 404]);
       expect(await driver.send("takeDeferred")).toBeFalsy();
     });

@@ -119,7 +119,11 @@ class Driver:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self) -> None:
                 body = self.rfile.read(int(self.headers["content-length"]))
-                reply = asyncio.run(tools.handle_async(body, self.headers)) if IS_ASYNC else tools.handle(body, self.headers)
+                reply = (
+                    asyncio.run(tools.handle_async(body, self.headers))
+                    if IS_ASYNC
+                    else tools.handle(body, self.headers)
+                )
                 self.send_response(reply.status)
                 self.end_headers()
                 self.wfile.write(reply.body)

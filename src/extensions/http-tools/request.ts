@@ -1,4 +1,5 @@
 import { backoffMs, untilAborted } from "../../actor/time.ts";
+import type { ToolCallRequest } from "../../api/event-schemas.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import { readUpTo } from "../../net/body.ts";
 import { withDeadline } from "../../net/deadline.ts";
@@ -17,7 +18,6 @@ import { cutWithMark } from "../../text/cut.ts";
 import type { HttpToolConfig } from "./config.ts";
 import { awaitResult, expectResult } from "./late-results.ts";
 import { httpToolLimits } from "./limits.ts";
-import type { ToolCallRequest } from "../../api/event-schemas.ts";
 
 type Call = ToolCall & { signal: AbortSignal };
 

@@ -22,9 +22,9 @@ class Operations(Transport):
     def get_session(self, key: str) -> t.Session:
         """Read a session."""
         return self._json(Call("GET /v1/sessions/{key}", [key]))
-    def send_message(self, key: str, body: t.SendMessageBody, *, idempotency_key: str | None = None) -> t.SendMessageResult:
+    def send_message(self, key: str, body: t.SendMessageBody | None = None, *, idempotency_key: str | None = None) -> t.SendMessageResult:
         """Send a message, or a chat command."""
-        return self._json(Call("POST /v1/sessions/{key}/messages", [key], json=body, retry="keyed", key=idempotency_key))
+        return self._json(Call("POST /v1/sessions/{key}/messages", [key], json=body or {}, retry="keyed", key=idempotency_key))
     def list_session_messages(self, key: str, **query: Unpack[t.ListSessionMessagesQuery]) -> Pages[t.Message]:
         """Read the conversation as a person sees it."""
         return self._pages(Call("GET /v1/sessions/{key}/messages", [key], query=query))
@@ -76,9 +76,9 @@ class Operations(Transport):
     def get_agent_file(self, id: str, path: str) -> httpx.Response:
         """Read a file of an agent's workspace."""
         return self._download(Call("GET /v1/agents/{id}/files/{path}", [id, path]))
-    def put_agent_file(self, id: str, path: str, body: str | bytes) -> t.PutAgentFileResult:
+    def put_agent_file(self, id: str, path: str, body: str | bytes, **query: Unpack[t.PutAgentFileQuery]) -> t.PutAgentFileResult:
         """Write a file. The body is its bytes."""
-        return self._json(Call("PUT /v1/agents/{id}/files/{path}", [id, path], content=body, media_type="application/octet-stream"))
+        return self._json(Call("PUT /v1/agents/{id}/files/{path}", [id, path], content=body, media_type="application/octet-stream", query=query))
     def delete_agent_file(self, id: str, path: str) -> t.DeleteAgentFileResult:
         """Delete a file."""
         return self._json(Call("DELETE /v1/agents/{id}/files/{path}", [id, path]))
@@ -193,6 +193,21 @@ class Operations(Transport):
     def list_admin_tasks(self, **query: Unpack[t.ListAdminTasksQuery]) -> Pages[t.ListAdminTasksRow]:
         """Stuck and undelivered tasks of all tenants."""
         return self._pages(Call("GET /admin/tasks", query=query))
+    def upload_file(self, body: str | bytes, **query: Unpack[t.UploadFileQuery]) -> t.UploadFileResult:
+        """Upload a file, to attach it by its id. The body is its bytes."""
+        return self._json(Call("POST /v1/files", content=body, media_type="application/octet-stream", query=query, retry="refused"))
+    def get_file(self, id: str) -> t.GetFileResult:
+        """Read the name and size of a file that was uploaded or produced."""
+        return self._json(Call("GET /v1/files/{id}", [id]))
+    def delete_file(self, id: str) -> t.DeleteFileResult:
+        """Delete a file. Transcripts keep what was read of it."""
+        return self._json(Call("DELETE /v1/files/{id}", [id]))
+    def get_file_content(self, id: str) -> httpx.Response:
+        """Download a file."""
+        return self._download(Call("GET /v1/files/{id}/content", [id]))
+    def finish_tool_call(self, call_id: str, body: t.FinishToolCallBody | None = None) -> t.FinishToolCallResult:
+        """Give the result of an HTTP tool's call that was answered with 202."""
+        return self._json(Call("POST /v1/tool-calls/{callId}", [call_id], json=body or {}))
     def setup_channel(self, channel: str, body: t.SetupChannelBody | None = None) -> t.SetupChannelResult:
         """Register a bot's webhook and commands, and check its token and permissions."""
         return self._json(Call("POST /v1/channels/{channel}/setup", [channel], json=body or {}, retry="refused"))
@@ -238,6 +253,9 @@ class Operations(Transport):
     def list_runners(self) -> Pages[t.ListRunnersRow]:
         """List the runners that have a key, or that the config names."""
         return self._pages(Call("GET /v1/runners"))
+    def list_agent_skills(self, id: str) -> Pages[t.ListAgentSkillsRow]:
+        """List an agent's skills, each with what it lacks."""
+        return self._pages(Call("GET /v1/agents/{id}/skills", [id]))
     def list_audit(self, **query: Unpack[t.ListAuditQuery]) -> Pages[t.ListAuditRow]:
         """List who did what, the newest first."""
         return self._pages(Call("GET /v1/audit", query=query))
@@ -276,9 +294,9 @@ class AsyncOperations(AsyncTransport):
     async def get_session(self, key: str) -> t.Session:
         """Read a session."""
         return await self._json(Call("GET /v1/sessions/{key}", [key]))
-    async def send_message(self, key: str, body: t.SendMessageBody, *, idempotency_key: str | None = None) -> t.SendMessageResult:
+    async def send_message(self, key: str, body: t.SendMessageBody | None = None, *, idempotency_key: str | None = None) -> t.SendMessageResult:
         """Send a message, or a chat command."""
-        return await self._json(Call("POST /v1/sessions/{key}/messages", [key], json=body, retry="keyed", key=idempotency_key))
+        return await self._json(Call("POST /v1/sessions/{key}/messages", [key], json=body or {}, retry="keyed", key=idempotency_key))
     def list_session_messages(self, key: str, **query: Unpack[t.ListSessionMessagesQuery]) -> AsyncPages[t.Message]:
         """Read the conversation as a person sees it."""
         return self._pages(Call("GET /v1/sessions/{key}/messages", [key], query=query))
@@ -330,9 +348,9 @@ class AsyncOperations(AsyncTransport):
     async def get_agent_file(self, id: str, path: str) -> httpx.Response:
         """Read a file of an agent's workspace."""
         return await self._download(Call("GET /v1/agents/{id}/files/{path}", [id, path]))
-    async def put_agent_file(self, id: str, path: str, body: str | bytes) -> t.PutAgentFileResult:
+    async def put_agent_file(self, id: str, path: str, body: str | bytes, **query: Unpack[t.PutAgentFileQuery]) -> t.PutAgentFileResult:
         """Write a file. The body is its bytes."""
-        return await self._json(Call("PUT /v1/agents/{id}/files/{path}", [id, path], content=body, media_type="application/octet-stream"))
+        return await self._json(Call("PUT /v1/agents/{id}/files/{path}", [id, path], content=body, media_type="application/octet-stream", query=query))
     async def delete_agent_file(self, id: str, path: str) -> t.DeleteAgentFileResult:
         """Delete a file."""
         return await self._json(Call("DELETE /v1/agents/{id}/files/{path}", [id, path]))
@@ -447,6 +465,21 @@ class AsyncOperations(AsyncTransport):
     def list_admin_tasks(self, **query: Unpack[t.ListAdminTasksQuery]) -> AsyncPages[t.ListAdminTasksRow]:
         """Stuck and undelivered tasks of all tenants."""
         return self._pages(Call("GET /admin/tasks", query=query))
+    async def upload_file(self, body: str | bytes, **query: Unpack[t.UploadFileQuery]) -> t.UploadFileResult:
+        """Upload a file, to attach it by its id. The body is its bytes."""
+        return await self._json(Call("POST /v1/files", content=body, media_type="application/octet-stream", query=query, retry="refused"))
+    async def get_file(self, id: str) -> t.GetFileResult:
+        """Read the name and size of a file that was uploaded or produced."""
+        return await self._json(Call("GET /v1/files/{id}", [id]))
+    async def delete_file(self, id: str) -> t.DeleteFileResult:
+        """Delete a file. Transcripts keep what was read of it."""
+        return await self._json(Call("DELETE /v1/files/{id}", [id]))
+    async def get_file_content(self, id: str) -> httpx.Response:
+        """Download a file."""
+        return await self._download(Call("GET /v1/files/{id}/content", [id]))
+    async def finish_tool_call(self, call_id: str, body: t.FinishToolCallBody | None = None) -> t.FinishToolCallResult:
+        """Give the result of an HTTP tool's call that was answered with 202."""
+        return await self._json(Call("POST /v1/tool-calls/{callId}", [call_id], json=body or {}))
     async def setup_channel(self, channel: str, body: t.SetupChannelBody | None = None) -> t.SetupChannelResult:
         """Register a bot's webhook and commands, and check its token and permissions."""
         return await self._json(Call("POST /v1/channels/{channel}/setup", [channel], json=body or {}, retry="refused"))
@@ -492,6 +525,9 @@ class AsyncOperations(AsyncTransport):
     def list_runners(self) -> AsyncPages[t.ListRunnersRow]:
         """List the runners that have a key, or that the config names."""
         return self._pages(Call("GET /v1/runners"))
+    def list_agent_skills(self, id: str) -> AsyncPages[t.ListAgentSkillsRow]:
+        """List an agent's skills, each with what it lacks."""
+        return self._pages(Call("GET /v1/agents/{id}/skills", [id]))
     def list_audit(self, **query: Unpack[t.ListAuditQuery]) -> AsyncPages[t.ListAuditRow]:
         """List who did what, the newest first."""
         return self._pages(Call("GET /v1/audit", query=query))

@@ -39,6 +39,12 @@ class WorkflowProgress(TypedDict):
     phases: list[_WorkflowProgressPhases]
     failures: list[_WorkflowProgressFailures]
     log: list[str]
+class _TaskEndedDataFiles(TypedDict):
+    id: str
+    name: str
+    sizeBytes: float
+    path: str
+    url: str
 class _TaskEndedData(TypedDict):
     runId: str
     rootRunId: str
@@ -47,6 +53,7 @@ class _TaskEndedData(TypedDict):
     sessionKey: str
     sessionId: str
     requesterSessionKey: str
+    user: NotRequired[str]
     agentId: str
     runtime: Literal["subagent", "acp", "workflow"]
     depth: float
@@ -70,6 +77,8 @@ class _TaskEndedData(TypedDict):
     progress: NotRequired[WorkflowProgress]
     value: NotRequired[Any]
     result: NotRequired[str]
+    files: NotRequired[list[_TaskEndedDataFiles]]
+    omittedFiles: NotRequired[float]
 class TaskEnded(TypedDict):
     type: Literal["task.ended"]
     timestamp: str
@@ -126,9 +135,17 @@ class _ChannelEventPing(TypedDict):
     type: Literal["ping"]
     id: str
 ChannelEvent: TypeAlias = _ChannelEventMessage | _ChannelEventMessageEdit | _ChannelEventThreadCreate | _ChannelEventTyping | _ChannelEventPing
+class _EntryUserPartsTextFilePdf(TypedDict):
+    base64: str
+    pages: float
+class _EntryUserPartsTextFile(TypedDict):
+    id: str
+    name: str
+    pdf: NotRequired[_EntryUserPartsTextFilePdf]
 class _EntryUserPartsText(TypedDict):
     type: Literal["text"]
     text: str
+    file: NotRequired[_EntryUserPartsTextFile]
     providerData: NotRequired[dict[str, dict[str, Any]]]
 class _EntryUserPartsImage(TypedDict):
     type: Literal["image"]
@@ -228,6 +245,7 @@ class TaskSummary(TypedDict):
     sessionKey: str
     sessionId: str
     requesterSessionKey: str
+    user: NotRequired[str]
     agentId: str
     runtime: Literal["subagent", "acp", "workflow"]
     depth: float
@@ -264,9 +282,12 @@ class _TreeEventReady(TypedDict):
 TreeEvent: TypeAlias = _TreeEventTask | _TreeEventReady
 class Task(TaskSummary):
     result: NotRequired[str]
+    files: NotRequired[list[_TaskEndedDataFiles]]
+    omittedFiles: NotRequired[float]
 class SessionSummary(TypedDict):
     key: str
     sessionId: str
+    user: NotRequired[str]
     agentId: str
     kind: Literal["main", "group", "cron", "hook", "node", "other"]
     ancestors: list[str]
@@ -285,6 +306,7 @@ class SessionSummary(TypedDict):
 class Session(TypedDict):
     key: str
     sessionId: str
+    user: NotRequired[str]
     agentId: str
     kind: Literal["main", "group", "cron", "hook", "node", "other"]
     ancestors: list[str]
@@ -308,13 +330,18 @@ class Session(TypedDict):
     firstSeq: float
     lastSeq: float
     transcriptName: str
+class _MessageAttachments(TypedDict):
+    fileId: str
+    name: str
 class Message(TypedDict):
     seq: int
     role: Literal["user", "assistant"]
     text: str
+    attachments: NotRequired[list[_MessageAttachments]]
 class Approval(TypedDict):
     id: str
     sessionKey: str
+    user: NotRequired[str]
     runId: str
     rootRunId: str
     tool: str
@@ -445,8 +472,15 @@ class _SendMessageResult(TypedDict):
 class _SendMessageResult_(TypedDict):
     runId: str
 SendMessageResult: TypeAlias = _SendMessageResult | _SendMessageResult_
+class _SendMessageBodyAttachments(TypedDict):
+    fileId: NotRequired[str]
+    name: NotRequired[str]
+    content: NotRequired[str]
+    encoding: NotRequired[Literal["utf8", "base64"]]
+    mimeType: NotRequired[str]
 class SendMessageBody(TypedDict):
-    text: str
+    text: NotRequired[str]
+    attachments: NotRequired[list[_SendMessageBodyAttachments]]
 class ListSessionMessagesQuery(TypedDict):
     after: NotRequired[int | str]
     limit: NotRequired[int]
@@ -486,7 +520,9 @@ class CreateTaskBody(TypedDict):
     context: NotRequired[Literal["isolated", "fork"]]
     budget: NotRequired[_CronJobPayloadBudget]
     tools: NotRequired[_CronJobPayloadTools]
+    skills: NotRequired[list[str]]
     outputSchema: NotRequired[dict[str, Any]]
+    attachments: NotRequired[list[_SendMessageBodyAttachments]]
     callbackUrl: NotRequired[str]
     metadata: NotRequired[dict[str, Any]]
 class ExplainTaskResult(TypedDict):
@@ -537,6 +573,8 @@ class ListAgentFilesQuery(TypedDict):
     limit: NotRequired[int]
     under: NotRequired[str]
 PutAgentFileResult: TypeAlias = ListAgentFilesRow
+class PutAgentFileQuery(TypedDict):
+    executable: NotRequired[Literal["true", "false"]]
 class DeleteAgentFileResult(TypedDict):
     path: str
 ListSessionFilesRow: TypeAlias = ListAgentFilesRow
@@ -722,6 +760,23 @@ class ListAdminTasksQuery(TypedDict):
     after: NotRequired[str]
     limit: NotRequired[int]
     stuckMs: NotRequired[float]
+class UploadFileResult(TypedDict):
+    id: str
+    name: str
+    sizeBytes: float
+    createdAt: float
+    expiresAt: NotRequired[float]
+class UploadFileQuery(TypedDict):
+    name: NotRequired[str]
+GetFileResult: TypeAlias = UploadFileResult
+class DeleteFileResult(TypedDict):
+    id: str
+class FinishToolCallResult(TypedDict):
+    callId: str
+    status: Literal["accepted", "duplicate"]
+class FinishToolCallBody(TypedDict):
+    result: NotRequired[Any]
+    error: NotRequired[str | None]
 class _SetupChannelResultSteps(TypedDict):
     state: Literal["ok", "todo", "failed"]
     text: str
@@ -808,6 +863,12 @@ class ListRunnersRow(TypedDict):
     sandbox: NotRequired[str]
     offers: NotRequired[list[str]]
     commands: float
+class ListAgentSkillsRow(TypedDict):
+    name: str
+    description: NotRequired[str]
+    path: str
+    status: Literal["ready", "missing", "off", "invalid"]
+    reason: NotRequired[str]
 class ListAuditRow(TypedDict):
     id: str
     atMs: int
@@ -869,7 +930,9 @@ class _CreateBatchBodyDefaults(TypedDict):
     sandbox: NotRequired[Literal["inherit", "require"]]
     budget: NotRequired[_CronJobPayloadBudget]
     tools: NotRequired[_CronJobPayloadTools]
+    skills: NotRequired[list[str]]
     outputSchema: NotRequired[dict[str, Any]]
+    attachments: NotRequired[list[_SendMessageBodyAttachments]]
     retries: NotRequired[int]
     phase: NotRequired[str]
 class CreateBatchBody(TypedDict):
