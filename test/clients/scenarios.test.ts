@@ -55,7 +55,11 @@ for (const [name, startDriver] of Object.entries(DRIVERS)) {
     beforeAll(async () => {
       driver = startDriver();
       toolsUrl = await driver.send("serveTools", SECRET);
-      const tool = { url: toolsUrl, description: "One of the app's tools.", parameters: { properties: { number: {} } } };
+      const tool = {
+        url: toolsUrl,
+        description: "One of the app's tools.",
+        parameters: { properties: { number: {} } },
+      };
       const config = modelConfig(model, { tools: { http: { find_order: tool, refund: tool } } });
       tenant = await covey.tenant(config, { secrets: { CALLBACK_SECRET: SECRET } });
       await connect(tenant.key);
