@@ -12,6 +12,8 @@ export interface Adapter {
   /** Gives the id of the new message. Like all that follow, it throws a `ChatFailure` if the service refuses. */
   send(place: Place, message: Outgoing): Promise<string>;
   edit(place: Place, messageId: string, message: Outgoing): Promise<void>;
+  /** Posts a file as a message of its own. Without this method the person is told that the channel takes no files. */
+  sendFile?(place: Place, file: OutgoingFile): Promise<void>;
   showTyping(place: Place): Promise<void>;
   /** For a service whose typing indicator would otherwise stay after the work is done. */
   hideTyping?(place: Place): Promise<void>;
@@ -93,6 +95,15 @@ export interface Outgoing {
   /** One of the texts that `render` gave. */
   text: string;
   buttons?: Button[];
+}
+
+export interface OutgoingFile {
+  /** The same on every attempt. */
+  key: string;
+  name: string;
+  /** Told by its name. */
+  mediaType: string;
+  bytes: Uint8Array;
 }
 
 export interface SetupPlan {

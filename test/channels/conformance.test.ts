@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import type { Adapter, Place } from "../../src/api/adapter.ts";
 import { adapterFor, CHANNEL_NAMES } from "../../src/extensions/channels/accounts.ts";
-import { readAttachments } from "../../src/extensions/channels/attachments.ts";
 import { channelsLimits } from "../../src/extensions/channels/limits.ts";
+import { download } from "../../src/extensions/channels/media/download.ts";
 import { startChatServer } from "./servers/base.ts";
 import { type ChatServer, PERSON, RETRY_AFTER_SECONDS, SERVERS } from "./servers/index.ts";
 
@@ -25,7 +25,6 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
   const receive = ({ headers, body }) => adapter.receive({ headers: new Headers(headers), body });
   const read = async (written) => (await receive(server.event(written))).message;
   const send = (text, more = {}) => adapter.send(thread, { key: server.nextId(), text, ...more });
-  const shown = async (file) => readAttachments(adapter, (await read({ text: "look", file })).attachments);
 
   beforeEach(async () => {
     server = await SERVERS[channel]();
@@ -99,34 +98,28 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
     });
   });
 
-  test("shows the model images and text files, and names other files", async () => {
-    expect(await shown({ name: "a.png", mediaType: "image/png", content: PNG })).toContainEqual({
-      type: "image",
-      mediaType: "image/png",
-      base64: PNG.toString("base64"),
+  test("downloads a person's file, but not beyond the size that is asked for", async () => {
+    const [file] = (await read({ text: "look", file: { name: "a.png", mediaType: "image/png", content: PNG } }))
+      .attachments;
+    expect(file).toMatchObject({ name: "a.png", mediaType: "image/png" });
+    expect(Buffer.from(await download(adapter, file, PNG.length))).toEqual(PNG);
+    await expect(download(adapter, file, PNG.length - 1)).rejects.toThrow("larger than");
+  });
+
+  // The webhook's chat fetches a file itself.
+  if (channel !== "webhook")
+    test("sends a file under its name, to a thread or to a user's id, and tells a refusal", async () => {
+      const file = { name: "Q3 größe; v2.pdf", mediaType: "application/pdf", bytes: PNG };
+      await adapter.sendFile(thread, { key: "a", ...file });
+      await adapter.sendFile({ to: `user:${PERSON}` }, { key: "b", ...file });
+      const sent = { name: file.name, content: PNG };
+      expect(server.uploads).toMatchObject([
+        { ...thread, ...sent },
+        { to: expect.stringContaining(PERSON), ...sent },
+      ]);
+      server.faults.push("forbidden");
+      await expect(adapter.sendFile(thread, { key: "c", ...file })).rejects.toMatchObject({ permanent: true });
     });
-    expect((await shown({ name: "a.txt", mediaType: "text/plain", content: Buffer.from("größe") }))[0].text).toContain(
-      "größe",
-    );
-    expect((await shown({ name: "a.zip", mediaType: "application/zip", content: PNG }))[0].text).toMatch(
-      /"a.zip".*not shown/,
-    );
-  });
-
-  test("names a file that is too large, or is not the image that it claims to be", async () => {
-    const large = Buffer.alloc(channelsLimits.chatTextFileBytes + 1, "a");
-    expect((await shown({ name: "a.txt", mediaType: "text/plain", content: large }))[0].text).toContain("larger than");
-    expect(await shown({ name: "a.png", mediaType: "image/png", content: Buffer.from("<html>") })).toMatchObject([
-      { type: "text" },
-    ]);
-  });
-
-  test("names a text file that is not UTF-8, and drops the byte order mark of one that is", async () => {
-    const saved = async (encoding) =>
-      (await shown({ name: "a.csv", mediaType: "text/csv", content: Buffer.from("\ufeffcafé", encoding) }))[0].text;
-    expect(await saved("utf8")).toContain("]\ncafé\n");
-    for (const encoding of ["utf16le", "latin1"]) expect(await saved(encoding)).toContain("not UTF-8");
-  });
 
   test.each([
     ["redirects", { status: 301, headers: { location: "/moved" } }],

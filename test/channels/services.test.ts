@@ -4,9 +4,7 @@ import { ApplicationIntegrationType, InteractionContextType, PermissionFlagsBits
 import { createEmulator } from "emulate";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { adapterFor } from "../../src/extensions/channels/accounts.ts";
-import { readAttachments } from "../../src/extensions/channels/attachments.ts";
 import { readGatewayMessage } from "../../src/extensions/channels/discord/events.ts";
-import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { json, startChatServer } from "./servers/base.ts";
 import { SERVERS } from "./servers/index.ts";
 
@@ -106,6 +104,21 @@ describe("Telegram", () => {
     await adapter.showTyping(place);
     await adapter.send(place, { key: "k", text: "hi" });
     expect([server.typing[0].threadId, server.messages[0].threadId]).toEqual(["1", undefined]);
+  });
+
+  test("an image goes as a photo, or as a document if Telegram will not have it as one", async () => {
+    const { server, adapter } = await start("telegram");
+    for (const content of ["\x89PNG", "broken"]) {
+      const file = { key: content, name: "a.png", mediaType: "image/png", bytes: Buffer.from(content, "latin1") };
+      await adapter.sendFile({ to: "1" }, file);
+    }
+    expect(server.uploads.map(({ kind }) => kind)).toEqual(["photo", "document"]);
+  });
+
+  test("a sticker is read as its emoji, and a voice note is audio", async () => {
+    const sticker = { file_id: "s", emoji: "👍" };
+    expect(await read({ text: undefined, sticker })).toMatchObject({ text: '[sticker: "👍"]', attachments: [] });
+    expect((await read({ voice: { file_id: "v" } })).attachments).toMatchObject([{ mediaType: "audio/ogg" }]);
   });
 
   test("the largest size of a photo is taken", async () => {
@@ -215,9 +228,9 @@ describe("Slack", () => {
     const files = [stub(server.addFile(Buffer.from("NOTES"))), stub("gone")];
     for (const more of [{ files }, { attachments: [{ is_msg_unfurl: true, files }] }]) {
       const { message } = await receive(server.wrap({ ...server.message({ text: "" }), ...more }));
-      const [found, gone] = await readAttachments(adapter, message.attachments);
-      expect(found.text).toMatch(/notes.txt.*NOTES/s);
-      expect(gone.text).toContain("is not shown");
+      const [found, gone] = message.attachments;
+      expect([found.name, await (await adapter.download(found)).text()]).toEqual(["notes.txt", "NOTES"]);
+      await expect(adapter.download(gone)).rejects.toMatchObject({ permanent: true });
     }
   });
 
@@ -250,7 +263,7 @@ describe("Slack", () => {
     expect(await problems()).toContain("lacks the scopes files:read.");
   });
 
-  test("an emulator that others wrote takes a thread, a reply with buttons and an edit", async () => {
+  test("an emulator that others wrote takes a thread, a reply with buttons, an edit and a file", async () => {
     const probe = createServer().listen(0, "127.0.0.1");
     await once(probe, "listening");
     const { port } = probe.address();
@@ -276,6 +289,9 @@ describe("Slack", () => {
     await adapter.edit({ to, threadId }, id, { key: "c", text: "Done" });
     const { messages } = await ask("conversations.replies", { channel: to, ts: threadId });
     expect(messages.map((message) => message.text)).toEqual(["*research*", "Done"]);
+    await adapter.sendFile({ to, threadId }, { key: "e", name: "a b.txt", bytes: Buffer.from("four") });
+    const shared = (await ask("conversations.replies", { channel: to, ts: threadId })).messages.at(-1);
+    expect(shared.files).toMatchObject([{ name: "a b.txt", size: 4 }]);
     await expect(adapter.send({ to: "C404" }, { key: "d", text: "hi" })).rejects.toMatchObject({ permanent: true });
   });
 });
@@ -375,14 +391,4 @@ describe("the webhook", () => {
     expect(adapter.render("**as it is**")).toEqual(["**as it is**"]);
     await expect(adapter.send({ to: "a" }, { key: "k", text: "hi" })).rejects.toThrow("UNSET is not set");
   });
-});
-
-test("attachments past the limits on their number and their total size are only named", async () => {
-  const image = Buffer.alloc(channelsLimits.chatImageBytes, "GIF89a");
-  const adapter = { download: async ({ mediaType }) => new Response(mediaType ? image : "text") };
-  const notes = await readAttachments(adapter, Array(channelsLimits.chatAttachments + 1).fill({ name: "a.txt" }));
-  expect(notes.map(({ text }) => text.includes("not shown")).indexOf(true)).toBe(channelsLimits.chatAttachments);
-  const images = await readAttachments(adapter, Array(4).fill({ name: "a", mediaType: "image/gif" }));
-  expect(images.filter((part) => part.type === "image")).toHaveLength(3);
-  expect(images.at(-1).text).toContain("larger than");
 });

@@ -10,7 +10,6 @@ import { openStream } from "../../src/actor/stream.ts";
 import { resolveSecretRef } from "../../src/cli/migrate/secret-refs.ts";
 import { acpLimits } from "../../src/extensions/acp/limits.ts";
 import { Reporter, reportToRequester } from "../../src/extensions/acp/progress.ts";
-import { readAttachments } from "../../src/extensions/channels/attachments.ts";
 import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { postToChat } from "../../src/extensions/channels/post.ts";
 import { finishRefusedBody } from "../../src/http/body.ts";
@@ -128,13 +127,6 @@ test("a prompt with too much of images is summarised, however few its tokens", (
   ];
   expect(entriesToSummarise(context(limits.contextChars), Infinity, true)).toBe(0);
   expect(entriesToSummarise(context(limits.contextChars + 1), Infinity, true)).toBe(2);
-});
-
-test("images beyond the size of all of a message's attachments are only named", async () => {
-  const image = Buffer.alloc(channelsLimits.chatAttachmentsBytes / 4, "GIF89a");
-  const files = Array(5).fill({ name: "a", mediaType: "image/gif" });
-  const parts = await readAttachments({ download: async () => new Response(image) }, files);
-  expect(parts.filter((part) => part.type === "image")).toHaveLength(4);
 });
 
 test("a refused body without an end is read only so far", async () => {

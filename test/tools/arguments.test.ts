@@ -93,7 +93,7 @@ test.each([
 });
 
 test.each([
-  ["message", { channel: "webhook", to: "a", message: "x", media: "a.png" }, "`media` is not supported by message"],
+  ["message", { channel: "webhook", to: "a", message: "x", silent: true }, "`silent` is not supported by message"],
   ["sessions_spawn", { task: "x", expectsCompletionMessage: false }, "`expectsCompletionMessage` is not supported"],
   ["sessions_spawn", { task: "x", lable: "a", other: null }, "Did you mean `label`?"],
   ["sessions_spawn", { task: "x", streamTo: "parent" }, "`streamTo` was ignored"],

@@ -1,16 +1,17 @@
-import type { Adapter, Place, Transport } from "../../api/adapter.ts";
+import type { Place, Transport } from "../../api/adapter.ts";
 import type { Config } from "../../config/schema.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { Channel } from "../../library/channel.ts";
 import { Refusal } from "../../refusal.ts";
+import type { ChatAdapter } from "./adapter.ts";
 import type { DiscordSettings, SlackSettings, TelegramSettings, WebhookSettings } from "./config/accounts.ts";
 
 /** The keys of every channel together. The config's schema lets each have only its own. */
 export type Settings = DiscordSettings & SlackSettings & TelegramSettings & WebhookSettings;
 
 interface Service {
-  load(): Promise<{ openAdapter(settings: Settings, transport: Transport): Adapter }>;
+  load(): Promise<{ openAdapter(settings: Settings, transport: Transport): ChatAdapter }>;
   /** Why no thread can be made at this place. A spawn cannot wait for the adapter to load, so it is said here. */
   whyNoThreads?(place: Place): string | undefined;
   /** What people must know to be heard in a thread, where writing there is not enough. */
@@ -134,6 +135,6 @@ export async function adapterFor(
   { channel, settings }: Account,
   tenant: Pick<TenantSnapshot, "secrets">,
   transport: Transport,
-): Promise<Adapter> {
+): Promise<ChatAdapter> {
   return (await CHANNELS[channel].load()).openAdapter(withSecrets(settings, tenant), transport);
 }

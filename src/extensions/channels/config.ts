@@ -2,9 +2,11 @@ import type { z } from "zod";
 import { findAgent, unknownAgentMessage } from "../../config/agents.ts";
 import { isTable, type Remark, type Table, tablesAt } from "../../config/document.ts";
 import type { ConfigPart } from "../../config/part.ts";
+import type { Config } from "../../config/schema.ts";
 import type { Channel } from "../../library/channel.ts";
 import { limits } from "../../limits/index.ts";
 import { channelsSchema, progressSchema, sectionOf } from "./config/accounts.ts";
+import { adviseOnAudio, mediaSchema } from "./config/media.ts";
 import {
   bindingsSchema,
   commandsSchema,
@@ -22,6 +24,9 @@ declare module "../../config/schema.ts" {
     hooks: z.infer<typeof hooksSchema>;
     messages: z.infer<typeof messagesSchema>;
     progress: z.infer<typeof progressSchema>;
+  }
+  interface ToolsConfig {
+    media: z.infer<typeof mediaSchema>;
   }
   interface SessionConfig {
     dmScope: z.infer<typeof dmScopeSchema>;
@@ -55,6 +60,20 @@ function routeAcpBindings(input: Table): Remark[] {
     });
 }
 
+function adviseOnBindings(config: Config): Remark[] {
+  return config.bindings
+    .flatMap(({ agentId }, index) =>
+      agentId === "*" || findAgent(config, agentId)
+        ? []
+        : { path: ["bindings", index, "agentId"], message: unknownAgentMessage(config, agentId) },
+    )
+    .slice(0, limits.configWarnings);
+}
+
+function inEachAccount(channel: string, key: string): string[] {
+  return [`channels.${channel}.${key}`, `channels.${channel}.accounts.*.${key}`];
+}
+
 /** The keys of the built-in channels, and of an application's own. */
 export function configWith(own: readonly Channel[]): ConfigPart {
   const sections = Object.fromEntries(own.map(({ name, settings }) => [name, sectionOf(settings)]));
@@ -67,7 +86,13 @@ export function configWith(own: readonly Channel[]): ConfigPart {
       messages: messagesSchema,
       progress: progressSchema.prefault({}),
     },
-    newKeys: ["messages"],
+    tools: { media: mediaSchema },
+    newKeys: [
+      "messages",
+      "tools.media",
+      ...inEachAccount("webhook", "publicUrl"),
+      ...["discord", "slack", "telegram", "webhook"].flatMap((channel) => inEachAccount(channel, "mediaMaxMb")),
+    ],
     session: { dmScope: dmScopeSchema, threadBindings: threadBindingsSchema.prefault({}) },
     translate(input) {
       for (const [, channel] of tablesAt(input, ["channels"])) {
@@ -76,14 +101,7 @@ export function configWith(own: readonly Channel[]): ConfigPart {
       }
       return routeAcpBindings(input);
     },
-    advise: (config) =>
-      config.bindings
-        .flatMap(({ agentId }, index) =>
-          agentId === "*" || findAgent(config, agentId)
-            ? []
-            : { path: ["bindings", index, "agentId"], message: unknownAgentMessage(config, agentId) },
-        )
-        .slice(0, limits.configWarnings),
+    advise: (config) => [...adviseOnBindings(config), ...adviseOnAudio(config)],
   };
 }
 

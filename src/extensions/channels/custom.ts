@@ -26,12 +26,13 @@ export function openCustom(channel: Channel, settings: { textChunkLimit?: number
       const read = await own.receive(request);
       return read instanceof Response ? { acknowledge: () => read } : quietly(read);
     },
-    download: async (attachment) => own.download?.(attachment) ?? lacks("download files"),
+    download: (attachment) => asChatFailure(() => own.download?.(attachment) ?? lacks("download files")),
     render: (markdown) =>
       own.render?.(markdown) ?? renderMessages(markdown, commonStyle, settings.textChunkLimit ?? DEFAULT_LENGTH),
     send,
     edit: (place, id, message) =>
       asChatFailure(() => own.edit?.(place, id, message) ?? send(place, message).then(() => {})),
+    sendFile: (place, file) => asChatFailure(() => own.sendFile?.(place, file) ?? lacks("send files")),
     showTyping: async (place) => own.showTyping?.(place),
     hideTyping: async (place) => own.hideTyping?.(place),
     typingEveryMs: own.typingEveryMs ?? 10_000,

@@ -2,18 +2,20 @@ import type { Extension } from "../../extension.ts";
 import { addChannel } from "./accounts.ts";
 import { agentHook } from "./agent-hook.ts";
 import config, { configWith } from "./config.ts";
+import { posting } from "./delivery.ts";
 import { resolveDestination } from "./destination.ts";
 import { gatewayHandlers } from "./discord/gateway.ts";
 import { gatewayWaking } from "./discord/wake.ts";
 import { gathering } from "./gather.ts";
 import { inbound } from "./inbound.ts";
+import { linkedFiles, linkOrigins } from "./media/links.ts";
 import { messageTool } from "./message-tool.ts";
-import { outbound, reply } from "./outbound.ts";
+import { outbound, post, reply } from "./outbound.ts";
 import { pairing } from "./pairing.ts";
-import { posting, postToChat } from "./post.ts";
 import { liveProgress } from "./progress/board.ts";
 import { chatToolPolicies } from "./rooms.ts";
 import { channelsRoutes } from "./routes/events.ts";
+import { fileRoutes } from "./routes/files.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { pairingRoutes } from "./routes/pairing.ts";
 import { threadBinding } from "./threads/binding.ts";
@@ -31,9 +33,9 @@ const extension: Extension = {
   },
   tools: [messageTool],
   commands: threadCommands,
-  routes: [channelsRoutes, hookRoutes, pairingRoutes],
+  routes: [channelsRoutes, fileRoutes, hookRoutes, pairingRoutes],
   chat: {
-    post: postToChat,
+    post,
     reply,
     resolve: resolveDestination,
     toolPolicies: chatToolPolicies,
@@ -44,6 +46,7 @@ const extension: Extension = {
     gathering,
     outbound,
     posting,
+    linkedFiles,
     typing,
     liveProgress,
     agentHook,
@@ -52,7 +55,7 @@ const extension: Extension = {
     threadSpawning,
     childThreadHandlers,
   ].flat(),
-  tenant: [...pairing, ...posting, ...gatewayWaking],
+  tenant: [...pairing, ...posting, ...linkOrigins, ...gatewayWaking],
   gateway: gatewayHandlers,
 };
 

@@ -3,7 +3,7 @@ export const channelsLimits = {
   chatEventBytes: 8 * 1024 * 1024,
   /** How far a signed chat request's timestamp may be from now. */
   chatSignatureAgeSeconds: 300,
-  /** How long one request to a chat service may take. */
+  /** How long one request to a chat service may take. One that carries a file may take twice as long. */
   chatRequestTimeoutMs: 20_000,
   /** The size of a chat service's answer to one request. */
   chatResponseBytes: 2 * 1024 * 1024,
@@ -11,14 +11,12 @@ export const channelsLimits = {
   chatJoinedMessages: 100,
   /** How long the first of those messages waits, however steadily the person goes on writing. */
   chatJoinMs: 60_000,
-  /** Attachments of one chat message that are read; further ones are only named. */
+  /** Files of one chat message, in either direction; the person is told of further ones. */
   chatAttachments: 10,
-  /** The size of an image from a chat that is shown to the model; a larger one is only named. */
-  chatImageBytes: 3_750_000,
-  /** The size of a text file from a chat that is shown to the model; a larger one is only named. */
-  chatTextFileBytes: 256 * 1024,
-  /** The size of all the attachments of one chat message that are shown to the model. */
-  chatAttachmentsBytes: 12_000_000,
+  /** Attempts to download or to upload a chat's file, before the person is told that it failed. */
+  chatFileAttempts: 3,
+  /** How long the address of a file in the webhook channel's event works. */
+  chatFileLinkMs: 3_600_000,
   /** Buttons under one chat message. */
   chatButtons: 5,
   /** The size of the command behind a button, which is all that Telegram keeps. */

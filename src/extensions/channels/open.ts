@@ -1,8 +1,9 @@
 import type { Network } from "../../actor/host.ts";
-import type { Adapter, Transport } from "../../api/adapter.ts";
+import type { Transport } from "../../api/adapter.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { guardedFetch } from "../../net/fetch.ts";
 import { adapterFor, requireAccount } from "./accounts.ts";
+import type { ChatAdapter } from "./adapter.ts";
 
 export function transportFor(clock: Pick<Network, "now">, tenant: TenantSnapshot): Transport {
   return { fetch: guardedFetch({ allowPrivate: tenant.allowPrivateUrls }), now: () => clock.now() };
@@ -13,6 +14,6 @@ export async function openChannel(
   clock: Pick<Network, "now">,
   tenant: TenantSnapshot,
   where: { channel: string; accountId?: string },
-): Promise<Adapter> {
+): Promise<ChatAdapter> {
   return adapterFor(requireAccount(tenant.config, where), tenant, transportFor(clock, tenant));
 }

@@ -2,22 +2,40 @@ import { sessionAddress } from "../../actor/address.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import type { Route } from "../../api/route.ts";
 import { sameRoute } from "../../api/route.ts";
+import type { ChatPost } from "../../objects/session/chat.ts";
 import { promptSection } from "../../objects/session/hooks.ts";
 import type { Session } from "../../objects/session/session.ts";
 import type { Run } from "../../objects/session/state.ts";
 import { settle } from "../../objects/session/subagents/parent/handover.ts";
 import { childrenIn } from "../../objects/session/subagents/parent/records.ts";
-import { postFailed, postToChat } from "./post.ts";
+import { splitMedia } from "./media/lines.ts";
+import { notSent, whyNoFiles } from "./media/outgoing.ts";
+import { type Post, postFailed, postToChat } from "./post.ts";
 import { roomPrompts } from "./rooms.ts";
 import { threadOf } from "./threads/bound.ts";
 import { spoke } from "./threads/protocol.ts";
+
+/** Turns an answer's `MEDIA:` lines into files, under the policy that holds now. */
+function withMedia(session: Session, route: Route, answer: ChatPost): Post {
+  const { text, paths } = splitMedia(answer.text);
+  const forbidden = paths.length > 0 && whyNoFiles(session, session.run?.route ?? route);
+  if (!forbidden) return { ...answer, text, paths: paths.length > 0 ? paths : undefined };
+  return { ...answer, text: [text, ...paths.map((path) => notSent(path, forbidden))].join("\n\n").trim() };
+}
+
+/** A post that passes on a run's result is an answer too. Others, such as an approval's, only show a text. */
+export function post(session: Session, route: Route, given: ChatPost): void {
+  postToChat(session, route, given.runIds ? withMedia(session, route, given) : given);
+}
 
 export function reply(session: Session, text: string, route?: Route, run?: Run): void {
   const thread = threadOf(session);
   const to = route ?? thread?.route;
   if (!to) return;
   const answered = run ? childrenIn(session, "consumed").filter((child) => sameRoute(child.route, run.route)) : [];
-  postToChat(session, to, { text, runIds: answered.map((child) => child.spawn.runId) });
+  const answer = { text, runIds: answered.map((child) => child.spawn.runId) };
+  // The runtime's own notices come with no run. They may repeat anyone's text, so they send no files.
+  postToChat(session, to, run ? withMedia(session, to, answer) : answer);
   if (thread) session.send(sessionAddress(thread.key), spoke, undefined);
 }
 
@@ -35,6 +53,7 @@ export const outbound: Handlers<Session> = [
       route.context?.kind === "direct" || !route.context
         ? `Your replies go to a chat on ${route.channel}.`
         : `You are in a group on ${route.channel}. If a message needs no answer from you, say exactly NO_REPLY.`;
-    return [where, ...roomPrompts(session.config, route)].join("\n");
+    const files = whyNoFiles(session) ? [] : ["To send a file, write MEDIA:<path> on a line of its own."];
+    return [where, ...files, ...roomPrompts(session.config, route)].join("\n");
   }),
 ];

@@ -1,6 +1,6 @@
 // What the adapters share for calling a chat service.
 
-import type { Transport } from "../../api/adapter.ts";
+import type { OutgoingFile, Transport } from "../../api/adapter.ts";
 import { readUpTo } from "../../net/body.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { channelsLimits } from "./limits.ts";
@@ -32,11 +32,13 @@ export function retryAfterHeader(response: Response): number | undefined {
   return Number(response.headers.get("retry-after")) || undefined;
 }
 
+export const FILE_TIMEOUT_MS = 2 * channelsLimits.chatRequestTimeoutMs;
+
 /** The transport's `fetch` with a time limit, for which not reaching the service is a `ChatFailure`. */
-export function serviceFetch(service: string, transport: Transport): typeof fetch {
+export function serviceFetch(service: string, transport: Transport, timeoutMs = FILE_TIMEOUT_MS): typeof fetch {
   return async (url, init) => {
     try {
-      const signal = AbortSignal.timeout(channelsLimits.chatRequestTimeoutMs);
+      const signal = AbortSignal.timeout(timeoutMs);
       return await transport.fetch(url, { ...(init as RequestInit), signal });
     } catch (error) {
       const message = `${service} could not be reached: ${messageOf(error)}`;
@@ -46,8 +48,12 @@ export function serviceFetch(service: string, transport: Transport): typeof fetc
 }
 
 /** `serviceFetch` for an API's methods. It follows no redirect, which would turn a post into a GET that seems to work. */
-export function apiFetch(service: string, transport: Transport): typeof fetch {
-  return serviceFetch(service, {
+export function apiFetch(
+  service: string,
+  transport: Transport,
+  timeoutMs: number = channelsLimits.chatRequestTimeoutMs,
+): typeof fetch {
+  const bounded: Transport = {
     ...transport,
     async fetch(url, init) {
       const response = await transport.fetch(url, { ...(init as RequestInit), redirect: "manual" });
@@ -60,7 +66,20 @@ export function apiFetch(service: string, transport: Transport): typeof fetch {
       }
       return new Response(bytes.length ? bytes : null, response);
     },
-  });
+  };
+  return serviceFetch(service, bounded, timeoutMs);
+}
+
+/** A form with a file under `field`. Fields that are undefined are left out. */
+export function formWith(
+  field: string,
+  file: OutgoingFile,
+  fields: Record<string, string | number | undefined>,
+): FormData {
+  const form = new FormData();
+  for (const [name, value] of Object.entries(fields)) if (value !== undefined) form.set(name, String(value));
+  form.set(field, new Blob([file.bytes], { type: file.mediaType }), file.name);
+  return form;
 }
 
 /** A setting that only some uses of a channel need, so that the config loads without it. */

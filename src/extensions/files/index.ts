@@ -4,12 +4,14 @@ import { storeHandlers } from "./handlers.ts";
 import { collector, noteWrite, producedHandlers, takeProduced } from "./produced.ts";
 import { readDocument } from "./read.ts";
 import { filesRoutes } from "./routes.ts";
-import { hasFiles, keep, open, release, sessionHandlers } from "./session.ts";
+import { download, hasFiles, keep, open, release, sessionHandlers, store } from "./session.ts";
 import { transferHandlers } from "./transfer.ts";
 import { scanRefusal } from "./unreadable.ts";
 
 const files: Files = {
   open,
+  store,
+  download,
   keep,
   release,
   hasFiles,

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { fileIdSchema, fileNameSchema, storedFileSchema } from "../../api/attachments.ts";
+import { download } from "../../http/download.ts";
 import { invalidRequest } from "../../http/errors.ts";
 import { type AppContext, askObject, createRouter, jsonResponse, route, scoped, startsWork } from "../../http/kit.ts";
 import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
@@ -17,19 +18,6 @@ async function uploaded(c: AppContext, name: string | undefined): Promise<NewFil
   const named = z.object({ name: fileNameSchema }).safeParse({ name: name ?? (file as File).name });
   if (!named.success) throw invalidRequest(named.error, "query");
   return { name: named.data.name, bytes: new Uint8Array(await file.arrayBuffer()) };
-}
-
-/** A user or a model wrote the file, so a browser must save it, and never run it as a page of this origin. */
-function download({ name, bytes }: NewFile): Response {
-  const encoded = encodeURIComponent(name).replace(/['()*]/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
-  return new Response(bytes, {
-    headers: {
-      "content-type": "application/octet-stream",
-      "content-disposition": `attachment; filename="${name.replace(/[^\w .-]/g, "_")}"; filename*=UTF-8''${encoded}`,
-      "content-security-policy": "sandbox; default-src 'none'",
-      "x-content-type-options": "nosniff",
-    },
-  });
 }
 
 export const filesRoutes = createRouter();

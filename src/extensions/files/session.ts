@@ -5,7 +5,16 @@ import type { OpenedFile, Opening } from "../../objects/session/files.ts";
 import { sessionErasing } from "../../objects/session/hooks.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
-import { fileImported, filesReleased, filesUsed, fromBase64, type NewFile, openFile } from "./protocol.ts";
+import {
+  copyFile,
+  downloadFile,
+  fileImported,
+  filesReleased,
+  filesUsed,
+  fromBase64,
+  type NewFile,
+  openFile,
+} from "./protocol.ts";
 
 /** A session that never had a file is erased without a word to the store. */
 const usesFiles = defineCell<true>("files.used");
@@ -28,6 +37,16 @@ export function keep(session: Session, ids: string[]): void {
     session.db.set(usesFiles, true);
     session.send(FILE_STORE, filesUsed, { ids });
   });
+}
+
+export async function store(session: Session, file: NewFile): Promise<string> {
+  const { id } = await session.ask(FILE_STORE, copyFile, file);
+  keep(session, [id]);
+  return id;
+}
+
+export function download(session: Session, id: string): Promise<NewFile> {
+  return session.ask(FILE_STORE, downloadFile, { id });
 }
 
 export function hasFiles(session: Session): boolean {

@@ -36,17 +36,30 @@ function sizeOf({ reading, base64 = "" }: OpenedFile): number {
   return base64.length + ("text" in reading ? reading.text.length : 0);
 }
 
-/** Stores and reads the files of one message, one at a time, since each can be large. It throws a `Refusal`. */
-export async function openFiles(session: Session, files: readonly GivenFile[]): Promise<OpenedFile[]> {
+/** The pages of a PDF that goes to the model as it is. */
+function nativePages({ reading, base64 }: OpenedFile): number {
+  return base64 && "text" in reading ? (reading.pages ?? 0) : 0;
+}
+
+/**
+ * Stores and reads the files of one message, one at a time, since each can be large. It throws a `Refusal`.
+ * `earlier` are files of the same message that are open already, and count against its limits.
+ */
+export async function openFiles(
+  session: Session,
+  files: readonly GivenFile[],
+  earlier: readonly OpenedFile[] = [],
+): Promise<OpenedFile[]> {
   if (files.length === 0) return [];
   const model = modelOf(session);
   const takesPdf = model?.takesPdf && !session.runtime;
   let pdfPages = takesPdf ? Math.min(limits.nativePdfPages, model.contextWindow / 2 / PDF_PAGE_TOKENS) : 0;
-  let chars = 0;
+  pdfPages -= earlier.reduce((pages, file) => pages + nativePages(file), 0);
+  let chars = earlier.reduce((sum, file) => sum + sizeOf(file), 0);
   const opened: OpenedFile[] = [];
   for (const given of files) {
     const file = await requireFiles(session).open(session, given, { pdfPages });
-    if (file.base64 && "text" in file.reading) pdfPages -= file.reading.pages ?? 0;
+    pdfPages -= nativePages(file);
     chars += sizeOf(file);
     if (chars > limits.attachedChars) {
       const most = `${limits.attachedChars} characters, counting images as base64`;

@@ -24,6 +24,9 @@ export interface Opening {
 export interface Files {
   /** Stores the file if it is new, and reads it. */
   open(session: Session, file: GivenFile, opening: Opening): Promise<OpenedFile>;
+  /** Stores a file without reading it, and keeps it. Gives its id. */
+  store(session: Session, file: { name: string; bytes: Uint8Array }): Promise<string>;
+  download(session: Session, id: string): Promise<{ name: string; bytes: Uint8Array }>;
   /** Keeps these files for as long as the session is kept. */
   keep(session: Session, ids: string[]): void;
   /** For an erasure that loses unsent messages: resolves once the store has let go of the session's files. */

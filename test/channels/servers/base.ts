@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { until } from "../../support/until.ts";
 
 /** What a person writes. `to` is the server's `group` unless `direct` is set. */
@@ -40,12 +40,22 @@ export const json = (body, status = 200, headers = {}) => ({
   body: JSON.stringify(body),
 });
 
+/** A multipart form as an object, with `{name, type, content}` for each file. */
+async function fieldsOf(bytes: Buffer, headers) {
+  const form = await new Response(bytes, { headers: { "content-type": headers["content-type"] } }).formData();
+  const read = async (it) => ({ name: it.name, type: it.type, content: Buffer.from(await it.arrayBuffer()) });
+  const entries = [...form].map(async ([field, it]) => [field, typeof it === "string" ? it : await read(it)]);
+  return Object.fromEntries(await Promise.all(entries));
+}
+
 /** The state that every chat server keeps, and an HTTP server that passes its requests to `handle`. */
 export async function startChatServer(handle) {
   let lastId = 5000;
   const files = new Map<string, Buffer>();
   const state = {
     messages: [] as Posted[],
+    /** The files that the bot has sent. */
+    uploads: [] as { to: string; threadId?: string; name: string; content: Buffer }[],
     threads: [] as { id: string; to: string; name: string }[],
     typing: [] as { to: string; threadId?: string }[],
     /** What the next attempts to send meet, in order. `undefined` lets one through. */
@@ -71,7 +81,10 @@ export async function startChatServer(handle) {
   };
   const http = createServer(async (request, response) => {
     const url = new URL(request.url, "http://server");
-    const reply = await handle({ method: request.method, url, headers: request.headers, body: await text(request) });
+    const { method, headers } = request;
+    const bytes = await buffer(request);
+    const form = headers["content-type"]?.startsWith("multipart/") ? await fieldsOf(bytes, headers) : undefined;
+    const reply = await handle({ method, url, headers, body: bytes.toString(), bytes, form });
     response.writeHead(reply.status, reply.headers).end(reply.body);
   });
   await once(http.listen(0, "127.0.0.1"), "listening");

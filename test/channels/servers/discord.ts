@@ -39,6 +39,7 @@ export async function startDiscord() {
     permissions:
       Permission.ViewChannel |
       Permission.SendMessages |
+      Permission.AttachFiles |
       Permission.CreatePublicThreads |
       Permission.SendMessagesInThreads,
     commands: [],
@@ -105,6 +106,12 @@ export async function startDiscord() {
       if (fault)
         return fault === "outage" ? { status: 503 } : json({ code: 50013, message: "Missing Permissions" }, 403);
       if (args.enforce_nonce && nonces.has(args.nonce)) return json({ id: nonces.get(args.nonce) });
+      if (args.attachments) {
+        const [{ id, filename }] = args.attachments;
+        nonces.set(args.nonce, server.nextId());
+        server.uploads.push({ ...placeOf(channel), name: filename, content: args[`files[${id}]`].content });
+        return json({ id: nonces.get(args.nonce) });
+      }
       return write(args, (content) => {
         const id = server.nextId();
         nonces.set(args.nonce, id);
@@ -119,16 +126,15 @@ export async function startDiscord() {
     },
   };
 
-  const server = await startChatServer(({ method, url, headers, body }) => {
+  const server = await startChatServer(({ method, url, headers, body, form }) => {
     if (url.pathname.startsWith("/attachments/")) return server.file(url.pathname.split("/")[2]);
     if (headers.authorization !== `Bot ${TOKEN}`) return json({ code: 0, message: "401: Unauthorized" }, 401);
     if (!/^DiscordBot \(.+, .+\)/.test(headers["user-agent"])) return { status: 403 };
     const path = url.pathname.replace("/api/v10", "");
     const ids = /(?<=\/)(dm)?\d+/g;
     const route = routes[`${method} ${path.replace(ids, ":")}`];
-    return (
-      route?.(JSON.parse(body || "{}"), ...(path.match(ids) ?? [])) ?? json({ code: 0, message: "404: Not Found" }, 404)
-    );
+    const args = form ? { ...form, ...JSON.parse(form.payload_json) } : JSON.parse(body || "{}");
+    return route?.(args, ...(path.match(ids) ?? [])) ?? json({ code: 0, message: "404: Not Found" }, 404);
   });
   const gateway = serveGateway(server, TOKEN, BOT);
 

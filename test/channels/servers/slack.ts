@@ -22,8 +22,9 @@ export async function startSlack() {
   const group = "C100";
   const app = {
     scopes:
-      "app_mentions:read,channels:history,channels:read,chat:write,commands,files:read,groups:history,groups:read,im:history,mpim:history",
+      "app_mentions:read,channels:history,channels:read,chat:write,commands,files:read,groups:history,groups:read,im:history,mpim:history,files:write,im:write",
   };
+  const pending = new Map();
   const nextTs = () => `1700000000.00${server.nextId()}`;
 
   function write(args, store) {
@@ -55,6 +56,20 @@ export async function startSlack() {
       server.file(file).status === 200
         ? json({ ok: true, file: { id: file, name: "notes.txt", url_private: `${server.url}/files/${file}` } })
         : refuse("file_not_found"),
+    "conversations.open": ({ users }) => json({ ok: true, channel: { id: `D${users}` } }),
+    "files.getUploadURLExternal"({ filename, length }) {
+      const file_id = `F${server.nextId()}`;
+      pending.set(file_id, { name: filename, length: Number(length) });
+      return json({ ok: true, file_id, upload_url: `${server.url}/upload/${file_id}` });
+    },
+    "files.completeUploadExternal"({ files, channel_id, thread_ts }) {
+      const { name, length, content } = pending.get(JSON.parse(files)[0].id);
+      if (server.takeFault()) return refuse("not_in_channel");
+      if (content?.length !== length) return refuse("file_not_found");
+      if (!/^[CGD]/.test(channel_id)) return refuse("invalid_arguments");
+      server.uploads.push({ to: channel_id, threadId: thread_ts, name, content });
+      return json({ ok: true });
+    },
     "assistant.threads.setStatus"({ channel_id, thread_ts, status }) {
       if (status) server.typing.push({ to: channel_id, threadId: thread_ts });
       return thread_ts ? json({ ok: true }) : refuse("invalid_thread_ts");
@@ -85,9 +100,10 @@ export async function startSlack() {
     },
   };
 
-  const server = await startChatServer(({ url, headers, body }) => {
-    if (headers.authorization !== `Bearer ${TOKEN}`) return refuse("invalid_auth");
+  const server = await startChatServer(({ url, headers, body, bytes }) => {
     const [, area, name] = url.pathname.split("/");
+    if (area === "upload") return Object.assign(pending.get(name), { content: bytes }) && { status: 200, body: "OK" };
+    if (headers.authorization !== `Bearer ${TOKEN}`) return refuse("invalid_auth");
     if (area === "files" && !app.scopes.includes("files:read"))
       return { status: 200, headers: { "content-type": "text/html; charset=utf-8" }, body: "<h1>Sign in</h1>" };
     if (area === "files") return server.file(name);

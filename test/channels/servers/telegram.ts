@@ -40,6 +40,18 @@ export async function startTelegram() {
   }
 
   const placeOf = (args) => ({ to: String(args.chat_id), threadId: args.message_thread_id?.toString() });
+  function refusalOf(args) {
+    const fault = server.takeFault();
+    if (fault === "rateLimit") return refuse(429, "Too Many Requests", { retry_after: RETRY_AFTER_SECONDS });
+    if (fault === "outage") return { status: 502, body: "<html>Bad Gateway</html>" };
+    if (Number(args.message_thread_id) === 1) return refuse(400, "Bad Request: message thread not found");
+    if (fault === "forbidden") return refuse(403, "Forbidden: bot was blocked by the user");
+  }
+  function takeFile(args, { name, content }, kind: string) {
+    if (content.length === 0) return refuse(400, "Bad Request: file must be non-empty");
+    server.uploads.push({ ...placeOf(args), name, content, kind });
+    return ok({ message_id: Number(server.nextId()) });
+  }
   const methods = {
     getMe: () => ok(BOT),
     getChat: ({ chat_id }) => ok({ id: Number(chat_id), type: "supergroup", is_forum: true }),
@@ -56,12 +68,14 @@ export async function startTelegram() {
         : refuse(400, "Bad Request: BOT_COMMAND_INVALID"),
     answerCallbackQuery: () => ok(true),
     sendChatAction: (args) => ok(Boolean(server.typing.push(placeOf(args)))),
+    sendDocument: (args) => refusalOf(args) ?? takeFile(args, args.document, "document"),
+    sendPhoto: (args) =>
+      /^(\x89PNG|\xff\xd8)/.test(args.photo.content.toString("latin1"))
+        ? (refusalOf(args) ?? takeFile(args, args.photo, "photo"))
+        : refuse(400, "Bad Request: IMAGE_PROCESS_FAILED"),
     sendMessage(args) {
-      const fault = server.takeFault();
-      if (fault === "rateLimit") return refuse(429, "Too Many Requests", { retry_after: RETRY_AFTER_SECONDS });
-      if (fault === "outage") return { status: 502, body: "<html>Bad Gateway</html>" };
-      if (args.message_thread_id === 1) return refuse(400, "Bad Request: message thread not found");
-      if (fault === "forbidden") return refuse(403, "Forbidden: bot was blocked by the user");
+      const refusal = refusalOf(args);
+      if (refusal) return refusal;
       return write(args, (content) => {
         const id = server.nextId();
         server.messages.push({ id, ...placeOf(args), ...content });
@@ -92,11 +106,11 @@ export async function startTelegram() {
     },
   };
 
-  const server = await startChatServer(({ url, body }) => {
+  const server = await startChatServer(({ url, body, form }) => {
     if (url.pathname.startsWith(`/file/bot${TOKEN}/documents/`)) return server.file(url.pathname.split("/").at(-1));
     const [, token, method] = url.pathname.match(/^\/bot(.*)\/(\w+)$/) ?? [];
     if (token !== TOKEN) return refuse(401, "Unauthorized");
-    return methods[method]?.(JSON.parse(body || "{}")) ?? refuse(404, "Not Found");
+    return methods[method]?.(form ?? JSON.parse(body || "{}")) ?? refuse(404, "Not Found");
   });
 
   const messageIn = (to: string, threadId?: string) => ({

@@ -29,11 +29,15 @@ export async function startWebhook() {
   const handlers = {
     ping: () => ({ status: 204 }),
     typing: ({ conversationId, threadId }) => server.typing.push({ to: conversationId, threadId }) && { status: 204 },
-    message(event) {
+    async message(event) {
       const fault = server.takeFault();
       if (fault === "rateLimit") return { status: 429, headers: { "retry-after": RETRY_AFTER_SECONDS } };
       if (fault) return fault === "outage" ? { status: 500 } : { status: 410, body: "The room was deleted." };
       const messageId = server.nextId();
+      for (const link of event.attachments ?? []) {
+        const content = Buffer.from(await (await fetch(link.url)).arrayBuffer());
+        server.uploads.push({ to: event.conversationId, threadId: event.threadId, ...link, content });
+      }
       server.messages.push({ id: messageId, to: event.conversationId, threadId: event.threadId, ...contentOf(event) });
       return json({ messageId });
     },
@@ -50,12 +54,12 @@ export async function startWebhook() {
     },
   };
 
-  const server = await startChatServer(({ headers, body }) => {
+  const server = await startChatServer(async ({ headers, body }) => {
     const id = headers["webhook-id"];
     if (headers["webhook-signature"] !== signatureOf(KEY, id, headers["webhook-timestamp"], body))
       return { status: 401 };
     const event = JSON.parse(body);
-    const reply = answered.get(id) ?? handlers[event.type](event);
+    const reply = answered.get(id) ?? (await handlers[event.type](event));
     if (reply.status === 200) answered.set(id, reply);
     return reply;
   });

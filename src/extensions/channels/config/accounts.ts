@@ -64,6 +64,7 @@ const account = z.object({
     .optional(),
   progress: progressSchema.optional().describe("`progress` for this channel."),
   textChunkLimit: z.int().min(200).optional().describe("Splits answers at fewer characters than the service needs."),
+  mediaMaxMb: z.number().positive().optional().describe("The largest file that is taken or sent, up to 16."),
 });
 
 const telegram = account.extend({
@@ -113,6 +114,7 @@ export type DiscordSettings = z.infer<typeof discord>;
 const webhook = account.extend({
   secret: text("The Standard Webhooks secret, `whsec_` and base64, that signs requests both ways."),
   url: text("Where answers are posted."),
+  publicUrl: text("Where the chat reaches Covey, for the addresses of files. Unset, where its messages last came."),
 });
 export type WebhookSettings = z.infer<typeof webhook>;
 

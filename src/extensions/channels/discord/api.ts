@@ -2,7 +2,7 @@ import type { RESTError, RESTRateLimit } from "discord-api-types/v10";
 import type { Transport } from "../../../api/adapter.ts";
 import { USER_AGENT, VERSION } from "../../../net/user-agent.ts";
 import type { DiscordSettings } from "../config/accounts.ts";
-import { apiFetch, httpFailure, required, retryAfterHeader } from "../service.ts";
+import { apiFetch, FILE_TIMEOUT_MS, httpFailure, required, retryAfterHeader } from "../service.ts";
 
 export type Call = <T>(method: "GET" | "POST" | "PATCH" | "PUT", path: string, body?: object) => Promise<T>;
 
@@ -13,15 +13,20 @@ export function tokenOf(settings: DiscordSettings): string {
 export function restApi(settings: DiscordSettings, transport: Transport): Call {
   const root = (settings.apiRoot ?? "https://discord.com/api/v10").replace(/\/+$/, "");
   return async <T>(method: string, path: string, body?: object) => {
-    const response = await apiFetch("Discord", transport)(root + path, {
+    const isForm = body instanceof FormData;
+    const response = await apiFetch(
+      "Discord",
+      transport,
+      isForm ? FILE_TIMEOUT_MS : undefined,
+    )(root + path, {
       method,
       headers: {
         authorization: `Bot ${tokenOf(settings)}`,
         // Discord blocks a client whose agent is not of this form.
         "user-agent": `DiscordBot (covey, ${VERSION}) ${USER_AGENT}`,
-        ...(body && { "content-type": "application/json" }),
+        ...(body && !isForm && { "content-type": "application/json" }),
       },
-      body: body && JSON.stringify(body),
+      body: isForm ? body : body && JSON.stringify(body),
     });
     if (response.ok) return (response.status === 204 ? undefined : await response.json()) as T;
     const error = (await response.json().catch(() => ({}))) as Partial<RESTError & RESTRateLimit>;

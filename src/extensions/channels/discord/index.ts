@@ -13,7 +13,7 @@ import { sha256 } from "../digest.ts";
 import { checkTimestamp, parseJson } from "../events.ts";
 import { renderMessages } from "../markdown/split.ts";
 import { commonStyle } from "../markdown/style.ts";
-import { required, serviceFetch } from "../service.ts";
+import { formWith, required, serviceFetch } from "../service.ts";
 import { channelPath, restApi } from "./api.ts";
 import { MAX_LENGTH, NO_MENTIONS, readInteraction } from "./events.ts";
 import { setUpDiscord } from "./setup.ts";
@@ -45,12 +45,17 @@ export function openAdapter(settings: DiscordSettings, transport: Transport): Ad
     render: (markdown) =>
       renderMessages(markdown, commonStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH)),
     async send(place, message) {
-      const nonce = sha256(message.key).slice(0, NONCE_LENGTH);
-      const body = { ...contentOf(message), nonce, enforce_nonce: true } satisfies RESTPostAPIChannelMessageJSONBody;
+      const body = { ...contentOf(message), ...onlyOnce(message.key) } satisfies RESTPostAPIChannelMessageJSONBody;
       return (await call<APIMessage>("POST", `${await pathOf(place)}/messages`, body)).id;
     },
     async edit(place, id, message) {
       await call("PATCH", `${await pathOf(place)}/messages/${id}`, contentOf(message));
+    },
+    async sendFile(place, file) {
+      const attachments = [{ id: 0, filename: file.name }];
+      const payload = { attachments, ...onlyOnce(file.key) } satisfies RESTPostAPIChannelMessageJSONBody;
+      const form = formWith("files[0]", file, { payload_json: JSON.stringify(payload) });
+      await call("POST", `${await pathOf(place)}/messages`, form);
     },
     async showTyping(place) {
       await call("POST", `${await pathOf(place)}/typing`);
@@ -65,6 +70,10 @@ export function openAdapter(settings: DiscordSettings, transport: Transport): Ad
     },
     setup: (plan) => setUpDiscord(settings, call, plan),
   };
+}
+
+function onlyOnce(key: string): { nonce: string; enforce_nonce: true } {
+  return { nonce: sha256(key).slice(0, NONCE_LENGTH), enforce_nonce: true };
 }
 
 function contentOf({ text, buttons = [] }: Outgoing) {

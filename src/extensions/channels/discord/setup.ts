@@ -10,6 +10,8 @@ import { failed, ok, type Step, todo } from "../setup-steps.ts";
 import type { Call } from "./api.ts";
 import { ASK_COMMAND } from "./events.ts";
 
+/** A bot works without it, but sends no files. */
+const ATTACH_FILES = 1n << 15n;
 const PERMISSIONS = {
   "View Channels": 1n << 10n,
   "Send Messages": 1n << 11n,
@@ -34,7 +36,7 @@ export async function setUpDiscord(settings: DiscordSettings, call: Call, plan: 
   const guilds = await call<RESTGetAPICurrentUserGuildsResult>("GET", "/users/@me/guilds");
   const absent = Object.keys(settings.guilds ?? {}).filter((id) => id !== "*" && !guilds.some((it) => it.id === id));
   if (guilds.length === 0 || absent.length) {
-    const permissions = Object.values(PERMISSIONS).reduce((all, one) => all | one);
+    const permissions = Object.values(PERMISSIONS).reduce((all, one) => all | one, ATTACH_FILES);
     const query = `client_id=${app.id}&scope=bot+applications.commands&permissions=${permissions}`;
     steps.push(todo(`Add the bot to your server: https://discord.com/oauth2/authorize?${query}`));
   }
@@ -63,9 +65,10 @@ async function setEndpoint(
 
 function checkPermissions({ name, permissions }: RESTGetAPICurrentUserGuildsResult[number]): Step {
   const missing = Object.entries(PERMISSIONS).filter(([, bit]) => !(BigInt(permissions) & (bit | ADMINISTRATOR)));
-  return missing.length
-    ? failed(`In ${name} the bot lacks: ${missing.map(([permission]) => permission).join(", ")}.`)
-    : ok(`The bot has its permissions in ${name}.`);
+  if (missing.length) return failed(`In ${name} the bot lacks: ${missing.map(([it]) => it).join(", ")}.`);
+  return BigInt(permissions) & (ATTACH_FILES | ADMINISTRATOR)
+    ? ok(`The bot has its permissions in ${name}.`)
+    : todo(`To send files in ${name}, give the bot Attach Files.`);
 }
 
 function commandsFor({ commands }: SetupPlan): RESTPutAPIApplicationCommandsJSONBody {

@@ -24,6 +24,7 @@ import { admit, type Ingress } from "../admit.ts";
 import { gatewayAddress, restartGateway } from "../discord/gateway.ts";
 import { channelsLimits } from "../limits.ts";
 import { openChannel } from "../open.ts";
+import { noteOrigin } from "./files.ts";
 
 export const channelsRoutes = createRouter();
 
@@ -49,6 +50,7 @@ async function receiveEvent(c: AppContext): Promise<Response> {
     headers: c.req.raw.headers,
     body: new TextDecoder().decode(bytes),
   });
+  if (channel === "webhook") await noteOrigin(c);
   const ingress: Ingress = {
     network,
     tenant,
@@ -84,6 +86,7 @@ async function setUp(c: AppContext, account: Account, publicUrl?: string): Promi
   const { network, tenant } = c.var;
   try {
     const adapter = await openChannel(network, tenant, { channel: account.channel, accountId: account.id });
+    if (account.channel === "webhook") await noteOrigin(c, publicUrl);
     const report = await adapter.setup({
       url: webhookUrl(c, account, publicUrl),
       commands: menuOf(c.var.extensions.commands),

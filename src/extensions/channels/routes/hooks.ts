@@ -19,6 +19,7 @@ import { warn } from "../../../http/warnings.ts";
 import { Refusal } from "../../../refusal.ts";
 import { hookCalled, hookSchema, hookSessionKey } from "../agent-hook.ts";
 import { sameSecret, sha256 } from "../digest.ts";
+import { noteOrigin } from "./files.ts";
 
 const acceptedSchema = z.object({ ok: z.literal(true), runId: z.string(), sessionKey: z.string() });
 
@@ -68,6 +69,7 @@ hookRoutes.openapi(
     for (const field of ["channel", "to", "threadId", "accountId"] as const)
       if (body.deliver === false && body[field]) warn(c, field, "`deliver` is false, so the answer goes to no chat.");
     if (idempotencyKey) await warnIfKeyReused(c, address, [`hook/${idempotencyKey}`], hook);
+    if (c.var.tenant.config.channels.webhook) await noteOrigin(c);
     const runId = await askObject(c, address, hookCalled, hook);
     return c.json({ ok: true as const, runId, sessionKey }, 200);
   },

@@ -5,6 +5,9 @@ import type {
   ChatUpdateRequest,
   ConversationsInfoRequest,
   ConversationsInfoResponse,
+  ConversationsOpenRequest,
+  FilesCompleteUploadExternalRequest,
+  FilesGetUploadURLExternalRequest,
   FilesInfoRequest,
   FilesInfoResponse,
   SlackAPIResponse,
@@ -19,6 +22,9 @@ interface Methods {
   "chat.postMessage": [ChatPostMessageRequest, { ts: string; channel: string }];
   "chat.update": [ChatUpdateRequest, object];
   "conversations.info": [ConversationsInfoRequest, ConversationsInfoResponse];
+  "conversations.open": [ConversationsOpenRequest, { channel: { id: string } }];
+  "files.getUploadURLExternal": [FilesGetUploadURLExternalRequest, { upload_url: string; file_id: string }];
+  "files.completeUploadExternal": [FilesCompleteUploadExternalRequest, object];
   "files.info": [FilesInfoRequest, FilesInfoResponse];
   "assistant.threads.setStatus": [AssistantThreadsSetStatusRequest, object];
 }
@@ -59,8 +65,8 @@ export function webApi(settings: SlackSettings, transport: Transport): Call {
     });
     const retryAfter = retryAfterHeader(response);
     if (!response.ok) throw httpFailure("Slack", response.status, await response.text(), retryAfter);
-    const result = (await response.json()) as SlackAPIResponse & { ts: string; channel: string; needed?: string };
-    if (result.ok) return { ...result, headers: response.headers };
+    const result = (await response.json()) as SlackAPIResponse & { needed?: string };
+    if (result.ok) return { ...result, headers: response.headers } as never;
     throw new ChatFailure(`Slack refused ${method}: ${result.error}${result.needed ? ` (${result.needed})` : ""}`, {
       permanent: !PASSING_ERRORS.has(result.error ?? ""),
       retryAfterMs: retryAfter && retryAfter * 1000,

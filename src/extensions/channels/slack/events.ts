@@ -22,6 +22,7 @@ const file = z.object({
   file_access: z.string().optional(),
   name: z.string().nullish(),
   mimetype: z.string().optional(),
+  subtype: z.string().optional(),
   size: z.number().optional(),
   url_private: z.string().optional(),
   url_private_download: z.string().optional(),
@@ -149,8 +150,10 @@ async function inFull(given: File, lookUp: Lookups): Promise<File> {
   }
 }
 
-function attachmentOf({ name, mimetype, size, url_private, url_private_download }: File): Attachment {
-  return { name: name ?? "file", mediaType: mimetype, bytes: size, ref: url_private_download ?? url_private ?? "" };
+function attachmentOf({ name, mimetype, subtype, size, url_private, url_private_download }: File): Attachment {
+  // A voice clip can be labelled as a video.
+  const mediaType = subtype === "slack_audio" ? mimetype?.replace(/^video/, "audio") : mimetype;
+  return { name: name ?? "file", mediaType, bytes: size, ref: url_private_download ?? url_private ?? "" };
 }
 
 /** Slash commands and presses of buttons come as forms. */

@@ -1,11 +1,19 @@
 import type { AnyMessageBlock } from "slack-web-api-client";
-import type { Adapter, Outgoing, Place, Transport } from "../../../api/adapter.ts";
+import type { Adapter, Outgoing, OutgoingFile, Place, Transport } from "../../../api/adapter.ts";
 import { badSignature } from "../../../net/signature.ts";
 import type { SlackSettings } from "../config/accounts.ts";
 import { hmacSha256, sameSecret } from "../digest.ts";
 import { checkTimestamp } from "../events.ts";
 import { renderMessages } from "../markdown/split.ts";
-import { ChatFailure, createCache, required, serviceFetch } from "../service.ts";
+import {
+  apiFetch,
+  ChatFailure,
+  createCache,
+  FILE_TIMEOUT_MS,
+  httpFailure,
+  required,
+  serviceFetch,
+} from "../service.ts";
 import { apiRootOf, authorization, webApi } from "./api.ts";
 import { readEvent, readForm } from "./events.ts";
 import { setUpSlack } from "./setup.ts";
@@ -27,6 +35,19 @@ export function openAdapter(settings: SlackSettings, transport: Transport): Adap
     const { ts, channel } = await call("chat.postMessage", { ...where, ...content });
     // A new message may go to a user's id or a channel's name, but an edit needs the id of where it went.
     return channel === where.channel ? ts : `${ts}@${channel}`;
+  }
+
+  async function sendFile(place: Place, { name, bytes }: OutgoingFile): Promise<void> {
+    // Unlike a message, a file cannot go to a user's id.
+    const to = channelOf(place);
+    const isUser = place.to.startsWith("user:") || /^[UW]/.test(to);
+    const channel_id = isUser ? (await call("conversations.open", { users: to })).channel.id : to;
+    const { upload_url, file_id } = await call("files.getUploadURLExternal", { filename: name, length: bytes.length });
+    const init = { method: "POST", headers: { "content-type": "application/octet-stream" }, body: bytes };
+    const response = await apiFetch("Slack", transport, FILE_TIMEOUT_MS)(upload_url, init);
+    if (!response.ok) throw httpFailure("Slack", response.status, await response.text());
+    const files = [{ id: file_id, title: name }];
+    await call("files.completeUploadExternal", { files, channel_id, thread_ts: place.threadId });
   }
 
   /** Slack has no typing indicator for apps, but a thread can show a status. */
@@ -61,6 +82,7 @@ export function openAdapter(settings: SlackSettings, transport: Transport): Adap
     render: (markdown) =>
       renderMessages(markdown, slackStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH)),
     send,
+    sendFile,
     async edit(place, id, message) {
       const [ts = id, channel = channelOf(place)] = id.split("@");
       // Unlike a new message, an edit parses names and links unless told not to.

@@ -18,6 +18,8 @@ const SCOPES = [
   "im:history",
   "mpim:history",
 ] as const;
+/** A bot works without these, but sends no files. */
+const FILE_SCOPES = ["files:write", "im:write"] as const;
 
 export async function setUpSlack(settings: SlackSettings, call: Call, { url }: SetupPlan): Promise<SetupReport> {
   const manifest = url ? manifestFor(url) : undefined;
@@ -35,6 +37,8 @@ export async function setUpSlack(settings: SlackSettings, call: Call, { url }: S
   const granted = bot.headers.get("x-oauth-scopes")?.split(/,\s*/);
   const missing = SCOPES.filter((scope) => granted && !granted.includes(scope));
   if (missing.length) steps.push(failed(`The token lacks the scopes ${missing.join(", ")}.`));
+  const wanted = FILE_SCOPES.filter((scope) => granted && !granted.includes(scope));
+  if (wanted.length) steps.push(todo(`To send files, add the scopes ${wanted.join(", ")}, and install the app again.`));
   for (const id of Object.keys(settings.channels ?? {})) if (id !== "*") steps.push(await checkChannel(call, id));
   return { steps, manifest };
 }
@@ -68,7 +72,7 @@ function manifestFor(url: string): ManifestParams {
         { command: SLASH_COMMAND, url, description: "Run a command", usage_hint: "help | status | stop" },
       ],
     },
-    oauth_config: { scopes: { bot: [...SCOPES] } },
+    oauth_config: { scopes: { bot: [...SCOPES, ...FILE_SCOPES] } },
     settings: {
       event_subscriptions: {
         request_url: url,

@@ -5,11 +5,13 @@ import { sameSecret } from "../digest.ts";
 import { parseEvent, parseJson, quietly } from "../events.ts";
 import { renderMessages } from "../markdown/split.ts";
 import { GENERAL_TOPIC } from "../rooms.ts";
-import { ChatFailure, createCache, serviceFetch } from "../service.ts";
-import { apiRootOf, botApi, SECRET_HEADER, tokenOf, webhookSecretOf } from "./api.ts";
+import { ChatFailure, createCache, formWith, serviceFetch } from "../service.ts";
+import { apiRootOf, botApi, SECRET_HEADER, tokenOf, upload, webhookSecretOf } from "./api.ts";
 import { setUpTelegram } from "./setup.ts";
 import { telegramStyle } from "./style.ts";
 import { type Bot, MAX_LENGTH, readMessage, readPress, updateSchema } from "./updates.ts";
+
+const PHOTO_TYPES = ["image/png", "image/jpeg"];
 
 const usernames = createCache<string>();
 
@@ -58,6 +60,17 @@ export function openAdapter(settings: TelegramSettings, transport: Transport): A
       } catch (error) {
         if (!(error instanceof ChatFailure && error.message.includes("message is not modified"))) throw error;
       }
+    },
+    async sendFile(place, file) {
+      const fields = { chat_id: chatOf(place), ...topicOf(place) };
+      try {
+        if (PHOTO_TYPES.includes(file.mediaType))
+          return await upload(settings, transport, "sendPhoto", formWith("photo", file, fields));
+      } catch (error) {
+        // A photo has limits on its size and its shape that a document does not have.
+        if (!(error instanceof ChatFailure && error.permanent)) throw error;
+      }
+      await upload(settings, transport, "sendDocument", formWith("document", file, fields));
     },
     async showTyping(place) {
       // Unlike a message, the typing indicator must name the General topic to show there.

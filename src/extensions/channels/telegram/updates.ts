@@ -30,7 +30,7 @@ const content = z.object({
   voice: file.optional(),
   video: file.optional(),
   video_note: file.optional(),
-  sticker: file.optional(),
+  sticker: z.object({ emoji: z.string().optional() }).optional(),
   location: z.unknown().optional(),
   venue: z.unknown().optional(),
   checklist: z.unknown().optional(),
@@ -130,8 +130,9 @@ function authorOf({ from, sender_chat: chat, is_automatic_forward }: Message): I
 function textOf(message: Content): string {
   const urls = (message.entities ?? message.caption_entities ?? []).flatMap(({ url }) => url ?? []);
   const { location, venue, checklist, dice, contact, poll, rich_message } = message;
+  const sticker = message.sticker && (message.sticker.emoji ?? "no emoji");
   const links = urls.length ? urls : undefined;
-  const shared = Object.entries({ location, venue, checklist, dice, contact, poll, rich_message, links });
+  const shared = Object.entries({ location, venue, checklist, dice, contact, poll, rich_message, sticker, links });
   const notes = shared.flatMap(([kind, value]) => (value ? `[${kind}: ${JSON.stringify(value)}]` : []));
   return [message.text ?? message.caption ?? "", ...notes].join("\n").trim();
 }
@@ -153,8 +154,9 @@ function attachmentsOf(message: Content): Attachment[] {
   // A photo comes in several sizes, the largest last.
   const largest = message.photo?.at(-1);
   const photo = largest && { ...largest, mime_type: "image/jpeg" };
-  const { document, audio, voice, video, video_note, sticker } = message;
-  return Object.entries({ photo, document, audio, voice, video, video_note, sticker }).flatMap(([kind, it]) =>
+  const voice = message.voice && { mime_type: "audio/ogg", ...message.voice };
+  const { document, audio, video, video_note } = message;
+  return Object.entries({ photo, document, audio, voice, video, video_note }).flatMap(([kind, it]) =>
     it ? [{ name: it.file_name ?? kind, mediaType: it.mime_type, bytes: it.file_size, ref: it.file_id }] : [],
   );
 }

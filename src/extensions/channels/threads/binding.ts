@@ -1,8 +1,8 @@
 import { type Address, keyOf, sessionAddress } from "../../../actor/address.ts";
 import { defineCell } from "../../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../../actor/handlers.ts";
-import type { UserMessage } from "../../../api/entries.ts";
 import type { Session } from "../../../objects/session/session.ts";
+import type { ChatMessage } from "../accept.ts";
 import { postToChat } from "../post.ts";
 import { type BindingRequest, bound, followedUp, left, released, spoke } from "./protocol.ts";
 import { threadSettings } from "./settings.ts";
@@ -47,12 +47,12 @@ export function unbind(session: Session, { targetKey }: Binding): void {
 }
 
 /** Sends a person's message on to the bound session. False if the thread is not bound. */
-export function passToBound(session: Session, message: UserMessage, senderId: string): boolean {
+export function passToBound(session: Session, said: Omit<ChatMessage, "route">, senderId: string): boolean {
   const current = bindingOf(session);
   if (!current) return false;
   saveBinding(session, { ...current, activeAtMs: session.host.now() });
   const route = { ...current.route, context: { ...current.route.context, senderId } };
-  session.send(sessionAddress(current.targetKey), followedUp, { message, route });
+  session.send(sessionAddress(current.targetKey), followedUp, { ...said, route });
   return true;
 }
 

@@ -3,11 +3,11 @@ import { defineCell } from "../../../actor/db.ts";
 import type { Handlers } from "../../../actor/handlers.ts";
 import type { Route } from "../../../api/route.ts";
 import { sameChat } from "../../../api/route.ts";
-import { acceptMessage, assertOpen } from "../../../objects/session/control.ts";
+import { assertOpen } from "../../../objects/session/control.ts";
 import { promptSection } from "../../../objects/session/hooks.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { considerArchive } from "../../../objects/session/subagents/child/archive.ts";
-import { refusalsToChat } from "../post.ts";
+import { acceptFromChat } from "../accept.ts";
 import { threadKey } from "../routing.ts";
 import { bound, focusOn, followedUp, left, readBindable, released, threadChanged } from "./protocol.ts";
 import { threadName } from "./settings.ts";
@@ -59,9 +59,7 @@ export function leaveThread(session: Session): void {
 }
 
 export const boundSession: Handlers<Session> = [
-  followedUp.handle((session: Session, { message, route }) =>
-    refusalsToChat(session, route, () => acceptMessage(session, { message, route })),
-  ),
+  followedUp.handle(acceptFromChat),
 
   released.handle((session: Session, _, from) => {
     if (threadOf(session)?.key === keyOf(from)) setThread(session, undefined);

@@ -1,7 +1,7 @@
 import { defineCall, defineMessage } from "../../../actor/handlers.ts";
-import type { UserMessage } from "../../../api/entries.ts";
 import type { Route } from "../../../api/route.ts";
 import type { Candidate } from "../../../objects/session/subagents/parent/targets.ts";
+import type { ChatMessage } from "../accept.ts";
 
 // A binding lives in the thread's own session. The bound session and its requester each keep a note of it.
 
@@ -21,7 +21,7 @@ export const spoke = defineMessage<void>("thread.spoke");
 export const left = defineMessage<{ notice: string }>("thread.left");
 
 /** From a thread's session to the bound one. */
-export const followedUp = defineMessage<{ message: UserMessage; route: Route }>("thread.followedUp");
+export const followedUp = defineMessage<ChatMessage>("thread.followedUp");
 export const released = defineMessage<void>("thread.released");
 
 /** From the bound session to its requester. */

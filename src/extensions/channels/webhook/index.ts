@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
-import type { Adapter, Place, Transport } from "../../../api/adapter.ts";
+import type { Place, Transport } from "../../../api/adapter.ts";
 import { checkSignature, signedHeaders } from "../../../net/signature.ts";
+import type { ChatAdapter } from "../adapter.ts";
 import type { WebhookSettings } from "../config/accounts.ts";
 import { sha256 } from "../digest.ts";
 import { parseJson, serviceId } from "../events.ts";
@@ -21,7 +22,7 @@ const CROWD_MENTION = /(?<![a-z0-9])(@\**|<!)(?=(?:everyone|here|channel|all|roo
 const ownId = z.union([serviceId, z.int().transform(String)]).nullish();
 const ownIds = z.object({ messageId: ownId, threadId: ownId });
 
-export function openAdapter(settings: WebhookSettings, transport: Transport): Adapter {
+export function openAdapter(settings: WebhookSettings, transport: Transport): ChatAdapter {
   const secret = () => required(settings.secret, "webhook.secret");
   const request = apiFetch(SERVICE, transport);
 
@@ -57,6 +58,9 @@ export function openAdapter(settings: WebhookSettings, transport: Transport): Ad
       return renderMessages(whole, style, limit);
     },
     send: async (place, { key, text, buttons }) => (await post("message", key, place, { text, buttons })).messageId,
+    async sendWithLinks(place, { key, text, buttons }, attachments) {
+      await post("message", key, place, { text, buttons, attachments });
+    },
     async edit(place, messageId, { key, text, buttons }) {
       await post("message.edit", key, place, { messageId, text, buttons });
     },
