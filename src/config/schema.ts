@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { amount, flag, group, list, mapOf, oneOf, section, text } from "./keys.ts";
+import { isOrigin } from "./origins.ts";
 import { approvalsSchema } from "./sections/approvals.ts";
 import { agentExecSchema, execSchema } from "./sections/exec.ts";
 import { authSchema, modelsSchema } from "./sections/models.ts";
@@ -118,11 +119,6 @@ const agentDefaults = z.object({
     })
     .prefault({}),
 });
-
-function isOrigin(written: string): boolean {
-  const url = URL.parse(written);
-  return written === "*" || (Boolean(url?.host) && !written.includes("*") && ["", "/"].includes(url?.pathname ?? ""));
-}
 
 export const coreSchema = z.object({
   gateway: section({

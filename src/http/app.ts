@@ -4,6 +4,7 @@ import { Refusal } from "../refusal.ts";
 import { finishRefusedBody, limitBody } from "./body.ts";
 import { serveConsoleSocket } from "./console-socket.ts";
 import type { AppParts } from "./context.ts";
+import { allowOrigins } from "./cors.ts";
 import { answerError, refuseUnknownRoute } from "./errors.ts";
 import { createRouter, type Router } from "./kit.ts";
 import { serveOpenApi } from "./openapi/route.ts";
@@ -22,6 +23,7 @@ import { tasksRoutes } from "./routes/tasks.ts";
 import { toolsRoutes } from "./routes/tools.ts";
 import { transferRoutes } from "./routes/transfer.ts";
 import { usageRoutes } from "./routes/usage.ts";
+import { usersRoutes } from "./routes/users.ts";
 import { workspaceRoutes } from "./routes/workspace.ts";
 
 const ROUTERS = [
@@ -38,6 +40,7 @@ const ROUTERS = [
   secretsRoutes,
   keysRoutes,
   usageRoutes,
+  usersRoutes,
   transferRoutes,
   adminRoutes,
   operationsRoutes,
@@ -61,6 +64,7 @@ export function createApp(createNetwork: (env: Env) => Network, extensions: AppP
     c.set("extensions", extensions);
     return next();
   });
+  app.use(allowOrigins);
   app.use(limitBody);
   serveConsoleSocket(app);
   for (const router of [...ROUTERS, ...extensions.routes]) app.route("/", router);

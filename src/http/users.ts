@@ -47,6 +47,12 @@ export async function actForUser(c: AppContext, id: string): Promise<User> {
   return status.user;
 }
 
+/** For a route that names a user in its path, which the header must not contradict. */
+export function assertSameUser(c: AppContext, id: string): void {
+  if ((c.var.user?.id ?? id) !== id)
+    throw new Refusal(403, "forbidden", `${USER_HEADER} names another user than the path.`);
+}
+
 export function notForTokens(what: string): Refusal {
   return new Refusal(403, "forbidden", `A user's token cannot ${what}. The app's server can, with a key.`);
 }
@@ -54,7 +60,8 @@ export function notForTokens(what: string): Refusal {
 /** The list is of what a token may send, so that a field that is added later is closed to it. */
 export function assertTokenFields(c: AppContext, body: object, allowed: readonly string[]): void {
   if (!c.var.token) return;
-  const [name] = Object.entries(body).find(([it, value]) => value != null && !allowed.includes(it)) ?? [];
+  const isSet = (value: unknown): boolean => (Array.isArray(value) ? value.length > 0 : value != null);
+  const [name] = Object.entries(body).find(([it, value]) => isSet(value) && !allowed.includes(it)) ?? [];
   if (name !== undefined) throw notForTokens(`set \`${name.slice(0, 64)}\``);
 }
 

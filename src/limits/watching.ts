@@ -3,6 +3,8 @@ export const watchingLimits = {
   treeRuns: 2000,
   /** Streams of trees that one tenant has open. */
   treeStreams: 200,
+  /** Those of one end user. */
+  userTreeStreams: 10,
   /** How long a tree's stream lasts. The client then resumes it, which checks its key again. */
   treeStreamMs: 10 * 60_000,
   /** How long after a tree's last stream has ended a client that resumes gets only what it missed. */

@@ -8,7 +8,7 @@ import { Refusal } from "../../refusal.ts";
 import { isAllowed, isOffered, whyNoHarness } from "./settings.ts";
 
 export function maySpawn({ config, state }: Session): boolean {
-  return isOffered(config.acp) && !state.sandboxed;
+  return isOffered(config.acp) && !state.sandboxed && state.user === undefined;
 }
 
 /** The harnesses that `acp` names. A bridge may have more. */
@@ -34,6 +34,8 @@ export const planSpawn: NonNullable<Runtime["planSpawn"]> = (session, args, chos
   if (isOffered(config.acp)) assertIsHarness(session, agentId);
   const reason = whyNoHarness(config.acp, harness, backend);
   if (reason) throw forbidden(reason);
+  if (session.user)
+    throw forbidden("An end user's work cannot go to an ACP harness, whose files and sessions everyone shares.");
   if (chosen.narrowed?.some(({ allow, deny }) => allow?.length || deny?.length)) {
     throw forbidden("A `tools` list applies to this spawn, and Covey cannot hold an ACP harness to one.");
   }

@@ -1,4 +1,4 @@
-import { type Address, sessionAddress, TENANT } from "../../actor/address.ts";
+import { type Address, forUser, sessionAddress, TENANT } from "../../actor/address.ts";
 import { ask } from "../../actor/ask.ts";
 import type { Call } from "../../actor/handlers.ts";
 import type { Network } from "../../actor/host.ts";
@@ -7,12 +7,14 @@ import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { LogFields } from "../../log.ts";
 import { parseCommand } from "../../objects/session/commands/parse.ts";
 import { resolveKey } from "../../objects/session/keys.ts";
+import { readUserStatus } from "../../objects/tenant/users.ts";
 import { checkAccess } from "./access.ts";
 import { type Account, cutsMessages } from "./accounts.ts";
 import { debounceMs } from "./gather.ts";
 import { chatArrived } from "./inbound.ts";
 import { checkPairing } from "./pairing.ts";
 import { routeMessage, threadKey } from "./routing.ts";
+import { userIdOf } from "./users.ts";
 
 /** Where a message comes in: the Worker, or a Gateway connection. */
 export interface Ingress {
@@ -28,7 +30,7 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
   const { network, tenant } = ingress;
   const { place: _, opensThread, quotedFrom, ...content } = message;
   const { sender, text } = content;
-  const call = <Args>(address: Address, type: Call<Args, boolean>, args: Args) =>
+  const call = <Args, Result>(address: Address, type: Call<Args, Result>, args: Args) =>
     ask(network, { tenant: tenant.uid, address }, type, args, tenant.revision);
   const where = { channel: account.channel, accountId: account.id };
 
@@ -59,5 +61,10 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
   const route = { ...where, ...place, context: { ...place.context, conversationKey, senderId: sender.id } };
   const quoted = quotedFrom && content.quoted ? `${quotedFrom}: ${content.quoted}` : content.quoted;
   const arrival = { ...content, route, quoted, addressed, mayCommand: access.mayCommand };
-  return call(sessionAddress(key), chatArrived, arrival);
+  // A group's session is shared by all who write there, so it belongs to none of them.
+  const isUsers = tenant.config.users?.fromChannels && place.context.kind === "direct";
+  const asked = { id: userIdOf(account.channel, sender.id), counts: true };
+  const status = isUsers ? await call(TENANT, readUserStatus, asked) : undefined;
+  const isTooFast = Boolean(status?.waitMs) || undefined;
+  return call(forUser(sessionAddress(key), status?.user), chatArrived, { ...arrival, isTooFast });
 }

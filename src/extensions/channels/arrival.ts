@@ -5,4 +5,6 @@ import type { Route } from "../../api/route.ts";
 export interface Arrival extends Omit<Incoming, "place" | "opensThread" | "quotedFrom"> {
   route: Route;
   mayCommand: boolean;
+  /** Its sender is over `users.requestsPerMinute`. */
+  isTooFast?: boolean;
 }

@@ -15,6 +15,7 @@ import {
   messagesSchema,
   threadBindingsSchema,
 } from "./config/routing.ts";
+import { adviseOnStrangers } from "./users.ts";
 
 declare module "../../config/schema.ts" {
   interface Config {
@@ -101,7 +102,7 @@ export function configWith(own: readonly Channel[]): ConfigPart {
       }
       return routeAcpBindings(input);
     },
-    advise: (config) => [...adviseOnBindings(config), ...adviseOnAudio(config)],
+    advise: (config) => [...adviseOnBindings(config), ...adviseOnAudio(config), ...adviseOnStrangers(config)],
   };
 }
 

@@ -27,6 +27,7 @@ const intake = defineCourier<Arrival & { epoch: number }>("chat.intake");
 const command = defineCourier<Arrival>("chat.command");
 const INTAKE_QUEUE = "chat.intake";
 const NOTHING: Taken = { files: [], transcripts: [], problems: [] };
+const TOO_FAST = "You have sent too many messages. Wait a minute, and send that again.";
 
 /**
  * In a bound thread, the first commands run in the thread's own session and the second in the bound session's
@@ -72,6 +73,7 @@ function take(session: Session, arrival: Arrival): void {
 function takeMessage(session: Session, arrival: Arrival): void {
   const { full, suspended } = session.tenant;
   if (full || suspended) postToChat(session, arrival.route, { text: full ?? "This service is suspended." });
+  else if (arrival.isTooFast) postToChat(session, arrival.route, { text: TOO_FAST });
   else if (arrival.attachments.length === 0 && !hasIntake(session)) deliver(session, arrival);
   else session.post(INTAKE_QUEUE, intake, { ...arrival, epoch: session.state.epoch });
 }

@@ -1,12 +1,15 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
-import { sessionAddress } from "../../actor/address.ts";
+import { sessionAddress, type Whose } from "../../actor/address.ts";
 import { audit } from "../../actor/audit.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once, readReceipt } from "../../actor/receipts.ts";
+import type { Caller } from "../../api/audit.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
 import { exporting, importing } from "../../objects/tenant/hooks.ts";
 import { isLocal } from "../../objects/tenant/record.ts";
+import { listedKey } from "../../objects/tenant/session-directory.ts";
+import { addressOfUser } from "../../objects/tenant/users.ts";
 import { type Definition, parseOrRefuse, patched, readDefinition } from "./definition.ts";
 import { cronLimits } from "./limits.ts";
 import {
@@ -41,16 +44,18 @@ function leastIntervalMs(actor: Actor): number {
   return isLocal(actor) ? cronLimits.cronLocalIntervalMs : cronLimits.cronIntervalMs;
 }
 
-function definitionOf({ id, createdBy, createdAtMs, updatedAtMs, state, ...definition }: Job): Definition {
+function definitionOf({ id, user, createdBy, createdAtMs, updatedAtMs, state, ...definition }: Job): Definition {
   return definition;
 }
 
 /** The job as the change would leave it. */
-function draft(actor: Actor, id: string, change: JobChange): StoredJob {
+function draft(actor: Actor, id: string, change: JobChange, whose: Whose): StoredJob {
   const nowMs = actor.host.now();
   const owner = change.maker?.sessionKey;
-  const stored = change.action === "patch" ? requireJob(actor, { id, owner }) : findJob(actor, id);
-  if (!stored) assertRoom(actor);
+  const stored =
+    change.action === "patch" ? requireJob(actor, { id, owner }, whose) : findJob(actor, { id, user: whose });
+  const user = stored?.job.user ?? whose ?? undefined;
+  if (!stored) assertRoom(actor, user);
   const before = stored?.job;
   const isPatch = before && change.action === "patch";
   const definition = readDefinition(isPatch ? patched(definitionOf(before), change.fields) : change.fields);
@@ -63,6 +68,7 @@ function draft(actor: Actor, id: string, change: JobChange): StoredJob {
   const maker = change.maker ?? stored?.maker;
   const job: Job = {
     id,
+    user,
     ...definition,
     schedule,
     createdBy: maker?.sessionKey,
@@ -73,29 +79,29 @@ function draft(actor: Actor, id: string, change: JobChange): StoredJob {
   return { ...stored, job, maker };
 }
 
-async function change(actor: Actor, asked: JobChange, by = asked.by): Promise<Job> {
-  const key = asked.idempotencyKey && `cron.change/${asked.idempotencyKey}`;
+async function change(actor: Actor, asked: JobChange, by: Caller | undefined = asked.by, whose?: Whose): Promise<Job> {
+  const key = asked.idempotencyKey && listedKey(whose, `cron.change/${asked.idempotencyKey}`);
   const known = key && readReceipt<Job>(actor, key);
   if (known) return known.value;
   const id = asked.id ?? actor.host.uuid();
-  const { job, maker } = draft(actor, id, asked);
+  const { job, maker } = draft(actor, id, asked, whose);
   // A job that can no longer run can still be turned off.
   if (asked.action !== "patch" || job.enabled) {
     const firing = { job, maker, runId: actor.host.uuid(), dueAtMs: actor.host.now() };
-    await actor.ask(sessionAddress(runnerKey(configOf(actor), job)), dryRun, firing);
+    await actor.ask(addressOfUser(actor, job.user, sessionAddress(runnerKey(configOf(actor), job))), dryRun, firing);
   }
   // It is drafted again, since a run may have begun or ended meanwhile.
   return once(actor, key, () => {
-    audit(actor, by, findJob(actor, id) ? "job.changed" : "job.created", id);
-    return saveJob(actor, draft(actor, id, asked));
+    audit(actor, by, findJob(actor, job) ? "job.changed" : "job.created", id);
+    return saveJob(actor, draft(actor, id, asked, whose));
   });
 }
 
 /** A job that the tenant has already stays as it is, so that a second import repeats no run. */
 function importJob(actor: Actor, record: unknown): void {
   const { job, maker } = parseOrRefuse(exportedSchema, record);
-  if (findJob(actor, job.id)) return;
-  assertRoom(actor);
+  if (findJob(actor, job)) return;
+  assertRoom(actor, job.user);
   assertSchedule(job.schedule, leastIntervalMs(actor));
   const { running, ...state } = job.state;
   const enabled = job.enabled && state.nextRunAtMs !== undefined;
@@ -113,17 +119,18 @@ function importJob(actor: Actor, record: unknown): void {
 
 export const jobs: Handlers = [
   changeJob.handle(change),
-  readJob.handle((actor, ref) => requireJob(actor, ref).job),
-  listJobs.handle(pageOfJobs),
+  readJob.handle((actor, ref, _by, whose) => requireJob(actor, ref, whose).job),
+  listJobs.handle((actor, filter, _by, whose) => pageOfJobs(actor, filter, whose)),
 
-  listJobRuns.handle((actor, ref) => {
-    const { running } = requireJob(actor, ref).job.state;
-    return [...(running ? [running] : []), ...endedRuns(actor, ref.id)];
+  listJobRuns.handle((actor, ref, _by, whose) => {
+    const { job } = requireJob(actor, ref, whose);
+    const { running } = job.state;
+    return [...(running ? [running] : []), ...endedRuns(actor, job)];
   }),
 
-  removeJob.handle((actor, { idempotencyKey, ...ref }, by = ref.by) =>
-    once(actor, idempotencyKey && `cron.remove/${idempotencyKey}`, () => {
-      deleteJob(actor, requireJob(actor, ref).job.id);
+  removeJob.handle((actor, { idempotencyKey, ...ref }, by = ref.by, whose) =>
+    once(actor, idempotencyKey && listedKey(whose, `cron.remove/${idempotencyKey}`), () => {
+      deleteJob(actor, requireJob(actor, ref, whose).job);
       audit(actor, by, "job.removed", ref.id);
     }),
   ),

@@ -1,6 +1,8 @@
 export const cronLimits = {
-  /** Scheduled jobs of one tenant. */
+  /** Scheduled jobs of one tenant, beside those of its end users. */
   cronJobs: 200,
+  /** Scheduled jobs of one end user. */
+  cronUserJobs: 25,
   /** A job's definition, as JSON. */
   cronJobChars: 64_000,
   /** The shortest time between two runs of a job. */

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineCall, defineMessage } from "../../actor/handlers.ts";
 import type { Caller } from "../../api/audit.ts";
 import type { Page, Paging } from "../../api/pages.ts";
-import { outcomeSchema } from "../../api/records.ts";
+import { outcomeSchema, userField } from "../../api/records.ts";
 import { definitionSchema, type Fields } from "./definition.ts";
 import { scheduleSchema } from "./schedule.ts";
 
@@ -45,6 +45,7 @@ export type JobRun = z.infer<typeof jobRunSchema>;
 
 export const jobSchema = z.object({
   id: jobIdSchema,
+  user: userField,
   ...definitionSchema.shape,
   schedule: scheduleSchema,
   createdBy: z.string().optional().describe("The session whose rights it runs with. A job made over the API has none"),

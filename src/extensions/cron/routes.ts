@@ -16,6 +16,7 @@ import {
 import { warnIfKeyReused } from "../../http/repeats.ts";
 import { unusedFields } from "../../http/unused.ts";
 import { warnOfUnused } from "../../http/warnings.ts";
+import { listedKey } from "../../objects/tenant/session-directory.ts";
 import { definitionSchema, tidy } from "./definition.ts";
 import {
   changeJob,
@@ -37,7 +38,7 @@ export const cronRoutes = createRouter();
 
 cronRoutes.openapi(
   route("GET /v1/cron", "List scheduled jobs", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(jobSchema), "A page") },
   }),
@@ -46,21 +47,21 @@ cronRoutes.openapi(
 
 cronRoutes.openapi(
   route("POST /v1/cron", "Schedule a job", {
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { headers: idempotencyHeaders, body },
     responses: { 201: jsonResponse(jobSchema, "Stored") },
   }),
   async (c) => {
     const key = c.req.valid("header")["idempotency-key"];
     const change = { action: "add", fields: c.req.valid("json"), idempotencyKey: key && `api/${key}` } as const;
-    if (key) await warnIfKeyReused(c, TENANT, [`cron.change/api/${key}`], change.fields);
+    if (key) await warnIfKeyReused(c, TENANT, [listedKey(c.var.user?.id, `cron.change/api/${key}`)], change.fields);
     return c.json(await askObject(c, TENANT, changeJob, change), 201);
   },
 );
 
 cronRoutes.openapi(
   route("GET /v1/cron/{id}", "Read a job", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params },
     responses: jobResponse,
   }),
@@ -69,7 +70,7 @@ cronRoutes.openapi(
 
 cronRoutes.openapi(
   route("PUT /v1/cron/{id}", "Schedule a job under an id of your own, or replace it", {
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { params, body },
     responses: jobResponse,
   }),
@@ -81,7 +82,7 @@ cronRoutes.openapi(
 
 cronRoutes.openapi(
   route("PATCH /v1/cron/{id}", "Change a job", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: {
       params,
       body: jsonBody(z.record(z.string(), z.unknown()).describe("The fields that change. `null` clears one")),
@@ -98,7 +99,7 @@ cronRoutes.openapi(
 
 cronRoutes.openapi(
   route("DELETE /v1/cron/{id}", "Remove a job. A run under way goes on", {
-    ...scoped("write"),
+    ...scoped("write", "header"),
     request: { params },
     responses: { 204: { description: "Removed" } },
   }),
@@ -110,7 +111,7 @@ cronRoutes.openapi(
 
 cronRoutes.openapi(
   route("POST /v1/cron/{id}/run", "Run a job now, beside its schedule", {
-    ...startsWork(),
+    ...startsWork("write", "header"),
     request: { params, headers: idempotencyHeaders },
     responses: { 202: jsonResponse(jobRunSchema, "Stored") },
   }),
@@ -123,7 +124,7 @@ cronRoutes.openapi(
 
 cronRoutes.openapi(
   route("GET /v1/cron/{id}/runs", "List a job's recent runs, the newest first", {
-    ...scoped("read"),
+    ...scoped("read", "header"),
     request: { params },
     responses: { 200: jsonResponse(pageOf(jobRunSchema), "All that are kept") },
   }),

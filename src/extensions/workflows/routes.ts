@@ -167,7 +167,7 @@ function csvRow({ id, outcome, result, error, usage }: ItemResult): string {
 
 workflowRoutes.openapi(
   route("GET /v1/batches/{runId}/results", "Read the results of a batch's ended items, in the items' order", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params, query: z.object({ format: z.enum(["jsonl", "csv"]).default("jsonl") }) },
     responses: {
       200: {

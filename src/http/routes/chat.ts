@@ -25,7 +25,9 @@ import { follow } from "../openai/follow.ts";
 import { agentNamedBy, readMessages } from "../openai/request.ts";
 import { streamedAnswer, wholeAnswer } from "../openai/response.ts";
 import { readSettings } from "../openai/settings.ts";
+import { assertTokenMayAsk } from "../openai/token.ts";
 import { digestOf, warnIfKeyReused } from "../repeats.ts";
+import { assertTokenAgent } from "../users.ts";
 import { warn } from "../warnings.ts";
 
 const headers = idempotencyHeaders.extend({
@@ -58,7 +60,7 @@ export const chatRoutes = createRouter();
 
 chatRoutes.openapi(
   route("POST /v1/chat/completions", "Ask an agent, in OpenAI's protocol. The answer includes what it delegated", {
-    ...scoped("write", "header"),
+    ...scoped("write", "token"),
     request: { headers, body: jsonBody(chatRequestSchema) },
     responses: {
       200: {
@@ -74,10 +76,12 @@ chatRoutes.openapi(
     const { tenant, network, key: credential } = c.var;
     const { config } = tenant;
     const [body, given] = [c.req.valid("json"), c.req.valid("header")];
+    assertTokenMayAsk(c, body);
     const inHeader = given["x-openclaw-agent-id"]?.toLowerCase();
     const named = agentNamedBy(config, body.model) ?? inHeader;
     if (inHeader && inHeader !== named) warn(c, "x-openclaw-agent-id", "`model` named the agent in its place.");
-    const agentId = named ?? defaultAgentId(config);
+    const agentId = named ?? c.var.token?.agentId ?? defaultAgentId(config);
+    assertTokenAgent(c, agentId);
     assertAgent(config, agentId);
     const { history, item } = readMessages(body);
     const extras = readSettings(c, body);
@@ -95,6 +99,7 @@ chatRoutes.openapi(
     if (!name && given["idempotency-key"]) name = `openai:${digestOf(key)}`;
     if (!name) ({ name, key = key } = await ownSession(c, agentId, digest, isRetry));
     const sessionKey = resolveKey(config, name, agentId);
+    assertTokenAgent(c, agentIdIn(sessionKey));
     if (named && (agentIdIn(sessionKey) ?? named) !== named) {
       throw new Refusal(400, "invalid_request", `The session ${sessionKey} is not one of the agent "${named}".`);
     }

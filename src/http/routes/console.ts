@@ -41,7 +41,7 @@ consoleRoutes.get("/console/:file", (c) => serveFile(c, c.req.param("file")));
 
 consoleRoutes.openapi(
   route("GET /v1/tree/events", "Follow every task of a tree, by server-sent events", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: {
       query: treeQuery,
       headers: z.object({ "last-event-id": eventId }),
@@ -54,7 +54,7 @@ consoleRoutes.openapi(
       throw new Refusal(400, "invalid_request", "Name the tree, with `rootSessionKey` or `rootRunId`.");
     }
     const { tenant, network } = c.var;
-    const query = watcherQuery(c.var.key.id, tenant);
+    const query = watcherQuery(c.var.key.id, tenant, c.var.token?.expiresAtMs);
     query.set("after", c.req.valid("header")["last-event-id"] ?? after ?? "");
     if (rootSessionKey !== undefined)
       query.set("rootSessionKey", resolveKey(tenant.config, rootSessionKey, c.var.token?.agentId));
@@ -70,7 +70,7 @@ consoleRoutes.openapi(
     "GET /v1/sessions/{key}/steps",
     "List a session's model and tool calls, with their times and without their text",
     {
-      ...scoped("read", "header"),
+      ...scoped("read", "token"),
       request: {
         params: sessionParams,
         query: stepsQuery,
@@ -84,7 +84,7 @@ consoleRoutes.openapi(
 
 consoleRoutes.openapi(
   route("GET /v1/sessions/{key}/conversations", "List a session's conversations, the newest first. `/new` ends one", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params: sessionParams, query: pagingQuery },
     responses: { 200: jsonResponse(pageOf(conversationSchema), "A page") },
   }),
@@ -100,7 +100,7 @@ consoleRoutes.openapi(
     "GET /v1/sessions/{key}/entries",
     "Read a range of entries from any of a session's conversations, without the bytes of images",
     {
-      ...scoped("read", "header"),
+      ...scoped("read", "token"),
       request: { params: sessionParams, query: entriesQuery },
       responses: { 200: jsonResponse(pageOf(z.any().describe("As a line of the transcript")), "A page") },
     },
@@ -114,7 +114,7 @@ consoleRoutes.openapi(
 
 consoleRoutes.openapi(
   route("GET /v1/sessions/{key}/queue", "List the messages and steers that a session has yet to read", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params: sessionParams },
     responses: { 200: jsonResponse(pageOf(queuedMessageSchema), "All of them, the oldest first") },
   }),

@@ -36,12 +36,13 @@ import {
 import { warnIfKeyReused } from "../repeats.ts";
 import { addressOf, sessionParams as params } from "../session-key.ts";
 import { streamText } from "../stream-text.ts";
+import { assertTokenFields } from "../users.ts";
 
 export const sessionsRoutes = createRouter();
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions", "List sessions, the most recently updated first", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: {
       query: sessionsQuery,
     },
@@ -58,7 +59,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions/{key}", "Read a session", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params },
     responses: { 200: jsonResponse(sessionDetailSchema, "The session") },
   }),
@@ -68,7 +69,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("POST /v1/sessions/{key}/messages", "Send a message, or a chat command", {
-    ...scoped("write", "header"),
+    ...scoped("write", "token"),
     request: {
       params,
       headers: idempotencyHeaders,
@@ -81,6 +82,7 @@ sessionsRoutes.openapi(
   }),
   async (c) => {
     const { text, attachments } = c.req.valid("json");
+    assertTokenFields(c, c.req.valid("json"), ["text", "attachments"]);
     admitText(c, text);
     const message = {
       text,
@@ -104,7 +106,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions/{key}/messages", "Read the conversation as a person sees it", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params, query: messagesQuery },
     responses: {
       200: jsonResponse(pageOf(spokenMessageSchema), "A page"),
@@ -130,7 +132,7 @@ sessionsRoutes.openapi(
     "GET /v1/sessions/{key}/transcript",
     "Download the exact transcript. The id of an earlier conversation gives that one",
     {
-      ...scoped("read", "header"),
+      ...scoped("read", "token"),
       request: { params },
       responses: {
         200: rawResponse("application/jsonl", "JSON Lines, one entry each", schemaNamed("Entry")),
@@ -149,7 +151,7 @@ sessionsRoutes.openapi(
 
 sessionsRoutes.openapi(
   route("GET /v1/sessions/{key}/events", "Follow a session, by server-sent events or a WebSocket", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: {
       params,
       query: eventsQuery,
@@ -159,7 +161,7 @@ sessionsRoutes.openapi(
   }),
   async (c) => {
     const after = c.req.valid("header")["last-event-id"] ?? c.req.valid("query").after;
-    const query = watcherQuery(c.var.key.id, c.var.tenant);
+    const query = watcherQuery(c.var.key.id, c.var.tenant, c.var.token?.expiresAtMs);
     if (after !== undefined) query.set("after", String(after));
     const url = `https://session${eventsEndpoint.name}?${query}`;
     const to = targetOf(c, await addressOf(c, c.req.valid("param").key));

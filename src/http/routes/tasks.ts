@@ -76,7 +76,7 @@ export const tasksRoutes = createRouter();
 
 tasksRoutes.openapi(
   route("GET /v1/tasks", "List tasks, the newest first", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: {
       query: tasksQuery,
     },
@@ -100,7 +100,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("GET /v1/tasks/{runId}", "Read a task", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params },
     responses: taskResponse,
   }),
@@ -109,7 +109,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("GET /v1/tasks/{runId}/why", "Say what a task is waiting for", {
-    ...scoped("read", "header"),
+    ...scoped("read", "token"),
     request: { params },
     responses: {
       200: jsonResponse(taskAccountSchema, "The task, and an account of it"),
@@ -126,7 +126,7 @@ tasksRoutes.openapi(
 
 tasksRoutes.openapi(
   route("POST /v1/tasks/{runId}/cancel", "Stop a task, and all below it", {
-    ...scoped("write", "header"),
+    ...scoped("write", "token"),
     request: { params },
     responses: taskResponse,
   }),

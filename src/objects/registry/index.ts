@@ -3,7 +3,16 @@ import { defineTables } from "../../actor/db.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { BilledRow } from "../../api/usage.ts";
-import { hasTenant, listBilled, listTenants, type Report, tenantReported, USAGE_SUMS } from "./protocol.ts";
+import { hasOrigin, recordOrigins } from "./origins.ts";
+import {
+  hasTenant,
+  isOriginListed,
+  listBilled,
+  listTenants,
+  type Report,
+  tenantReported,
+  USAGE_SUMS,
+} from "./protocol.ts";
 
 const tables = defineTables("registry", [
   "CREATE TABLE tenants (id TEXT PRIMARY KEY, uid TEXT NOT NULL, has_open_tasks INTEGER NOT NULL, summary TEXT NOT NULL) WITHOUT ROWID",
@@ -26,7 +35,11 @@ function record({ db }: Actor, { uid, summary, hasOpenTasks, usage, deleted }: R
 }
 
 export const registryHandlers: Handlers = [
-  tenantReported.handle(record),
+  tenantReported.handle((actor, report) => {
+    record(actor, report);
+    recordOrigins(actor, report.uid, report.origins ?? []);
+  }),
+  isOriginListed.handle(hasOrigin),
   hasTenant.handle((actor, id) => actor.db.all(tables, "SELECT 1 FROM tenants WHERE id = ?", id).length > 0),
   listTenants.handle((actor, { after, limit, withOpenTasks }) => {
     const where = new Conditions().add("has_open_tasks = ?", withOpenTasks && 1).past(after, ["id"], ">");

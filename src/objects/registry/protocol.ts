@@ -10,10 +10,13 @@ export interface Report {
   hasOpenTasks: boolean;
   usage: Omit<BilledRow, "tenant">[];
   deleted: boolean;
+  /** Its `http.allowedOrigins`. */
+  origins?: string[];
 }
 
 export const tenantReported = defineMessage<Report>("registry.reported");
 export const hasTenant = defineCall<string, boolean>("registry.has");
+export const isOriginListed = defineCall<string, boolean>("registry.origin");
 export const listTenants = defineCall<Paging & { withOpenTasks?: true }, Page<TenantSummary>>("registry.tenants");
 export const listBilled = defineCall<UsageFilter & { tenant?: string }, Page<BilledRow>>("registry.usage");
 

@@ -4,7 +4,7 @@ import { defineCell } from "../../actor/db.ts";
 import type { HandlerTable } from "../../actor/handlers.ts";
 import type { Host } from "../../actor/host.ts";
 import { registerWithTenant } from "../../actor/maintenance.ts";
-import { isRevoked, type Watcher } from "../../actor/watcher.ts";
+import { hasExpired, isRevoked, type Watcher } from "../../actor/watcher.ts";
 import { NO_USAGE } from "../../api/entries.ts";
 import type { SessionEvent } from "../../api/events.ts";
 import { defaultAgentId } from "../../config/agents.ts";
@@ -134,6 +134,7 @@ export class Session extends ConfiguredActor {
         const text = JSON.stringify(event);
         socket.serializeAttachment({ ...watcher, sent: sent + text.length });
         if (isRevoked(watcher, this.tenant)) socket.close(1008, "The key has been revoked");
+        else if (hasExpired(watcher, this.host.now())) socket.close(1008, "The token has expired");
         else if (sent > limits.streamBacklogBytes) socket.close(1013, "Resume from the last seq");
         else socket.send(text);
       }

@@ -1,6 +1,6 @@
 import { defineEndpoint, type Handlers } from "../../actor/handlers.ts";
 import { openStream, SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
-import { isRevoked, type Watcher, watcherOf } from "../../actor/watcher.ts";
+import { hasExpired, isRevoked, type Watcher, watcherOf } from "../../actor/watcher.ts";
 import { messageEvent, type SessionEvent } from "../../api/events.ts";
 import { limits } from "../../limits/index.ts";
 import { isSpawnKey } from "./keys.ts";
@@ -43,7 +43,7 @@ function overSocket(session: Session, watcher: Watcher, events: SessionEvent[], 
 function overSse(session: Session, watcher: Watcher, events: SessionEvent[], isComplete: boolean): Response {
   const stream = openStream(session.host, SSE_KEEP_ALIVE, () => session.listeners.delete(send));
   const send = (event: SessionEvent): void => {
-    if (isRevoked(watcher, session.tenant)) return stream.close();
+    if (isRevoked(watcher, session.tenant) || hasExpired(watcher, session.host.now())) return stream.close();
     stream.write(
       `${event.type === "message" ? `id: ${event.seq}\n` : ""}event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
     );

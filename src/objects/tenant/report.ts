@@ -2,8 +2,10 @@ import type { Actor } from "../../actor/actor.ts";
 import { jurisdictionOf, REGISTRY, tenantName } from "../../actor/address.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import type { TenantSummary } from "../../api/tenants.ts";
+import { allowedOrigins } from "../../config/origins.ts";
 import { limits } from "../../limits/index.ts";
 import { tenantReported } from "../registry/protocol.ts";
+import { loadableConfig } from "./access.ts";
 import { currentVersion } from "./config-versions.ts";
 import { reporting } from "./hooks.ts";
 import { existingRecord, isLocal, quotasOf } from "./record.ts";
@@ -43,6 +45,7 @@ export function report(actor: Actor, { deleted = false } = {}): void {
       hasOpenTasks: hasOpenTasks(actor),
       usage,
       deleted,
+      origins: deleted ? [] : allowedOrigins(loadableConfig(actor).config),
     });
     actor.emit(reporting, { deleted });
     actor.timers.clear(reportDue);

@@ -1,15 +1,15 @@
 import { type Actor, erasing } from "../../actor/actor.ts";
-import { isOf } from "../../actor/address.ts";
+import { isOf, type Whose } from "../../actor/address.ts";
 import { defineEndpoint, type Handlers } from "../../actor/handlers.ts";
 import { defineMemory } from "../../actor/memory.ts";
 import { type LiveStream, openStream, SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
-import { isRevoked, watcherOf } from "../../actor/watcher.ts";
+import { isRevoked, type Watcher, watcherOf } from "../../actor/watcher.ts";
 import type { Task } from "../../api/records.ts";
 import type { TaskFilter } from "../../api/tasks.ts";
 import type { TreeEvent } from "../../api/tree.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
-import { keyRevoked } from "./hooks.ts";
+import { keyRevoked, userErased } from "./hooks.ts";
 import { keyIdsOf } from "./keys.ts";
 import { liveRecord } from "./record.ts";
 import { findTasks, taskByRunId } from "./task-directory.ts";
@@ -50,7 +50,12 @@ function currentWatches(actor: Actor): Map<string, Watch> {
 
 function watchOf(actor: Actor, root: Root): Watch {
   const watches = currentWatches(actor);
-  if ([...watches.values()].reduce((open, { streams }) => open + streams.size, 0) >= limits.treeStreams) {
+  const openOf = (whose: Whose): number =>
+    [...watches.values()].reduce((open, it) => open + (isOf(whose, it.root.user) ? it.streams.size : 0), 0);
+  if (root.user !== undefined && openOf(root.user) >= limits.userTreeStreams) {
+    throw new Refusal(429, "too_many_streams", `This user has ${limits.userTreeStreams} streams of trees open.`, 10);
+  }
+  if (openOf(undefined) >= limits.treeStreams) {
     throw new Refusal(429, "too_many_streams", `This tenant has ${limits.treeStreams} streams of trees open.`, 10);
   }
   const key = JSON.stringify(root);
@@ -89,7 +94,7 @@ function wholeTree(actor: Actor, root: Root): { tasks: Task[]; complete: boolean
   return { tasks: [...data, ...older].reverse().sort((a, b) => a.createdAt - b.createdAt), complete: false };
 }
 
-function open(actor: Actor, root: Root, after: string, keyId: string): Response {
+function open(actor: Actor, root: Root, after: string, { keyId, untilMs = Infinity }: Watcher): Response {
   const watch = watchOf(actor, root);
   const changed = missed(actor, watch, after);
   const { tasks, complete } = changed ? { tasks: changed, complete: true } : wholeTree(actor, root);
@@ -98,7 +103,7 @@ function open(actor: Actor, root: Root, after: string, keyId: string): Response 
     watch.streams.delete(stream);
     watch.leftAtMs = actor.host.now();
   });
-  const stopTimer = actor.host.after(limits.treeStreamMs, stream.close);
+  const stopTimer = actor.host.after(Math.min(limits.treeStreamMs, untilMs - actor.host.now()), stream.close);
   watch.streams.set(stream, keyId);
   // Only `ready` has an id, so a client that is cut off before it starts over from where it was.
   const start = tasks.map((task) => format({ type: "task", task }));
@@ -146,13 +151,21 @@ export const treeStream: Handlers = [
     if (isRevoked(watcher, { revision: liveRecord(actor).revision, keyIds: keyIdsOf(actor) })) {
       throw new Refusal(401, "unauthorized", "This key has been revoked.");
     }
-    return open(actor, { rootSessionKey, rootRunId, user }, after, watcher.keyId);
+    return open(actor, { rootSessionKey, rootRunId, user }, after, watcher);
   }),
 
   keyRevoked.handle((actor, { id }) =>
     actor.db.afterCommit(() => {
       for (const { streams } of watchesOf(actor).values()) {
         for (const [stream, keyId] of streams) if (keyId === id) stream.close();
+      }
+    }),
+  ),
+
+  userErased.handle((actor, { user }) =>
+    actor.db.afterCommit(() => {
+      for (const { root, streams } of watchesOf(actor).values()) {
+        if (root.user === user) for (const stream of streams.keys()) stream.close();
       }
     }),
   ),

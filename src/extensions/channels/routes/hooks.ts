@@ -15,6 +15,7 @@ import {
   scoped,
 } from "../../../http/kit.ts";
 import { warnIfKeyReused } from "../../../http/repeats.ts";
+import { actForUser, userInHeader } from "../../../http/users.ts";
 import { warn } from "../../../http/warnings.ts";
 import { Refusal } from "../../../refusal.ts";
 import { hookCalled, hookSchema, hookSessionKey } from "../agent-hook.ts";
@@ -32,6 +33,8 @@ async function enterByConfigToken(c: AppContext): Promise<boolean> {
   if (!tenant || !token) return false;
   if (!sameSecret(c.req.header("authorization") ?? "", `Bearer ${fillSecrets(token, tenant)}`)) return false;
   c.set("tenant", tenant);
+  const user = userInHeader(c);
+  if (user !== undefined) await actForUser(c, user);
   return true;
 }
 
@@ -41,7 +44,7 @@ async function admitHook(c: AppContext, next: () => Promise<void>): Promise<void
     c.req.raw = new Request(c.req.raw);
     c.req.raw.headers.set("authorization", `Bearer ${token}`);
   }
-  await authenticate(c, "hook").catch(async (error: unknown) => {
+  await authenticate(c, "hook", "header").catch(async (error: unknown) => {
     if (!(await enterByConfigToken(c))) throw error;
   });
   if (!c.var.tenant.config.hooks.enabled)
@@ -52,7 +55,7 @@ async function admitHook(c: AppContext, next: () => Promise<void>): Promise<void
 
 hookRoutes.openapi(
   route("POST /hooks/agent", "Start a run, and deliver its answer to a chat", {
-    security: scoped("hook").security,
+    ...scoped("hook", "header"),
     middleware: admitHook,
     request: { headers: idempotencyHeaders, body: jsonBody(hookSchema) },
     responses: { 200: jsonResponse(acceptedSchema, "The run is stored") },

@@ -19,7 +19,7 @@ export interface Command {
   /** Its forms, as `/help`, the chats' menus and the manual show them. */
   help: readonly (readonly [usage: string, effect: string])[];
   /** Whether the holder of an end user's token may use it. It must choose no model, prompt, tools or budget. */
-  forTokens?: boolean;
+  forTokens?: boolean | ((rest: string) => boolean);
   /** Gives the reply, in Markdown. `rest` is what was typed after the name. A `Refusal` becomes the reply. */
   run(session: Session, rest: string, input: CommandInput): string | Promise<string>;
 }

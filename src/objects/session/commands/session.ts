@@ -8,6 +8,7 @@ import { type Command, typedBy } from "./command.ts";
 
 export const stopCommand: Command = {
   names: ["stop"],
+  forTokens: true,
   help: [["/stop", "Stop the turn and every sub-agent"]],
   run(session, _, input) {
     const children = countIn(session, "active");
@@ -21,6 +22,7 @@ export const stopCommand: Command = {
 
 export const resetCommand: Command = {
   names: ["new", "reset"],
+  forTokens: true,
   help: [["/new [message]", "Start a new conversation; also /reset"]],
   run(session, rest, input) {
     const { route } = input;
@@ -34,6 +36,7 @@ export const resetCommand: Command = {
 
 export const steerCommand: Command = {
   names: ["steer"],
+  forTokens: true,
   help: [["/steer <message>", "Steer the session's own run"]],
   run(session, rest) {
     if (!rest || rest.length > limits.taskChars)
@@ -46,12 +49,14 @@ export const steerCommand: Command = {
 
 export const statusCommand: Command = {
   names: ["status"],
+  forTokens: true,
   help: [["/status", "Show the session's model, usage and state"]],
   run: statusText,
 };
 
 export const helpCommand: Command = {
   names: ["help", "commands"],
+  forTokens: true,
   help: [["/help", "Show this list"]],
   run: ({ parts }) =>
     parts.commands.flatMap(({ help }) => help.map(([usage, effect]) => `- \`${usage}\`: ${effect}`)).join("\n"),

@@ -185,6 +185,7 @@ const ACTIONS = new Map<string, Action>(
 export const subagentsCommand: Command = {
   names: ["subagents"],
   help: FORMS,
+  forTokens: (rest) => firstWord(rest)[0].toLowerCase() !== "spawn",
   run(session, rest, input) {
     const [word, more] = firstWord(rest);
     const action = ACTIONS.get(word.toLowerCase() || "list");

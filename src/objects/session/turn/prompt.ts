@@ -9,7 +9,10 @@ import { promptFilesOf } from "./prompt-files.ts";
 
 function promptFiles({ state, config }: Session): readonly string[] {
   if (state.role !== "main") return subagentSettings(config, state.agentId).bootstrapFiles ?? BOOTSTRAP_FILES;
-  return state.key === mainKey(state.agentId) ? [...BOOTSTRAP_FILES, "MEMORY.md"] : BOOTSTRAP_FILES;
+  // All of a user's conversations are as private as the main one.
+  return state.user !== undefined || state.key === mainKey(state.agentId)
+    ? [...BOOTSTRAP_FILES, "MEMORY.md"]
+    : BOOTSTRAP_FILES;
 }
 
 /** It names no time and no session, so that all sessions of an agent share a cached prefix. */
