@@ -4,6 +4,7 @@ import { limits } from "../limits/index.ts";
 import { fileIdSchema, fileNameSchema } from "./attachments.ts";
 import { warningsSchema } from "./problems.ts";
 import { taskSchema, usageSchema } from "./records.ts";
+import { userIdSchema } from "./users.ts";
 
 // An export is JSON Lines, and a released format: add kinds of line and optional fields, and change no meaning.
 
@@ -11,6 +12,7 @@ export const HEADER = { type: "header", format: "covey-export", v: 1 } as const;
 
 const count = z.int().min(0);
 const key = z.string().min(1).max(limits.sessionKeyChars);
+const user = userIdSchema.optional();
 const names = z.array(z.string());
 const route = z.looseObject({ channel: z.string() }).optional();
 
@@ -55,7 +57,13 @@ const entry = z.discriminatedUnion("role", [
   entryBase.extend({ role: z.literal("tool"), callId: z.string(), name: z.string(), isError: z.boolean() }),
 ]);
 
-const file = { path: z.string(), base64: z.string(), writtenBy: key.optional(), executable: z.boolean().optional() };
+const file = {
+  user,
+  path: z.string(),
+  base64: z.string(),
+  writtenBy: key.optional(),
+  executable: z.boolean().optional(),
+};
 const thread = z.object({
   channel: z.string(),
   to: z.string(),
@@ -78,14 +86,15 @@ export const lineSchema = z.discriminatedUnion("type", [
   line("file", { agentId: z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/), ...file }),
   line("sandboxFile", { sessionKey: key, ...file }),
   line("storedFile", {
+    user,
     id: fileIdSchema.min(1),
     name: fileNameSchema,
     createdAt: count,
     base64: z.string(),
     usedBy: z.array(key),
   }),
-  line("session", { state: sessionState, thread: thread.optional() }),
-  line("requester", { key }),
+  line("session", { user, state: sessionState, thread: thread.optional() }),
+  line("requester", { user, key }),
   line("entry", { sessionId: z.string(), entry }),
   line("output", { sessionId: z.string(), id: count, text: z.string() }),
   line("task", { task: taskSchema, result: z.string().optional(), value: z.unknown().optional() }),

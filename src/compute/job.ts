@@ -6,7 +6,7 @@ export interface Timers {
 export type Services = Record<string, (...args: never[]) => unknown>;
 
 export type Remote<Own extends Services> = {
-  [Name in keyof Own]: (...args: Parameters<Own[Name]>) => Promise<ReturnType<Own[Name]>>;
+  [Name in keyof Own]: (...args: Parameters<Own[Name]>) => Promise<Awaited<ReturnType<Own[Name]>>>;
 };
 
 export interface Surroundings<Own extends Services> {

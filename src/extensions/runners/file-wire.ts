@@ -36,7 +36,7 @@ export type Change = z.infer<typeof changesSchema>[number];
 export type Outcome =
   | { status: "stored"; stamp: string }
   /** Someone else has changed it, and theirs stands. */
-  | { status: "conflict"; savedAs?: string }
+  | { status: "conflict"; savedAs?: string; isReadOnly?: true }
   | { status: "refused"; reason: string };
 
 export type WithBytes<Entry> = Entry & { bytes: Uint8Array };

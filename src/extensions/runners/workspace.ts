@@ -1,12 +1,15 @@
 // The workspace's side of keeping a runner's copy in step.
+
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import { limits } from "../../limits/index.ts";
 import { resolvePath } from "../../objects/workspace/paths.ts";
-import { openStore, reportPromptFiles } from "../../objects/workspace/report.ts";
-import type { Entry, Store } from "../../objects/workspace/store.ts";
+import { reportPromptFiles } from "../../objects/workspace/report.ts";
+import { openFiles } from "../../objects/workspace/shared.ts";
+import type { Entry } from "../../objects/workspace/store.ts";
+import type { Files } from "../../objects/workspace/user-view.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import {
   type Change,
@@ -35,11 +38,11 @@ function listed(entry: Entry): Listed {
   return { path, stamp: stampOf(entry), sizeBytes, isExecutable: (mode & 0o100) !== 0 };
 }
 
-function holds(store: Store, entry: Entry, bytes: Uint8Array): boolean {
+function holds(store: Files, entry: Entry, bytes: Uint8Array): boolean {
   return !entry.isFolder && entry.sizeBytes === bytes.length && Buffer.compare(store.read(entry.path), bytes) === 0;
 }
 
-function put(store: Store, path: string, { bytes, isExecutable }: WithBytes<Change>): string {
+function put(store: Files, path: string, { bytes, isExecutable }: WithBytes<Change>): string {
   const before = store.find(path);
   if (!before || !holds(store, before, bytes)) store.write(path, bytes);
   if (listed(store.file(path)).isExecutable !== isExecutable) {
@@ -48,7 +51,7 @@ function put(store: Store, path: string, { bytes, isExecutable }: WithBytes<Chan
   return stampOf(store.file(path));
 }
 
-function apply(store: Store, change: WithBytes<Change>): Outcome {
+function apply(store: Files, change: WithBytes<Change>): Outcome {
   const { path, kind, base, bytes } = change;
   if (path === "" || resolvePath(path) !== path) throw new Refusal(400, "bad_path", "A workspace has no such path.");
   if (kind === "folder") {
@@ -77,31 +80,33 @@ function unpackChanges(packed: Uint8Array): WithBytes<Change>[] {
 }
 
 export const workspaceHandlers: Handlers<ConfiguredActor> = [
-  listEntries.handle((actor: ConfiguredActor, known) => {
-    const entries = openStore(actor).below("").map(listed);
+  listEntries.handle(async (actor: ConfiguredActor, known) => {
+    const entries = (await openFiles(actor)).below("").map(listed);
     const digest = createHash("sha256").update(JSON.stringify(entries)).digest("hex");
     return digest === known.digest ? { digest } : { digest, entries };
   }),
 
-  readFiles.handle((actor: ConfiguredActor, { paths }) => {
-    const store = openStore(actor);
+  readFiles.handle(async (actor: ConfiguredActor, { paths }) => {
+    const store = await openFiles(actor);
     const files: WithBytes<Listed>[] = [];
     let room = limits.fileBytes;
     for (const entry of paths.map((path) => store.find(path))) {
       if (!entry || entry.isFolder || entry.sizeBytes > room) continue;
       room -= entry.sizeBytes;
-      files.push({ ...listed(entry), bytes: store.read(entry.path) });
+      files.push({ ...listed(entry), bytes: await store.load(entry.path) });
     }
     return packFiles(files);
   }),
 
   applyChanges.handle(async (actor: ConfiguredActor, { packed, by }) => {
-    const store = openStore(actor, by);
+    const store = await openFiles(actor, by);
     const outcomes = unpackChanges(packed).map((change): Outcome => {
       try {
         return actor.db.transact(() => apply(store, change));
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;
+        // As after a conflict, the runner then fetches the agent's file again.
+        if (error.type === "read_only" && store.find(change.path)) return { status: "conflict", isReadOnly: true };
         return { status: "refused", reason: error.message };
       }
     });

@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { type Address, agentOf, keyOf, kindOf, sandboxOwner, TENANT } from "../../actor/address.ts";
+import { type Address, agentOf, keyOf, kindOf, sandboxOwner, TENANT, userOf } from "../../actor/address.ts";
 import type { Call } from "../../actor/handlers.ts";
 import { HEADER } from "../../api/export.ts";
 import { allOf } from "../../api/pages.ts";
@@ -29,7 +29,7 @@ async function* sessionLines(ask: Ask, address: Address): AsyncGenerator<string>
 }
 
 async function* fileLines(ask: Ask, address: Address, owner: object): AsyncGenerator<string> {
-  for await (const { path } of allOf((after) => ask(address, listFiles, { after, limit }))) {
+  for await (const { path } of allOf((after) => ask(address, listFiles, { after, limit, own: true }))) {
     const file = await ask(address, readFile, { path }).catch((error: unknown) => {
       // An agent has deleted it since the listing.
       if (!(error instanceof Refusal && error.type === "not_found")) throw error;
@@ -37,6 +37,7 @@ async function* fileLines(ask: Ask, address: Address, owner: object): AsyncGener
     if (file)
       yield line({
         ...owner,
+        user: userOf(address)?.id,
         path,
         writtenBy: file.writtenBy,
         executable: file.executable,

@@ -1,11 +1,21 @@
 import { Buffer } from "node:buffer";
-import { type Address, agentWorkspace, sandboxWorkspace, sessionAddress, TENANT } from "../../actor/address.ts";
+import {
+  type Address,
+  agentWorkspace,
+  forUser,
+  sandboxWorkspace,
+  sessionAddress,
+  TENANT,
+  type User,
+} from "../../actor/address.ts";
 import { type ImportReport, type Line, type LineOf, PAGE_CHARS } from "../../api/export.ts";
 import { limits } from "../../limits/index.ts";
 import { type Content, importSession, importTasks } from "../../objects/session/transfer/sessions.ts";
 import { putConfig, unsetSecretWarning } from "../../objects/tenant/config-versions.ts";
 import { listSecrets } from "../../objects/tenant/secrets.ts";
+import { listedKey } from "../../objects/tenant/session-directory.ts";
 import { importRecord } from "../../objects/tenant/transfer.ts";
+import { readUserStatus } from "../../objects/tenant/users.ts";
 import { writeFile } from "../../objects/workspace/protocol.ts";
 import { FILE_STORE, importStoredFile } from "../../objects/workspace/stored-files.ts";
 import { Refusal } from "../../refusal.ts";
@@ -36,6 +46,8 @@ class Importer {
   readonly #taken = new Set<string>();
   #session: { line: LineOf<"session" | "requester">; contents: Content[]; isSent: boolean } | undefined;
   #heldChars = 0;
+  /** The user of the latest line that had one. A user's lines stand together. */
+  #user: User | undefined;
 
   constructor(ask: Ask) {
     this.#ask = ask;
@@ -60,7 +72,8 @@ class Importer {
       case "file":
         return this.#write(agentWorkspace(line.agentId), line);
       case "sandboxFile":
-        if (this.#taken.has(line.sessionKey)) await this.#write(sandboxWorkspace(line.sessionKey), line);
+        if (this.#taken.has(listedKey(line.user, line.sessionKey)))
+          await this.#write(sandboxWorkspace(line.sessionKey), line);
         return;
       case "storedFile":
         if (await this.#ask(FILE_STORE, importStoredFile, line)) report.files++;
@@ -85,9 +98,20 @@ class Importer {
     }
   }
 
+  async #addressOf({ user: id }: { user?: string }, address: Address): Promise<Address> {
+    if (id === undefined) return address;
+    if (this.#user?.id !== id) this.#user = (await this.#ask(TENANT, readUserStatus, { id, counts: false })).user;
+    return forUser(address, this.#user);
+  }
+
   async #write(workspace: Address, line: FileLine): Promise<void> {
     const { path, writtenBy, executable } = line;
-    await this.#ask(workspace, writeFile, { path, bytes: decode(line), by: writtenBy, executable });
+    await this.#ask(await this.#addressOf(line, workspace), writeFile, {
+      path,
+      bytes: decode(line),
+      by: writtenBy,
+      executable,
+    });
     this.report.files++;
   }
 
@@ -100,16 +124,17 @@ class Importer {
     const tasks = contents.filter((content) => content.type === "task");
     session.isSent = true;
     if (line.type === "requester") {
-      await this.#ask(sessionAddress(line.key), importTasks, tasks);
+      await this.#ask(await this.#addressOf(line, sessionAddress(line.key)), importTasks, tasks);
       this.report.tasks += tasks.length;
       return;
     }
     const { state, thread } = line;
-    const isTaken = await this.#ask(sessionAddress(state.key), importSession, { state, thread, contents });
+    const address = await this.#addressOf(line, sessionAddress(state.key));
+    const isTaken = await this.#ask(address, importSession, { state, thread, contents });
     if (isTaken) this.report.tasks += tasks.length;
     if (isSent) return;
-    if (isTaken) this.report.sessions = this.#taken.add(state.key).size;
-    else this.report.skippedSessions.push(state.key);
+    if (isTaken) this.report.sessions = this.#taken.add(listedKey(line.user, state.key)).size;
+    else this.report.skippedSessions.push(listedKey(line.user, state.key));
   }
 }
 

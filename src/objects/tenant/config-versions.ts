@@ -17,7 +17,7 @@ import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { settingsChanged } from "./hooks.ts";
 import { revise } from "./record.ts";
-import { reportSoon } from "./report.ts";
+import { report, reportSoon } from "./report.ts";
 import { scheduleRetention } from "./retention.ts";
 import { sealSecrets, storedSecrets, storeSecrets } from "./secrets.ts";
 import type { Tenant } from "./tenant.ts";
@@ -93,6 +93,8 @@ export function storeConfig(
       db.afterCommit(() => Object.assign(loadedConfigs(actor), { version, config }));
       scheduleRetention(actor, config);
       reportSoon(actor);
+      // The registry answers browsers' preflights, so it must hear of a new origin at once.
+      if (config.http) db.afterCommit(() => report(actor));
       actor.emit(settingsChanged, { config });
     });
   }

@@ -3,8 +3,7 @@ import { compute, hasCompute } from "../../compute/run.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import revise, { type Revision } from "./jobs/revise.ts";
-import { openStore } from "./report.ts";
-import type { Store } from "./store.ts";
+import type { Files } from "./user-view.ts";
 
 /** So many bytes are searched in a few milliseconds, which is less than a job takes to start. */
 const SMALL_SEARCH_BYTES = 2_000_000;
@@ -17,13 +16,13 @@ const reviseJob = { name: "revise", load: () => import("./jobs/revise.ts") };
 /** A change that is worked out before its transaction, while others may write. */
 export class Draft {
   readonly #actor: ConfiguredActor;
-  readonly #store: Store;
+  readonly #store: Files;
   readonly #versions = new Map<string, number>();
   #searchedBytes = 0;
 
-  constructor(actor: ConfiguredActor) {
+  constructor(actor: ConfiguredActor, store: Files) {
     this.#actor = actor;
-    this.#store = openStore(actor);
+    this.#store = store;
   }
 
   get isCurrent(): boolean {
@@ -53,11 +52,12 @@ export class Draft {
 /** `prepare` gives the change, which `commit` gets only if no file that it rests on has been written meanwhile. */
 export async function drafted<Change, Result>(
   actor: ConfiguredActor,
+  store: Files,
   prepare: (draft: Draft) => Promise<Change>,
   commit: (change: Change) => Promise<Result>,
 ): Promise<Result> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const draft = new Draft(actor);
+    const draft = new Draft(actor, store);
     const change = await prepare(draft);
     if (draft.isCurrent) return commit(change);
   }

@@ -8,9 +8,11 @@ import { preparePatch } from "./patch/apply.ts";
 import { resolvePath } from "./paths.ts";
 import { deleteFile, editFile, listFiles, patchFiles, readFile, writeFile } from "./protocol.ts";
 import { openStore, reportHandlers, reportPromptFiles } from "./report.ts";
+import { openFiles, sharedHandlers } from "./shared.ts";
 import { shellHandlers } from "./shell/commands.ts";
-import { type Entry, notFound, type Store } from "./store.ts";
+import { type Entry, notFound } from "./store.ts";
 import { storedFileHandlers } from "./stored-files.ts";
+import type { Files } from "./user-view.ts";
 
 function infoOf({ path, sizeBytes, modifiedAtMs, writtenBy }: Entry): FileInfo {
   return { path, sizeBytes, modifiedAtMs, ...(writtenBy !== null && { writtenBy }) };
@@ -19,10 +21,10 @@ function infoOf({ path, sizeBytes, modifiedAtMs, writtenBy }: Entry): FileInfo {
 /** Runs a change in one transaction, then lets the `Tenant` learn of any prompt file that it touched. */
 async function change<T extends object>(
   actor: ConfiguredActor,
-  by: string | undefined,
-  work: (store: Store) => T,
+  files: Files,
+  work: (store: Files) => T,
 ): Promise<T & { settled: boolean }> {
-  const result = actor.db.transact(() => work(openStore(actor, by)));
+  const result = actor.db.transact(() => work(files));
   return { ...result, settled: await reportPromptFiles(actor) };
 }
 
@@ -30,50 +32,60 @@ export const workspaceHandlers: Handlers<ConfiguredActor> = [
   ...reportHandlers,
   ...shellHandlers,
   ...storedFileHandlers,
-  listFiles.handle((actor: ConfiguredActor, { under = "", after = "", limit, writtenBy = null }) => {
-    const found = openStore(actor).files(resolvePath(under), after, limit + 1, writtenBy);
+  ...sharedHandlers,
+  listFiles.handle(async (actor: ConfiguredActor, { under = "", after = "", limit, writtenBy = null, own }) => {
+    const store = own ? openStore(actor) : await openFiles(actor);
+    const found = store.files(resolvePath(under), after, limit + 1, writtenBy);
     const data = found.slice(0, limit).map(infoOf);
     return { data, next: found.length > limit ? (data.at(-1)?.path ?? null) : null };
   }),
-  readFile.handle((actor: ConfiguredActor, { path, writtenBy }) => {
-    const store = openStore(actor);
+  readFile.handle(async (actor: ConfiguredActor, { path, writtenBy }) => {
+    const store = await openFiles(actor);
     const entry = store.file(resolvePath(path));
     if (writtenBy !== undefined && entry.writtenBy !== writtenBy) throw notFound(entry.path);
-    return { ...infoOf(entry), bytes: store.read(entry.path), ...(entry.mode & 0o100 ? { executable: true } : {}) };
+    return {
+      ...infoOf(entry),
+      bytes: await store.load(entry.path),
+      ...(entry.mode & 0o100 ? { executable: true } : {}),
+    };
   }),
-  writeFile.handle((actor: ConfiguredActor, { path, bytes, by, executable }, caller) =>
-    change(actor, by, (store) => {
+  writeFile.handle(async (actor: ConfiguredActor, { path, bytes, by, executable }, caller) =>
+    change(actor, await openFiles(actor, by), (store) => {
       store.write(resolvePath(path), bytes);
       if (executable) store.setAttributes(resolvePath(path), { mode: 0o755 });
       audit(actor, caller, "file.written", resolvePath(path), { agentId: agentOf(actor.self.address) });
       return infoOf(store.file(resolvePath(path)));
     }),
   ),
-  deleteFile.handle((actor: ConfiguredActor, { path }, caller) =>
-    change(actor, undefined, (store) => {
+  deleteFile.handle(async (actor: ConfiguredActor, { path }, caller) =>
+    change(actor, await openFiles(actor), (store) => {
       const file = store.file(resolvePath(path));
       store.remove(file.path);
       audit(actor, caller, "file.deleted", file.path, { agentId: agentOf(actor.self.address) });
       return { path: file.path };
     }),
   ),
-  editFile.handle((actor: ConfiguredActor, { path: written, edits, by }) => {
+  editFile.handle(async (actor: ConfiguredActor, { path: written, edits, by }) => {
     const path = resolvePath(written);
+    const files = await openFiles(actor, by);
     return drafted(
       actor,
+      files,
       (draft) => draft.revise({ path, bytes: draft.read(path), edits }),
       (edited) =>
-        change(actor, by, (store) => {
+        change(actor, files, (store) => {
           store.write(path, edited);
           return infoOf(store.file(path));
         }),
     );
   }),
-  patchFiles.handle((actor: ConfiguredActor, { patch, by }) =>
-    drafted(
+  patchFiles.handle(async (actor: ConfiguredActor, { patch, by }) => {
+    const files = await openFiles(actor, by);
+    return drafted(
       actor,
+      files,
       (draft) => preparePatch(draft, patch),
-      (apply) => change(actor, by, apply),
-    ),
-  ),
+      (apply) => change(actor, files, apply),
+    );
+  }),
 ];

@@ -38,8 +38,10 @@ export interface CommandResult {
   exitCode: number;
 }
 
-/** The files at any depth, in the order of their paths. */
-export const listFiles = defineCall<Paging & Reading & { under?: string | undefined }, Page<FileInfo>>("files.list");
+/** The files at any depth, in the order of their paths. With `own`, a user's workspace leaves out the agent's. */
+export const listFiles = defineCall<Paging & Reading & { under?: string | undefined; own?: boolean }, Page<FileInfo>>(
+  "files.list",
+);
 /** It refuses a folder with the type `is_folder`, and a missing file with `not_found`. */
 export const readFile = defineCall<{ path: string } & Reading, FileInfo & { bytes: Uint8Array; executable?: true }>(
   "files.read",

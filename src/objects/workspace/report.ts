@@ -3,6 +3,7 @@ import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { defineCell } from "../../actor/db.ts";
 import { defineHook, defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { registerWithTenant } from "../../actor/maintenance.ts";
+import { defineMemory } from "../../actor/memory.ts";
 import { limits } from "../../limits/index.ts";
 import { wholeCharacters } from "../../text/cut.ts";
 import { PROMPT_FILES, promptFileChanged } from "../tenant/prompt-files.ts";
@@ -34,10 +35,14 @@ export function reportLater(actor: ConfiguredActor, name: string): void {
   reportSoon(actor);
 }
 
+/** `stamp` names the list of files that users' workspaces have been given, until a file changes. */
+export const listing = defineMemory((): { stamp?: string } => ({}));
+
 /** The files as `writer` changes them. A script may write one a thousand times, so changes are reported together. */
 export function openStore(actor: ConfiguredActor, writer?: string): Store {
   return new Store(actor, writer, (path) => {
     reportSoon(actor);
+    listing(actor).stamp = undefined;
     const name = PROMPT_FILES.includes(path) ? path : actor.first(indexOfFile, path);
     if (name) reportLater(actor, name);
   });

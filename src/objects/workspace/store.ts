@@ -93,6 +93,11 @@ export class Store {
     return bytes;
   }
 
+  /** The same, for code that may also be given a `UserView`. */
+  load(path: string): Uint8Array | Promise<Uint8Array> {
+    return this.read(path);
+  }
+
   write(path: string, bytes: Uint8Array, { append = false } = {}): void {
     const { db, host } = this.#actor;
     db.transact(() => {

@@ -66,11 +66,11 @@ function* contentLines(session: Session, place: Place): Generator<string> {
 }
 
 function firstLine(session: Session): object {
-  if (!session.exists) return { type: "requester", key: session.key };
-  const { sandboxed: _, user: __, ...state } = session.state;
+  if (!session.exists) return { type: "requester", user: session.user?.id, key: session.key };
+  const { sandboxed: _, user, ...state } = session.state;
   const bound = session.chat?.threads.of(session);
   // A binding for one run would end with that run, which does not move.
-  return { type: "session", state, thread: bound?.forOneRun ? undefined : bound?.route };
+  return { type: "session", user, state, thread: bound?.forOneRun ? undefined : bound?.route };
 }
 
 function exportPage(session: Session, from: Place | undefined): { lines: string[]; next?: Place } {

@@ -34,7 +34,13 @@ export function taskAfter(session: Session, afterId: number): { id: number; line
 /** No work moves with an export: a task that had not ended ends as unknown, and nothing is left to deliver. */
 export function restoreTask(session: Session, { task, result, value }: LineOf<"task">): void {
   if (findChild(session, task.runId)) return;
-  const { delivery, deliveryError, deliveryRetryAt: _, value: listedValue, ...known } = task;
+  const {
+    delivery,
+    deliveryError,
+    deliveryRetryAt: _,
+    value: listedValue,
+    ...known
+  } = { ...task, user: session.user?.id };
   const ended = task.state === "ended" ? known : { ...known, ...CUT_OFF, endedAt: task.lastProgressAt };
   const shared = { epoch: session.state.epoch, progress: ended };
   const status = delivery === "answered" ? delivery : "dropped";

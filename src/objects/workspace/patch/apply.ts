@@ -3,13 +3,13 @@ import { Refusal } from "../../../refusal.ts";
 import type { Draft } from "../draft.ts";
 import { resolvePath } from "../paths.ts";
 import type { PatchSummary } from "../protocol.ts";
-import type { Store } from "../store.ts";
+import type { Files } from "../user-view.ts";
 import { parsePatch } from "./parse.ts";
 
-type Step = (store: Store, summary: PatchSummary) => void;
+type Step = (store: Files, summary: PatchSummary) => void;
 
 /** Works out a patch. Call what it gives in a transaction, so that a refusal undoes the operations before it. */
-export async function preparePatch(draft: Draft, patch: string): Promise<(store: Store) => PatchSummary> {
+export async function preparePatch(draft: Draft, patch: string): Promise<(store: Files) => PatchSummary> {
   const steps: Step[] = [];
   /** What the operations so far have put at each path. */
   const contents = new Map<string, () => Uint8Array>();
@@ -55,7 +55,7 @@ export async function preparePatch(draft: Draft, patch: string): Promise<(store:
   };
 }
 
-function unused(store: Store, path: string): string {
+function unused(store: Files, path: string): string {
   if (!store.find(path)) return path;
   throw new Refusal(409, "exists", `${path} exists already. Update it, or delete it first. Nothing was changed.`);
 }

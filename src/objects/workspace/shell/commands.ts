@@ -6,7 +6,8 @@ import { limits } from "../../../limits/index.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { resolvePath } from "../paths.ts";
 import { type Command, type CommandResult, runCommand, stopCommand } from "../protocol.ts";
-import { openStore, reportPromptFiles } from "../report.ts";
+import { reportPromptFiles } from "../report.ts";
+import { openFiles } from "../shared.ts";
 import { shellServices } from "./services.ts";
 
 const TIMED_OUT = 124;
@@ -17,10 +18,10 @@ const running = new WeakMap<ConfiguredActor, Map<string, AbortController>>();
 
 async function run(actor: ConfiguredActor, command: Command & { by?: string }): Promise<CommandResult> {
   const { id, script, env, timeoutMs } = command;
+  const store = await openFiles(actor, command.by);
   const commands = running.get(actor) ?? new Map<string, AbortController>();
   if (commands.size >= limits.execsAtOnce)
     throw new Refusal(429, "busy", `This workspace is running ${limits.execsAtOnce} commands already. Try again.`);
-  const store = openStore(actor, command.by);
   const workdir = resolvePath(command.workdir ?? "");
   if (!store.find(workdir)?.isFolder) throw new Refusal(404, "not_found", `The workdir ${workdir} is not a folder.`);
 

@@ -15,6 +15,7 @@ const ERRNO: Record<string, string> = {
   is_folder: "EISDIR: illegal operation on a directory",
   not_folder: "ENOTDIR: not a directory",
   bad_path: "EINVAL: invalid argument",
+  read_only: "EROFS: read-only file system",
   too_large: "ENOSPC: no space left on device",
 };
 

@@ -168,6 +168,10 @@ export class Copy {
         // A stamp that no file has lets the other version be fetched.
         else this.#synced.set(path, { stamp: outcome.status === "stored" ? outcome.stamp : "", hash, signature });
         if (outcome.status !== "conflict") continue;
+        if (outcome.isReadOnly) {
+          note(`${JSON.stringify(path)} belongs to the agent and is read-only here, so the change was undone.`);
+          continue;
+        }
         const fate = outcome.savedAs
           ? `The command's is saved as ${JSON.stringify(outcome.savedAs)}.`
           : "It was not deleted.";
