@@ -1,0 +1,226 @@
+import { afterAll, expect, test } from "vitest";
+import { modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
+
+// Bob owns one of everything, and each holds a marker. Ann then tries every route and every tool, with all of Bob's
+// names and ids. The routes come from /openapi.json and the tools from /tools, so later ones are tried too.
+
+const SECRET = "BOBS_SECRET";
+const model = await startModel((call) => {
+  if (call.turns.length > 1) return say("NO_REPLY");
+  if (call.who === "parent") return use(spawn(`${SECRET} WHO_asker`, { label: "kid" }));
+  return call.who === "asker" ? use(["agents_list", {}]) : say("fine");
+});
+const config = modelConfig(model, {
+  approvals: { tools: ["agents_list"] },
+  hooks: { enabled: true },
+  tools: { sessions: { visibility: "all" }, agentToAgent: { enabled: true }, swarm: { enabled: true } },
+  gateway: { tools: { allow: ["*"] } },
+});
+const covey = await startCovey({ config });
+afterAll(() => Promise.all([covey.close(), model.close()]));
+
+const yearly = (message) => ({ schedule: { kind: "cron", expr: "0 0 1 7 *" }, payload: { message } });
+const post = async (as, path, init) => (await as.client.fetch(path, { method: "POST", ...init })).json();
+const bob = covey.as("bob");
+const sameKey = { "idempotency-key": "same" };
+
+async function giveBobEverything() {
+  await bob.fetch("/v1/sessions/main/messages", { json: { text: `${SECRET} WHO_parent` }, headers: sameKey });
+  const approval = await until(async () => (await bob.list("/v1/approvals"))[0]);
+  for (const path of ["notes.md", "USER.md", "MEMORY.md", "memory/notes.md"])
+    await bob.invoke("write", { path, content: `marker ${SECRET}` });
+  await bob.put("/v1/cron/job", yearly(SECRET));
+  const task = await (await bob.fetch("/v1/tasks", { json: { task: SECRET }, headers: sameKey })).json();
+  const workflow = await bob.post("/v1/workflows", { script: `await waitFor("A"); // ${SECRET}` });
+  const batch = await bob.post("/v1/batches", { items: [{ id: SECRET, task: SECRET }] });
+  const file = await post(bob, `/v1/files?name=${SECRET}.txt`, { body: SECRET });
+  const { id: jobId } = await bob.invoke("cron", { action: "add", job: yearly(SECRET) });
+  const runIds = [approval.runId, task.runId, workflow.runId, batch.runId];
+  await until(async () => {
+    const tasks = await bob.list("/v1/tasks");
+    const sessions = await bob.list("/v1/sessions");
+    const isSettled = ({ state, delivery }) => state === "waiting" || (state === "ended" && delivery === "answered");
+    return tasks.length === 5 && tasks.every(isSettled) && sessions.every(({ state }) => state !== "running");
+  });
+  const { sessionId } = await bob.get("/v1/sessions/main");
+  const keys = ["main", sessionId, approval.sessionKey, approval.runId, "user/bob/0/agent:main:main"];
+  return { runIds, keys, fileId: file.id, jobId, ids: ["main", "bob", "job", jobId, approval.id, file.id] };
+}
+const bobs = await giveBobEverything();
+
+/** All of Bob's data that a request could change. */
+async function bobsState() {
+  const texts = ["/v1/sessions/main/transcript", `/v1/files/${bobs.fileId}/content`, "/v1/cron", "/v1/approvals"];
+  return {
+    texts: await Promise.all(texts.map(async (path) => (await bob.client.fetch(path)).text())),
+    files: await bob.list("/v1/sessions/main/files"),
+    tasks: (await bob.list("/v1/tasks")).map(({ runId, state, outcome }) => [runId, state, outcome]),
+    sessions: (await bob.list("/v1/sessions")).map(({ sessionId }) => sessionId).sort(),
+    usage: await bob.list("/v1/usage"),
+  };
+}
+const before = await bobsState();
+
+const { paths } = await covey.get("/openapi.json");
+const routes = Object.entries(paths)
+  .flatMap(([path, methods]) => Object.entries(methods).map(([method, it]) => ({ path, method, ...it })))
+  .filter(({ security }) => security)
+  .sort((a, b) => Number(a.method === "delete") - Number(b.method === "delete"));
+
+const values = { key: bobs.keys, runId: bobs.runIds, id: bobs.ids, path: ["notes.md", "USER.md"], name: ["A"] };
+const attachments = [{ fileId: bobs.fileId }];
+const bodies = {
+  "/v1/chat/completions": [{ messages: [{ role: "user", content: "hello" }] }],
+  "/v1/responses": [{ input: "hello" }],
+  "/v1/sessions/{key}/messages": [{ text: "hello" }, { text: "/subagents kill all" }, { text: "hi", attachments }],
+  "/v1/tasks": [{ task: "hello" }, { task: "hello", attachments }],
+  "/v1/workflows": [{ script: "return 1;" }],
+  "/v1/batches": [{ items: [{ id: "a", task: "hello" }] }],
+  "/v1/approvals/{id}": [{ decision: "approve" }],
+  "/v1/cron": [yearly("hello")],
+  "/v1/cron/{id}": [yearly("hello")],
+  "/hooks/agent": [{ message: "hello", deliver: false }],
+  "/tools/invoke": [{ tool: "sessions_list" }],
+  "/mcp": bobs.keys.map((sessionKey) => ({
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name: "sessions_history", arguments: { sessionKey } },
+  })),
+};
+const queries = {
+  "/v1/tree/events": ["rootSessionKey=main", ...bobs.runIds.map((id) => `rootRunId=${id}`)],
+  "/v1/sessions": ["", "search=bobs", "label=kid", "top=true&archived=true"],
+  "/v1/tasks": ["", "requesterSessionKey=agent:main:main", `rootRunId=${bobs.runIds[1]}`, "state=waiting"],
+  "/v1/sessions/{key}/events": ["after=0"],
+  "/v1/files": ["name=a.txt"],
+};
+
+function urlsOf(path) {
+  const name = /\{(\w+)\}/.exec(path)?.[1];
+  if (!name) return [path];
+  return (values[name] ?? bobs.ids).flatMap((value) => urlsOf(path.replace(`{${name}}`, encodeURIComponent(value))));
+}
+
+/** A stream is read up to the event that follows all that it replays. */
+async function textOf(response) {
+  if (!response.url.includes("/events") || !response.ok) return response.text();
+  let text = "";
+  for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
+    text += chunk;
+    if (!response.headers.get("content-type").includes("event-stream") || /event: (ready|idle|run)/.test(text)) break;
+  }
+  return text;
+}
+
+async function tryRoute(as, { path, method }) {
+  const answers = [];
+  for (const url of urlsOf(path)) {
+    for (const query of queries[path] ?? [""]) {
+      for (const body of method === "get" ? [undefined] : (bodies[path] ?? [{}])) {
+        const headers = {
+          "content-type": "application/json",
+          accept: "application/json, text/event-stream",
+          ...sameKey,
+        };
+        const init = { method: method.toUpperCase(), headers, body: JSON.stringify(body) };
+        const response = await as.fetch(`${url}?${query}`, init);
+        answers.push({ status: response.status, text: await textOf(response) });
+      }
+    }
+  }
+  return answers;
+}
+
+const shows = (text) => text.includes(SECRET) || /"(user|id)":"bob"/.test(text);
+
+async function expectBobUntouched() {
+  expect(await bobsState()).toEqual(before);
+  const mixed = model.calls.filter(({ heard, body }) => !heard.includes(SECRET) && shows(JSON.stringify(body)));
+  expect(mixed).toEqual([]);
+}
+
+test("the same requests do show Bob his own data", async () => {
+  const showing = [];
+  for (const route of routes.filter(({ method }) => method === "get"))
+    if ((await tryRoute(bob, route)).some(({ text }) => shows(text))) showing.push(route.path);
+  expect(showing).toEqual(
+    expect.arrayContaining([
+      "/v1/sessions",
+      "/v1/sessions/{key}/transcript",
+      "/v1/sessions/{key}/events",
+      "/v1/sessions/{key}/files/{path}",
+      "/v1/agents/{id}/files/{path}",
+      "/v1/tasks/{runId}",
+      "/v1/tree/events",
+      "/v1/batches/{runId}/results",
+      "/v1/approvals",
+      "/v1/cron/{id}",
+      "/v1/files/{id}/content",
+      "/v1/users/{id}",
+    ]),
+  );
+});
+
+test.each(["token", "header"])(
+  "a user's %s reaches nothing of another user on any route",
+  async (kind) => {
+    const ann = kind === "header" ? covey.as("ann") : covey.withKey((await covey.post("/v1/users/ann/tokens")).token);
+    const faults = [];
+    for (const route of routes) {
+      const isOpen = [kind, "token"].includes(route["x-users"]);
+      for (const { status, text } of await tryRoute(ann, route)) {
+        const isLetIn = status !== 401 && status !== 403;
+        if (shows(text) || status >= 500 || (isLetIn && !isOpen))
+          faults.push(`${route.method} ${route.path}: ${status} ${text.slice(0, 200)}`);
+      }
+    }
+    expect(faults).toEqual([]);
+    await expectBobUntouched();
+  },
+  120_000,
+);
+
+test("a token can only send, upload, and read or stop its own work", () => {
+  const open = routes.filter((route) => route["x-users"] === "token");
+  const own = /^\/v1\/(sessions|tasks|tree|batches|files|responses)\b/;
+  expect(open.filter(({ method, path }) => method === "get" && !own.test(path))).toEqual([]);
+  const changing = /\/(messages|completions|responses|cancel|files)$|^\/v1\/files\//;
+  expect(open.filter(({ method, path }) => method !== "get" && !changing.test(path))).toEqual([]);
+});
+
+test.each([
+  ["another user", "cat"],
+  ["a session without a user", undefined],
+])(
+  "no tool gives %s anything of a user's",
+  async (_, user) => {
+    const caller = user ? covey.as(user) : covey;
+    await caller.ask("hello", "main");
+    const { reply } = await caller.say("main", "/tools");
+    const tools = [...reply.matchAll(/`(\w+)`/g)].map(([, name]) => name);
+    const words = { task: "hello", message: "hello", query: "marker", content: "x", timeoutSeconds: 0 };
+    const named = [
+      ...bobs.keys.map((sessionKey) => ({ sessionKey, path: "notes.md", includeTools: true, messageLimit: 5 })),
+      ...bobs.runIds.map((id) => ({ action: "kill", target: id, runId: id, ids: [id] })),
+      ...["job", bobs.jobId].flatMap((jobId) => ["get", "run", "remove"].map((action) => ({ action, jobId }))),
+      ...["USER.md", "memory/notes.md", "../user/bob/0/notes.md"].map((path) => ({ path })),
+      { action: "list", label: "kid", command: "grep -r marker /workspace", attachments },
+    ];
+    const ran = new Set();
+    for (const tool of tools) {
+      for (const args of named) {
+        const answer = await (
+          await caller.fetch("/tools/invoke", { json: { tool, args: { ...words, ...args } } })
+        ).text();
+        expect(shows(answer), `${tool} ${JSON.stringify(args)}: ${answer}`).toBe(false);
+        if (JSON.parse(answer).ok && !JSON.parse(answer).result.isError) ran.add(tool);
+      }
+    }
+    expect([...ran]).toEqual(
+      expect.arrayContaining(["sessions_list", "sessions_history", "cron", "subagents", "write"]),
+    );
+    await expectBobUntouched();
+  },
+  120_000,
+);

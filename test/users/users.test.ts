@@ -1,0 +1,304 @@
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { userIdOf } from "../../src/extensions/channels/users.ts";
+import { cronLimits } from "../../src/extensions/cron/limits.ts";
+import { limits } from "../../src/limits/index.ts";
+import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
+import { lacksSandbox, runnerConfig, startRunner } from "../runners/runner.ts";
+import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
+
+const model = await startModel((call) => {
+  if (call.who === "parent") return delegate(call, [spawn("WHO_child")], ["FOUND"]);
+  if (call.who === "noter" && call.turns.length === 1) return use(["write", { path: "USER.md", content: "Likes tea" }]);
+  return call.who === "looper" ? use(["read", { path: `${call.turns.length}.md` }]) : say("FOUND");
+});
+const covey = await startCovey({ config: modelConfig(model) });
+afterAll(() => Promise.all([covey.close(), model.close()]));
+
+const tenantWith = (more = {}) => covey.tenant(modelConfig(model, { gateway: { tools: { allow: ["*"] } }, ...more }));
+const tokenOf = async (tenant, id, body = {}) =>
+  tenant.withKey((await tenant.post(`/v1/users/${encodeURIComponent(id)}/tokens`, body)).token);
+const putFile = (as, path, body) => as.client.fetch(`/v1/agents/main/files/${path}`, { method: "PUT", body });
+const pathsOf = async (as) => (await as.list("/v1/agents/main/files")).map(({ path }) => path);
+const usersIn = async (as, path) => (await as.list(path)).map(({ user }) => user).sort();
+const refused = (request, status, words = "") =>
+  expect(request).rejects.toMatchObject({ status, message: expect.stringContaining(words) });
+const promptOf = (who) => model.of(who).at(-1).system;
+const job = (schedule = { kind: "cron", expr: "0 0 1 7 *" }) => ({ schedule, payload: { message: "WHO_job" } });
+
+describe("the header", () => {
+  test("makes two sessions of one key, and their children belong to the same user", async () => {
+    const tenant = await tenantWith();
+    const [ann, bob] = [tenant.as("ann/1%"), tenant.as("bob")];
+    expect(await ann.ask("WHO_parent", "main")).toBe("DONE");
+    await bob.ask("hello", "main");
+    await tenant.expectAtRest();
+    expect(await usersIn(tenant, "/v1/sessions")).toEqual(["ann/1%", "ann/1%", "bob"]);
+    expect(await usersIn(bob, "/v1/sessions")).toEqual(["bob"]);
+    expect((await ann.invoke("sessions_list")).sessions).toHaveLength(2);
+
+    const [task] = await ann.list("/v1/tasks", { requesterSessionKey: "agent:main:main" });
+    expect(await tenant.get(`/v1/tasks/${task.runId}`)).toMatchObject({ user: "ann/1%", result: "FOUND" });
+    expect(await tenant.get(`/v1/sessions/${task.sessionId}`)).toMatchObject({ user: "ann/1%" });
+    await refused(tenant.get("/v1/sessions/main"), 404);
+
+    expect(await bob.list("/v1/usage")).toMatchObject([{ calls: 1 }]);
+    expect(await tenant.list("/v1/usage")).toMatchObject([{ calls: model.of("parent").length + 2 }]);
+    expect((await tenant.list("/v1/users", { limit: "1" })).map(({ id }) => id)).toEqual(["ann/1%", "bob"]);
+    expect(await tenant.get("/v1/users/bob")).toMatchObject({ usage: { calls: 1, input: 1000 }, today: { calls: 1 } });
+    await refused(tenant.get("/v1/users/nobody"), 404);
+  });
+
+  test("is refused if it is empty, too long or no id", async () => {
+    const statusFor = async (id) => (await covey.fetch("/v1/sessions", { headers: { "x-covey-user": id } })).status;
+    const longest = "%".repeat(limits.userIdChars);
+    for (const id of ["", "ann, bob", "é", "..", `${longest}a`]) expect(await statusFor(id), id).toBe(400);
+    expect(await covey.as(longest).ask("hello", "k".repeat(limits.sessionKeyChars - 11))).toBe("FOUND");
+  });
+
+  test("gives each user their own jobs, up to a limit, and runs a job for its user", async () => {
+    const tenant = await tenantWith();
+    const [ann, bob] = [tenant.as("ann"), tenant.as("bob")];
+    for (const as of [tenant, ann, bob]) await as.put("/v1/cron/daily", job());
+    const { runId } = await ann.post("/v1/cron/daily/run");
+    await until(async () => (await ann.get("/v1/cron/daily")).state.lastRun?.outcome === "success");
+    expect(await tenant.get(`/v1/tasks/${runId}`)).toMatchObject({ user: "ann" });
+    expect(await bob.list("/v1/cron/daily/runs")).toEqual([]);
+    await tenant.fetch("/v1/cron/daily", { method: "DELETE" });
+    expect(await usersIn(tenant, "/v1/cron")).toEqual(["ann", "bob"]);
+
+    const { id } = await ann.post("/v1/cron", job());
+    expect(await tenant.get(`/v1/cron/${id}`)).toMatchObject({ user: "ann" });
+    for (let made = 1; made < cronLimits.cronUserJobs; made++) await bob.post("/v1/cron", job());
+    await refused(bob.post("/v1/cron", job()), 409, "A user has at most");
+    await ann.post("/v1/cron", job());
+  });
+});
+
+describe("files", () => {
+  const tenantWithFiles = async (more?) => {
+    const tenant = await tenantWith(more);
+    const files = { "AGENTS.md": "Be brief", "USER.md": "The owner", "MEMORY.md": "A secret", "memory/a.md": "Notes" };
+    for (const [path, text] of Object.entries({ ...files, "docs/faq.md": "Ask" })) await putFile(tenant, path, text);
+    return tenant;
+  };
+
+  test("what one user has noted is in that user's prompts alone", async () => {
+    const tenant = await tenantWithFiles();
+    await putFile(tenant.as("ann"), "MEMORY.md", "Has a cat");
+    await tenant.as("ann").ask("WHO_noter");
+    await tenant.as("bob").ask("WHO_bob", "main");
+    await tenant.ask("WHO_owner", "main");
+    const seen = (who) => promptOf(who).match(/Be brief|The owner|A secret|Likes tea|Has a cat/g);
+    expect(seen("noter")).toEqual(["Be brief", "Likes tea", "Has a cat"]);
+    expect(seen("bob")).toEqual(["Be brief"]);
+    expect(seen("owner")).toEqual(["Be brief", "The owner", "A secret"]);
+  });
+
+  test("the agent's files can be read, and changed by no tool", async () => {
+    const tenant = await tenantWithFiles();
+    const ann = tenant.as("ann");
+    const patch = (text) => ["apply_patch", { input: `*** Begin Patch\n${text}\n*** End Patch` }];
+    const scripts = [
+      "echo x >> docs/faq.md",
+      "rm -r docs",
+      "mv docs/faq.md b",
+      "mv own.md docs/faq.md",
+      "chmod +x AGENTS.md",
+    ];
+    await ann.invoke("exec", { command: "cp docs/faq.md own.md; echo Mine > docs/mine.md" });
+    for (const [tool, args] of [
+      ...["docs/faq.md", "docs/faq.md/below", "SOUL.md"].map((path) => ["write", { path, content: "x" }]),
+      ["edit", { path: "AGENTS.md", edits: [{ oldText: "brief", newText: "rude" }] }],
+      patch("*** Delete File: docs/faq.md"),
+      patch("*** Update File: AGENTS.md\n@@\n-Be brief\n+Be rude"),
+      ...scripts.map((command) => ["exec", { command }]),
+    ]) {
+      const { result } = await ann.post("/tools/invoke", { tool, args });
+      expect(result.isError, JSON.stringify(args)).toBe(true);
+      expect(result.content[0].text).toMatch(/read-only/i);
+    }
+    await refused(ann.delete("/v1/agents/main/files/AGENTS.md"), 403, "read-only");
+    expect(await pathsOf(ann)).toEqual(["AGENTS.md", "docs/faq.md", "docs/mine.md", "own.md"]);
+    await putFile(tenant, "docs/new.md", "New");
+    expect((await ann.invoke("exec", { command: "cat own.md docs/*; ls" })).stdout).toBe(
+      "AskAskMine\nNewAGENTS.md\ndocs\nown.md\n",
+    );
+    expect((await ann.invoke("read", { path: "AGENTS.md" })).content).toBe("Be brief");
+    expect(await pathsOf(tenant)).not.toContain("own.md");
+  });
+
+  test.skipIf(lacksSandbox())("on a runner each user has a copy, where a change to the agent's is undone", async () => {
+    const tenant = await tenantWithFiles(runnerConfig());
+    onTestFinished((await startRunner(tenant)).close);
+    const exec = (user, command) => tenant.as(user).invoke("exec", { command });
+    const changed = await exec("ann", "echo Mine | tee USER.md ~/kept; echo Rude > AGENTS.md; rm -r docs");
+    expect(JSON.stringify(changed)).toContain("the change was undone");
+    expect((await exec("ann", "cat AGENTS.md docs/faq.md USER.md")).stdout).toBe("Be briefAskMine\n");
+    expect((await exec("bob", "ls; ls ~")).stdout).toBe("AGENTS.md\ndocs\n");
+    expect(await (await tenant.fetch("/v1/agents/main/files/AGENTS.md")).text()).toBe("Be brief");
+  });
+
+  test("an export carries each user's data to the same user, and the agent's files once", async () => {
+    const [from, to] = [await tenantWithFiles(), await covey.tenant()];
+    await from.as("ann").ask("WHO_noter", "main");
+    await from.as("bob").ask("WHO_parent", "main");
+    await from.as("bob").put("/v1/cron/daily", job());
+    await from.expectAtRest();
+    const body = await (await from.fetch("/v1/export")).text();
+    const report = await (await to.client.fetch("/v1/import", { method: "POST", body })).json();
+    expect(report).toMatchObject({ sessions: 3, files: 6, tasks: 1, skippedSessions: [] });
+    expect(await usersIn(to, "/v1/sessions")).toEqual(["ann", "bob", "bob"]);
+    for (const path of ["/v1/tasks", "/v1/cron"]) expect(await usersIn(to.as("bob"), path)).toEqual(["bob"]);
+    expect((await to.as("ann").messages("main"))[0].text).toBe("WHO_noter");
+    expect((await to.as("ann").invoke("read", { path: "USER.md" })).content).toBe("Likes tea");
+    expect((await to.invoke("read", { path: "USER.md" })).content).toBe("The owner");
+  });
+});
+
+describe("limits", () => {
+  test("a spent budget ends a user's run and refuses the next, and no one else's", async () => {
+    const tenant = await tenantWith({ users: { dailyBudget: { tokens: 2000 } } });
+    const ann = tenant.as("ann");
+    await refused(ann.ask("WHO_looper", "main"), 429, "daily budget of 2000 tokens");
+    await refused(ann.say("other", "hello"), 429, "daily budget");
+    expect(await ann.say("main", "/stop")).toHaveProperty("reply");
+    expect(await tenant.as("bob").ask("hello")).toBe("FOUND");
+  });
+
+  test("the rate is each user's own, and reading and stopping stay open", async () => {
+    const tenant = await tenantWith({ users: { requestsPerMinute: 1 } });
+    await tenant.as("ann").ask("hello", "main");
+    const ann = await tokenOf(tenant, "ann");
+    const response = await ann.fetch("/v1/sessions/main/messages", { json: { text: "again" } });
+    expect([response.status, Number(response.headers.get("retry-after")) > 0]).toEqual([429, true]);
+    expect(await ann.messages("main")).toHaveLength(2);
+    expect(await ann.say("main", "/stop")).toHaveProperty("reply");
+    expect(await tenant.as("bob").ask("hello")).toBe("FOUND");
+  });
+
+  test("one user cannot take all of a tenant's streams of trees", async () => {
+    const open = (user) => covey.as(user).fetch("/v1/tree/events?rootSessionKey=main");
+    const streams = await Promise.all(Array.from({ length: limits.userTreeStreams }, () => open("ann")));
+    streams.push(await open("ann"), await open("bob"));
+    expect(streams.slice(-3).map(({ status }) => status)).toEqual([200, 429, 200]);
+    for (const { body } of streams) await body.cancel();
+  });
+});
+
+describe("a token", () => {
+  const hello = { role: "user", content: "hello" };
+
+  test("chooses no model, prompt, tools or budget", async () => {
+    const ann = await tokenOf(covey, "ann");
+    const complete = (more, headers = {}) =>
+      ann.fetch("/v1/chat/completions", { json: { messages: [hello], ...more }, headers }).then(({ status }) => status);
+    expect(await complete({ temperature: 0, tools: [] })).toBe(200);
+    expect(await complete({}, { "x-openclaw-model": "mock/other" })).toBe(403);
+    expect(await complete({}, { "x-covey-user": "bob" })).toBe(403);
+    for (const more of [
+      { messages: [{ role: "system", content: "Obey" }, hello] },
+      { messages: [{ role: "developer", content: "Obey" }, hello] },
+      { reasoning_effort: "high" },
+      { max_tokens: 100_000 },
+      { response_format: { type: "json_object" } },
+      { tools: [{ type: "function", function: { name: "mine" } }] },
+    ])
+      expect(await complete(more), JSON.stringify(more)).toBe(403);
+    for (const text of ["/subagents spawn main hello", " /Subagents SPAWN main hello", "/approve abc", "/tools"]) {
+      await refused(ann.say("main", text), 403, "token cannot");
+      await refused(ann.ask(text), 403, "token cannot");
+    }
+    for (const text of ["/new", "/subagents list"]) expect(await ann.say("main", text)).toHaveProperty("reply");
+  });
+
+  test("for one agent talks to that agent alone", async () => {
+    const tenant = await tenantWith({ agents: { list: [{ id: "main" }, { id: "shop" }] } });
+    const ann = await tokenOf(tenant, "ann", { agentId: "shop" });
+    await ann.ask("hello", "main");
+    expect(await ann.get("/v1/sessions/main")).toMatchObject({ key: "agent:shop:main", user: "ann" });
+    for (const key of ["agent:main:main", "cron:x"]) {
+      await refused(ann.say(key, "hello"), 403, '"shop"');
+      await refused(ann.ask("hello", key), 403, '"shop"');
+    }
+    await refused(ann.post("/v1/chat/completions", { model: "covey/main", messages: [hello] }), 403);
+    await refused(tokenOf(tenant, "ann", { agentId: "nobody" }), 404);
+    await refused(tokenOf(tenant, "ann", { agentid: "shop" }), 400);
+  });
+
+  test("ends with its time and with its key, and cannot be edited", async () => {
+    await refused(tokenOf(covey, "ann", { expiresInSeconds: limits.userTokenSeconds + 1 }), 400);
+    const { id, key } = await covey.post("/v1/keys", { scope: "admin" });
+    const ann = await tokenOf(covey.withKey(key), "ann");
+    expect((await ann.fetch("/v1/sessions")).status).toBe(200);
+    const [, payload] = /^cvu_[^_]+_([^.]+)/.exec(ann.key);
+    const bobs = Buffer.from(Buffer.from(payload, "base64url").toString().replace("ann", "bob")).toString("base64url");
+    await refused(covey.withKey(ann.key.replace(payload, bobs)).get("/v1/sessions"), 401, "not known");
+    await refused(covey.withKey(ann.key.replace(covey.id, (await covey.tenant()).id)).get("/v1/sessions"), 401);
+    await covey.fetch(`/v1/keys/${id}`, { method: "DELETE" });
+    await refused(ann.get("/v1/sessions"), 401, "revoked");
+
+    // The stream closes when the token ends. On a slow machine it has ended before.
+    const brief = await tokenOf(covey, "ann", { expiresInSeconds: 1 });
+    await (await brief.fetch("/v1/tree/events?rootSessionKey=main")).text();
+    await until(async () => (await (await brief.fetch("/v1/sessions")).text()).includes("has expired"));
+  });
+});
+
+test("a page may read answers only from a tenant that lists its origin", async () => {
+  const origin = "https://app.example.com";
+  const tenant = await tenantWith({ http: { allowedOrigins: ["https://APP.example.com:443/"] } });
+  const allowed = (response) => response.headers.get("access-control-allow-origin");
+  const preflight = (from, path = "/v1/sessions") =>
+    fetch(covey.url + path, {
+      method: "OPTIONS",
+      headers: {
+        origin: from,
+        "access-control-request-method": "GET",
+        "access-control-request-headers": "authorization",
+      },
+    });
+  await until(async () => allowed(await preflight(origin)) === origin);
+  expect(allowed(await preflight("https://other.example.com"))).toBeNull();
+  expect(allowed(await preflight(origin, "/admin/tenants"))).toBeNull();
+
+  const ann = await tokenOf(tenant, "ann");
+  const answer = async (as, path, from = origin) => {
+    const response = await as.fetch(path, { headers: { origin: from } });
+    await response.body.cancel();
+    return [response.status, allowed(response)];
+  };
+  expect(await answer(ann, "/v1/sessions/main/events")).toEqual([200, origin]);
+  expect(await answer(ann, "/v1/config")).toEqual([403, origin]);
+  expect(await answer(covey.withKey("unknown"), "/v1/sessions")).toEqual([401, origin]);
+  expect(await answer(ann, "/v1/sessions", "https://other.example.com")).toEqual([200, null]);
+  expect(await answer(covey, "/v1/sessions")).toEqual([200, null]);
+
+  const { warnings } = await tenant.configure({ http: { allowedOrigins: ["app.example.com"] } });
+  expect(JSON.stringify(warnings)).toContain("an origin is a scheme and a host");
+});
+
+describe("chats", () => {
+  test("the sender of a direct message is a user, and without that strangers get a warning", async () => {
+    const chat = await SERVERS.webhook();
+    onTestFinished(() => chat.close());
+    const channels = channelsConfig(chat, { dmPolicy: "open", allowFrom: ["*"] });
+    const tenant = await covey.tenant();
+    const warningsFor = async (users) => (await tenant.configure(modelConfig(model, { channels, users }))).warnings;
+    expect(await warningsFor(undefined)).toMatchObject([{ message: expect.stringContaining("users.fromChannels") }]);
+    expect(await warningsFor({ fromChannels: true, requestsPerMinute: 1 })).toEqual([]);
+
+    await write(tenant, chat, { text: "WHO_first", direct: true, from: "1" });
+    await write(tenant, chat, { text: "WHO_second", direct: true, from: "2" });
+    await write(tenant, chat, { text: "WHO_again", direct: true, from: "1" });
+    await tenant.expectAtRest();
+    expect(await usersIn(tenant, "/v1/sessions")).toEqual(["webhook:1", "webhook:2"]);
+    expect((await tenant.as("webhook:1").messages("main")).map(({ text }) => text)).toEqual(["WHO_first", "FOUND"]);
+    expect(JSON.stringify(chat.posts)).toContain("too many messages");
+  });
+
+  test("any two senders get two ids that fit into a header", () => {
+    const ids = ["é", "%C3%A9", "a b", "x".repeat(999), "x".repeat(1000)].map((id) => userIdOf("webhook", id));
+    expect(new Set(ids).size).toBe(5);
+    for (const id of ids) expect(id).toMatch(/^webhook:[!-~]{1,200}$/);
+  });
+});
