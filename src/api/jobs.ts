@@ -16,6 +16,7 @@ export interface JobRunSummary {
 
 export interface JobSummary {
   id: string;
+  user?: string;
   name?: string;
   enabled: boolean;
   schedule: JobSchedule;

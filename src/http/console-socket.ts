@@ -13,7 +13,9 @@ const POLICY_VIOLATION = 1008;
 const requestSchema: z.ZodType<SocketRequest> = z.object({
   id: z.int(),
   path: z.string().regex(STREAM_PATH).optional(),
-  headers: z.partialRecord(z.enum(["authorization", "x-covey-tenant", "last-event-id"]), z.string()).optional(),
+  headers: z
+    .partialRecord(z.enum(["authorization", "x-covey-tenant", "x-covey-user", "last-event-id"]), z.string())
+    .optional(),
 });
 
 function parse(data: unknown): SocketRequest | undefined {

@@ -42,6 +42,7 @@ test("every route names a query parameter and a body field that it does not know
   const spare = await covey.tenant();
   const first = (path) => until(async () => (await tenant.list(path))[0]);
   await tenant.ask("hello", "main");
+  await tenant.as("ann").ask("hello");
   const { runId } = await tenant.post("/v1/tasks", { task: "WHO_writer" });
   await write(tenant, chat, { text: "hello", direct: true, from: "stranger" });
   const [approval, pairing] = [await first("/v1/approvals"), await first("/v1/pairing")];
@@ -63,6 +64,7 @@ test("every route names a query parameter and a body field that it does not know
     "/v1/approvals": approval.id,
     "/v1/cron": "job",
     "/v1/files": await upload(tenant, "a.txt", "a"),
+    "/v1/users": "ann",
     "/v1/keys": (await tenant.post("/v1/keys")).id,
     "/admin/tenants": spare.id,
   };

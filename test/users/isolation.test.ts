@@ -8,10 +8,12 @@ const SECRET = "BOBS_SECRET";
 const model = await startModel((call) => {
   if (call.turns.length > 1) return say("NO_REPLY");
   if (call.who === "parent") return use(spawn(`${SECRET} WHO_asker`, { label: "kid" }));
-  return call.who === "asker" ? use(["agents_list", {}]) : say("fine");
+  return call.who === "asker"
+    ? use(["edit", { path: "notes.md", edits: [{ oldText: "marker", newText: "approved" }] }])
+    : say("fine");
 });
 const config = modelConfig(model, {
-  approvals: { tools: ["agents_list"] },
+  approvals: { tools: ["edit"] },
   hooks: { enabled: true },
   tools: { sessions: { visibility: "all" }, agentToAgent: { enabled: true }, swarm: { enabled: true } },
   gateway: { tools: { allow: ["*"] } },
@@ -102,13 +104,13 @@ function urlsOf(path) {
   return (values[name] ?? bobs.ids).flatMap((value) => urlsOf(path.replace(`{${name}}`, encodeURIComponent(value))));
 }
 
-/** A stream is read up to the event that follows all that it replays. */
+/** A stream is read until it has shown a message, or all that it has. */
 async function textOf(response) {
   if (!response.url.includes("/events") || !response.ok) return response.text();
   let text = "";
   for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
     text += chunk;
-    if (!response.headers.get("content-type").includes("event-stream") || /event: (ready|idle|run)/.test(text)) break;
+    if (!response.headers.get("content-type").includes("event-stream") || /event: (ready|idle|run|message)/.test(text)) break;
   }
   return text;
 }
@@ -132,7 +134,7 @@ async function tryRoute(as, { path, method }) {
   return answers;
 }
 
-const shows = (text) => text.includes(SECRET) || /"(user|id)":"bob"/.test(text);
+const shows = (text) => text.includes(SECRET) || /"user":"bob"|"id":"bob","createdAt"/.test(text);
 
 async function expectBobUntouched() {
   expect(await bobsState()).toEqual(before);

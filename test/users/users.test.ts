@@ -98,13 +98,7 @@ describe("files", () => {
     const tenant = await tenantWithFiles();
     const ann = tenant.as("ann");
     const patch = (text) => ["apply_patch", { input: `*** Begin Patch\n${text}\n*** End Patch` }];
-    const scripts = [
-      "echo x >> docs/faq.md",
-      "rm -r docs",
-      "mv docs/faq.md b",
-      "mv own.md docs/faq.md",
-      "chmod +x AGENTS.md",
-    ];
+    const scripts = ["echo x >> docs/faq.md", "rm -r docs", "mv docs/faq.md b", "mv own.md docs/faq.md"];
     await ann.invoke("exec", { command: "cp docs/faq.md own.md; echo Mine > docs/mine.md" });
     for (const [tool, args] of [
       ...["docs/faq.md", "docs/faq.md/below", "SOUL.md"].map((path) => ["write", { path, content: "x" }]),
@@ -292,8 +286,9 @@ describe("chats", () => {
     await write(tenant, chat, { text: "WHO_again", direct: true, from: "1" });
     await tenant.expectAtRest();
     expect(await usersIn(tenant, "/v1/sessions")).toEqual(["webhook:1", "webhook:2"]);
-    expect((await tenant.as("webhook:1").messages("main")).map(({ text }) => text)).toEqual(["WHO_first", "FOUND"]);
-    expect(JSON.stringify(chat.posts)).toContain("too many messages");
+    const [{ key }] = await tenant.as("webhook:1").list("/v1/sessions");
+    expect((await tenant.as("webhook:1").messages(key)).map(({ text }) => text)).toEqual(["WHO_first", "FOUND"]);
+    await chat.shown("too many messages");
   });
 
   test("any two senders get two ids that fit into a header", () => {

@@ -46,10 +46,10 @@ async function* fileLines(ask: Ask, address: Address, owner: object): AsyncGener
   }
 }
 
-async function* storedFileLines(ask: Ask, address: Address, owner: object = {}): AsyncGenerator<string> {
+async function* storedFileLines(ask: Ask, address: Address): AsyncGenerator<string> {
   const next = (after: string) => ask(address, exportStoredFile, after);
   for (let file = await next(""); file; file = await next(file.id))
-    yield line({ type: "storedFile", ...owner, ...file });
+    yield line({ type: "storedFile", user: userOf(address)?.id, ...file });
 }
 
 /** A whole tenant but for its keys and its secrets' values. Only one that was written to its end has the last line. */

@@ -76,7 +76,7 @@ class Importer {
           await this.#write(sandboxWorkspace(line.sessionKey), line);
         return;
       case "storedFile":
-        if (await this.#ask(FILE_STORE, importStoredFile, line)) report.files++;
+        if (await this.#ask(await this.#addressOf(line, FILE_STORE), importStoredFile, line)) report.files++;
         return;
       case "session":
       case "requester":

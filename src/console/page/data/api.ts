@@ -1,5 +1,6 @@
 import type { Page } from "../../../api/pages.ts";
 import { account, type Credential, headersOf, type Identity } from "./account.ts";
+import { forRequest } from "./users.ts";
 
 const PATIENCE_MS = 30_000;
 export const REFUSED = "That key is no longer accepted.";
@@ -34,8 +35,9 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 type Init = RequestInit & { headers?: Record<string, string> };
 
 /** Throws an `ApiError` unless the answer is a success. */
-export async function request(path: string, init: Init = {}, credential = account.credential): Promise<Response> {
-  const headers = { ...init.headers, ...headersOf(credential) };
+export async function request(named: string, init: Init = {}, credential = account.credential): Promise<Response> {
+  const { path, headers: user } = forRequest(named);
+  const headers = { ...init.headers, ...user, ...headersOf(credential) };
   const response = await fetch(path, { ...init, headers, cache: "no-store" }).catch(() => {
     throw new ApiError(0);
   });

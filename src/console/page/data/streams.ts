@@ -3,6 +3,7 @@ import type { SocketFrame, SocketRequest } from "../../../api/socket.ts";
 import { headersOf } from "./account.ts";
 import { ApiError, isFinal } from "./api.ts";
 import { pause, untilVisible } from "./store.ts";
+import { forRequest } from "./users.ts";
 
 // The window's one lasting connection, which carries all of its streams of events.
 
@@ -63,8 +64,9 @@ interface Follower<Event> {
 }
 
 /** Follows a stream until `signal` aborts or it is refused. A hidden tab lets go, so that it keeps no object awake. */
-export async function follow<Event>(path: string, signal: AbortSignal, follower: Follower<Event>): Promise<void> {
-  const headers = headersOf();
+export async function follow<Event>(named: string, signal: AbortSignal, follower: Follower<Event>): Promise<void> {
+  const { path, headers: user } = forRequest(named);
+  const headers = { ...headersOf(), ...user };
   for (let failures = 0; ; await pause(Math.min(200 * 2 ** failures, LONGEST_PAUSE_MS))) {
     await untilVisible();
     if (signal.aborted) return;

@@ -3,6 +3,7 @@ import type { Step, StepPage, TreeEvent } from "../../../api/tree.ts";
 import { get, isFinal, messageOf, sessionPath, taskPath } from "./api.ts";
 import { pause, Store } from "./store.ts";
 import { follow } from "./streams.ts";
+import { ofUser } from "./users.ts";
 
 /** Leaves most of the browser's connections to what the reader does. */
 const STEP_READERS = 2;
@@ -160,13 +161,13 @@ export class Tree extends Store {
     }
   }
 
-  async #read({ runId, sessionKey, createdAt }: Task, version: string): Promise<void> {
+  async #read({ runId, user, sessionKey, createdAt }: Task, version: string): Promise<void> {
     this.#reading.add(runId);
     const steps = [...(this.#steps.get(runId)?.steps ?? [])];
     let page: StepPage = { data: [], next: String(steps.at(-1)?.seq ?? 0) };
     while (page.next && !this.#signal.aborted) {
       try {
-        page = await get<StepPage>(`${sessionPath(sessionKey)}/steps?limit=200&after=${page.next}`);
+        page = await get<StepPage>(`${sessionPath(ofUser({ user }, sessionKey))}/steps?limit=200&after=${page.next}`);
         steps.push(...page.data.filter((step) => step.runId === runId && step.startedAt >= createdAt));
       } catch (error) {
         // A run whose transcript is gone keeps its bar, without steps.

@@ -34,7 +34,8 @@ export function usePlace(): string[] {
 }
 
 /** A task from `POST /v1/tasks` has a requester of its own, which has no model and no conversation. */
-export const isTaskRequester = (sessionKey: string): boolean => /^agent:[^:]+:task:[\da-f-]{32,36}$/.test(sessionKey);
+export const isTaskRequester = (sessionKey: string): boolean =>
+  /^(user\/[^/]+\/)?agent:[^:]+:task:[\da-f-]{32,36}$/.test(sessionKey);
 
 export type Title = [title: string, detail?: string];
 export const TitleContext = createContext<(title: Title | undefined) => void>(() => {});

@@ -3,6 +3,7 @@ import type { LaneLoad } from "../../../api/tasks.ts";
 import { account, may } from "../data/account.ts";
 import { forgetDrafts } from "../data/drafts.ts";
 import { useOverview } from "../data/overview.ts";
+import { ofUser } from "../data/users.ts";
 import { ago, joined } from "../ui/format.ts";
 import { Icon, IconButton, Logo } from "../ui/icons.tsx";
 import { Button } from "../ui/widgets.tsx";
@@ -23,7 +24,7 @@ function RootLink({ rootKey, members }: { rootKey: string; members: SessionRecor
     <a href={sessionLink(rootKey)} class={isBusy ? "busy" : undefined} aria-current={isShown ? "page" : undefined}>
       <span class="title">{top.label ?? top.title ?? rootKey}</span>
       <small>
-        {joined(top.agentId, isTaskRequester(rootKey) ? "API task" : top.channel, isBusy ? "working" : age)}
+        {joined(top.user, top.agentId, isTaskRequester(rootKey) ? "API task" : top.channel, isBusy ? "working" : age)}
       </small>
     </a>
   );
@@ -32,7 +33,7 @@ function RootLink({ rootKey, members }: { rootKey: string; members: SessionRecor
 function Sessions() {
   const overview = useOverview();
   const { sessions, search } = overview;
-  const roots = Map.groupBy(sessions?.data ?? [], ({ ancestors, key }) => ancestors[0] ?? key);
+  const roots = Map.groupBy(sessions?.data ?? [], (it) => ofUser(it, it.ancestors[0] ?? it.key));
   return (
     <>
       <h2>Sessions</h2>

@@ -6,6 +6,7 @@ import type { SessionDetail } from "../../../api/sessions.ts";
 import { get, post, sessionPath, taskPath } from "../data/api.ts";
 import { useOverview } from "../data/overview.ts";
 import { useLoad } from "../data/reads.ts";
+import { ofUser } from "../data/users.ts";
 import { sessionLink } from "../frame/places.ts";
 import { duration } from "../ui/format.ts";
 import { Icon } from "../ui/icons.tsx";
@@ -48,12 +49,14 @@ function Arguments({ json }: { json: string }) {
 }
 
 /** Who asks, and what it was asked to do. */
-async function readAsker({ sessionKey, runId }: Approval): Promise<{ name: string; href: string; work?: string }> {
-  const { ancestors, agentId, label, title } = await get<SessionDetail>(sessionPath(sessionKey));
+async function readAsker(approval: Approval): Promise<{ name: string; href: string; work?: string }> {
+  const { sessionKey, runId } = approval;
+  const { ancestors, agentId, label, title } = await get<SessionDetail>(sessionPath(ofUser(approval, sessionKey)));
   const task = ancestors[0] && (await get<Task>(taskPath(runId)).catch(() => undefined));
-  if (!task) return { name: label ?? agentId, href: sessionLink(ancestors[0] ?? sessionKey), work: title };
+  if (!task)
+    return { name: label ?? agentId, href: sessionLink(ofUser(approval, ancestors[0] ?? sessionKey)), work: title };
   const work = nameOf(task) === task.task ? undefined : task.task;
-  return { name: nameOf(task), href: sessionLink(task.rootSessionKey, runId), work };
+  return { name: nameOf(task), href: sessionLink(ofUser(task, task.rootSessionKey), runId), work };
 }
 
 function Card({ approval, isSettled }: { approval: Approval; isSettled: boolean }) {
@@ -74,8 +77,9 @@ function Card({ approval, isSettled }: { approval: Approval; isSettled: boolean 
       <header>
         <Icon name="alert" />
         <p>
-          <a href={asker?.href ?? sessionLink(sessionKey)}>{asker?.name ?? sessionKey}</a> asks to run{" "}
+          <a href={asker?.href ?? sessionLink(ofUser(approval, sessionKey))}>{asker?.name ?? sessionKey}</a> asks to run{" "}
           <code>{tool}</code>
+          {approval.user && ` for ${approval.user}`}
           {asker?.work && <small>{asker.work}</small>}
         </p>
       </header>

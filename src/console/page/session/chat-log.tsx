@@ -5,6 +5,7 @@ import type { Task } from "../../../api/records.ts";
 import { visibleText } from "../../../text/tokens.ts";
 import type { Feed } from "../data/feed.ts";
 import type { Tree } from "../data/tree.ts";
+import { ofUser } from "../data/users.ts";
 import { sessionLink } from "../frame/places.ts";
 import { Icon, type IconName } from "../ui/icons.tsx";
 import { Prose } from "../ui/prose.tsx";
@@ -29,7 +30,7 @@ function Note({ icon, text, task, isTrouble }: { icon: IconName; text: string; t
   );
   if (task)
     return (
-      <a class="note" href={sessionLink(task.rootSessionKey, task.runId)}>
+      <a class="note" href={sessionLink(ofUser(task, task.rootSessionKey), task.runId)}>
         {content}
       </a>
     );

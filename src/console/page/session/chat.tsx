@@ -7,6 +7,7 @@ import { Feed } from "../data/feed.ts";
 import { useLoad } from "../data/reads.ts";
 import { useOwnStore } from "../data/store.ts";
 import type { Tree } from "../data/tree.ts";
+import { ofUser } from "../data/users.ts";
 import { Composer } from "../ui/composer.tsx";
 import { counted, timeOfDay } from "../ui/format.ts";
 import { IconButton } from "../ui/icons.tsx";
@@ -149,7 +150,7 @@ export function Chat(props: Props) {
         </select>
       )}
       {chosen && session ? (
-        <EarlierChat key={chosenId} sessionKey={session.key} conversation={chosen} tree={props.tree} />
+        <EarlierChat key={chosenId} sessionKey={ofUser(session, session.key)} conversation={chosen} tree={props.tree} />
       ) : (
         <CurrentChat {...props} />
       )}

@@ -6,6 +6,7 @@ import { download, get, post, taskPath } from "../data/api.ts";
 import { useDraft } from "../data/drafts.ts";
 import { Feed } from "../data/feed.ts";
 import { useOwnStore } from "../data/store.ts";
+import { ofUser } from "../data/users.ts";
 import { linkTo } from "../frame/places.ts";
 import { Composer } from "../ui/composer.tsx";
 import { counted, dollars, duration, joined, short, timeOfDay } from "../ui/format.ts";
@@ -72,7 +73,7 @@ export function OwnPanel({ feed, close }: { feed: Feed; close(): void }) {
 /** One run: its facts, its transcript, and what can be done to it. */
 export function RunPanel({ task, now, close }: { task: Task; now: number; close(): void }) {
   const { runId, state } = task;
-  const feed = useOwnStore((signal) => new Feed(task.sessionKey, `steer/${runId}`, signal));
+  const feed = useOwnStore((signal) => new Feed(ofUser(task, task.sessionKey), `steer/${runId}`, signal));
   const [typed] = useDraft(feed.box);
   const action = useAction();
   // The directory can know of a run before its session is made.

@@ -4,6 +4,7 @@ import { Feed } from "../data/feed.ts";
 import { useOverview } from "../data/overview.ts";
 import { useOwnStore } from "../data/store.ts";
 import { Tree } from "../data/tree.ts";
+import { userIn } from "../data/users.ts";
 import { go, isTaskRequester, sessionLink, useTitle } from "../frame/places.ts";
 import { joined } from "../ui/format.ts";
 import { nameOf } from "../ui/status.tsx";
@@ -43,10 +44,13 @@ export function SessionPage({ place: [key = "", runId = ""] }: { place: string[]
     : tasks[0] && !hasChat
       ? nameOf(tasks[0])
       : "Session";
-  useTitle(title, session ? joined(session.agentId, session.model) : isTaskRequester(key) ? "API task" : "");
+  useTitle(
+    title,
+    session ? joined(session.user, session.agentId, session.model) : isTaskRequester(key) ? "API task" : "",
+  );
 
   const keys = new Set([session?.key, ...tasks.map(({ sessionKey }) => sessionKey)]);
-  const approvals = overview.approvals.filter(({ sessionKey }) => keys.has(sessionKey));
+  const approvals = overview.approvals.filter(({ user, sessionKey }) => user === userIn(key) && keys.has(sessionKey));
   const waiting = [session, ...tasks].flatMap((it) => (it?.waitingOn === "approval" ? [it.runId] : [])).join();
   useLayoutEffect(() => void overview.refresh(), [waiting, session?.busy, overview]);
 

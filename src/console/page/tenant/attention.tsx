@@ -2,6 +2,7 @@ import type { Task } from "../../../api/records.ts";
 import { may } from "../data/account.ts";
 import { post, taskPath } from "../data/api.ts";
 import { useOverview } from "../data/overview.ts";
+import { ofUser } from "../data/users.ts";
 import { sessionLink } from "../frame/places.ts";
 import { ApprovalList } from "../session/approvals.tsx";
 import { Icon } from "../ui/icons.tsx";
@@ -28,7 +29,8 @@ export function AttentionPage() {
           <header>
             <Icon name="reply" />
             <p>
-              The result of <a href={sessionLink(task.rootSessionKey, task.runId)}>{nameOf(task)}</a> was not delivered
+              The result of <a href={sessionLink(ofUser(task, task.rootSessionKey), task.runId)}>{nameOf(task)}</a> was
+              not delivered
             </p>
             {may("write") && <Button onClick={redeliver(task)}>Redeliver</Button>}
           </header>

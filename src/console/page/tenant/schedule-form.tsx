@@ -2,6 +2,7 @@ import { useRef } from "preact/hooks";
 import type { JobSchedule, JobSummary } from "../../../api/jobs.ts";
 import { useAgents } from "../data/agents.ts";
 import { post, randomName, send } from "../data/api.ts";
+import { ofUser } from "../data/users.ts";
 import { Field, Form, optionsOf, useFields } from "../ui/forms.tsx";
 
 const KINDS = { cron: "By a cron expression", every: "At an interval", at: "Once" };
@@ -47,7 +48,10 @@ export function ScheduleForm({ job, reload }: { job?: JobSummary; reload(): Prom
     // An interval that is given again counts from now.
     const isMoved = (["kind", "expr", "tz", "minutes", "at"] as const).some(fields.isChanged);
     if (job)
-      await send("PATCH", jobPath(job.id), { ...definition, schedule: isMoved ? definition.schedule : undefined });
+      await send("PATCH", jobPath(ofUser(job, job.id)), {
+        ...definition,
+        schedule: isMoved ? definition.schedule : undefined,
+      });
     else await post("/v1/cron", { ...definition, agentId }, attempt.current);
     attempt.current = randomName();
     await reload();

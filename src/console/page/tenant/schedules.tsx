@@ -2,8 +2,9 @@ import type { JobRunSummary, JobSchedule, JobSummary } from "../../../api/jobs.t
 import { may } from "../data/account.ts";
 import { post, send } from "../data/api.ts";
 import { POLL_MS, useList, useRead } from "../data/reads.ts";
+import { ofUser } from "../data/users.ts";
 import { linkTo, sessionLink } from "../frame/places.ts";
-import { duration, moment } from "../ui/format.ts";
+import { duration, joined, moment } from "../ui/format.ts";
 import { Confirm } from "../ui/forms.tsx";
 import { Pill, statusOf } from "../ui/status.tsx";
 import { List } from "../ui/table.tsx";
@@ -47,7 +48,7 @@ function OneJob({ id }: { id: string }) {
         keyOf={({ runId }) => runId}
         columns={{
           Started: ({ startedAtMs, sessionKey, runId }) => (
-            <a href={sessionLink(sessionKey, runId)}>{moment(startedAtMs)}</a>
+            <a href={sessionLink(ofUser(job ?? {}, sessionKey), runId)}>{moment(startedAtMs)}</a>
           ),
           Outcome: pillOf,
           Result: ({ error, summary }) => error ?? summary,
@@ -61,7 +62,7 @@ function Jobs() {
   const jobs = useList<JobSummary>("/v1/cron", {}, POLL_MS);
   const action = useAction();
   function actions(job: JobSummary) {
-    const [path, name, verb] = [jobPath(job.id), nameOf(job), job.enabled ? "Pause" : "Resume"];
+    const [path, name, verb] = [jobPath(ofUser(job, job.id)), nameOf(job), job.enabled ? "Pause" : "Resume"];
     const act = (work: () => Promise<unknown>) => () => action.run(() => work().then(jobs.reload));
     return (
       <>
@@ -88,13 +89,13 @@ function Jobs() {
         of={jobs}
         label="Jobs"
         none="No job is scheduled."
-        keyOf={({ id }) => id}
+        keyOf={(job) => ofUser(job, job.id)}
         actions={may("write") && actions}
         columns={{
           Job: (job) => (
             <>
-              <a href={linkTo("schedules", job.id)}>{nameOf(job)}</a>
-              <small>{whenOf(job.schedule)}</small>
+              <a href={linkTo("schedules", ofUser(job, job.id))}>{nameOf(job)}</a>
+              <small>{joined(job.user, whenOf(job.schedule))}</small>
             </>
           ),
           Next: ({ enabled, state }) => (enabled ? (state.nextRunAtMs ? moment(state.nextRunAtMs) : "–") : "Paused"),

@@ -3,10 +3,11 @@ import type { TaskAccount } from "../../../api/tasks.ts";
 import { may } from "../data/account.ts";
 import { post, type Query, taskPath } from "../data/api.ts";
 import { POLL_MS, useList, useRead } from "../data/reads.ts";
+import { ofUser } from "../data/users.ts";
 import { linkTo, sessionLink } from "../frame/places.ts";
 import { factsOf } from "../session/run-panel.tsx";
 import { WorkflowProgress } from "../session/workflow-progress.tsx";
-import { dollars, duration, timeOfDay } from "../ui/format.ts";
+import { dollars, duration, joined, timeOfDay } from "../ui/format.ts";
 import { Field, useFields } from "../ui/forms.tsx";
 import { Prose } from "../ui/prose.tsx";
 import { nameOf, Pill, statusOf } from "../ui/status.tsx";
@@ -45,7 +46,7 @@ function TaskList({ name, within }: { name: string; within?: Query }) {
           Task: (task) => (
             <>
               <a href={linkTo("tasks", task.runId)}>{nameOf(task)}</a>
-              <small>{task.agentId}</small>
+              <small>{joined(task.user, task.agentId)}</small>
             </>
           ),
           Status: (task) => <Pill {...statusOf(task)} />,
@@ -67,7 +68,7 @@ function OneTask({ runId }: { runId: string }) {
     <div class="page">
       <div class="bar-of-actions">
         <a href="#/tasks">All tasks</a>
-        {task && <a href={sessionLink(task.rootSessionKey, runId)}>Timeline and transcript</a>}
+        {task && <a href={sessionLink(ofUser(task, task.rootSessionKey), runId)}>Timeline and transcript</a>}
         {may("write") && task?.delivery === "undelivered" && <Button onClick={act("redeliver")}>Redeliver</Button>}
         {may("write") && task && task.state !== "ended" && (
           <Button kind="danger" onClick={act("cancel")}>
