@@ -110,7 +110,8 @@ async function textOf(response) {
   let text = "";
   for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
     text += chunk;
-    if (!response.headers.get("content-type").includes("event-stream") || /event: (ready|idle|run|message)/.test(text)) break;
+    if (!response.headers.get("content-type").includes("event-stream") || /event: (ready|idle|run|message)/.test(text))
+      break;
   }
   return text;
 }
