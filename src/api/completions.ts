@@ -1,11 +1,13 @@
 import { z } from "zod";
 import { thinkingSchema } from "../config/schema.ts";
 import { limits } from "../limits/index.ts";
+import { fileIdSchema, fileNameSchema } from "./attachments.ts";
+import { metadataSchema } from "./records.ts";
 
 const stop = z.string().max(limits.stopSequenceChars);
 const penalty = z.number().min(-2).max(2).nullish();
 
-const jsonSchema = z.object({
+export const outputFormatSchema = z.object({
   name: z.string().max(200).nullish(),
   description: z.string().nullish(),
   schema: z.record(z.string(), z.unknown()).nullish(),
@@ -26,15 +28,53 @@ const settingsSchema = z.object({
   response_format: z
     .discriminatedUnion("type", [
       z.object({ type: z.enum(["text", "json_object"]) }),
-      z.object({ type: z.literal("json_schema"), json_schema: jsonSchema }),
+      z.object({ type: z.literal("json_schema"), json_schema: outputFormatSchema }),
     ])
     .nullish(),
+});
+
+/** One of the client's own tools. */
+export const functionSchema = z.object({
+  name: z.string().regex(/^[\w-]{1,64}$/, "it must be 1 to 64 letters, digits, - and _"),
+  description: z.string().nullish(),
+  parameters: z.record(z.string(), z.unknown()).nullish().describe("A JSON Schema"),
+  strict: z.boolean().nullish().describe("A call that does not fit `parameters` is sent back to the model"),
+});
+export type ClientFunction = z.infer<typeof functionSchema>;
+
+export const functionType = z.literal("function", 'Only the type "function" is supported. The agent has its own tools');
+export const toolModeSchema = z.enum(["auto", "none", "required"]);
+export const callIdSchema = z.string().min(1).max(256);
+export const effortSchema = z.enum([...thinkingSchema.options, "none"]);
+
+export const fileInputSchema = z.object({
+  file_id: fileIdSchema.nullish(),
+  file_data: z.string().nullish().describe("Base64, or a base64 data: URL"),
+  filename: fileNameSchema.nullish(),
+});
+export type FileInput = z.infer<typeof fileInputSchema>;
+
+const namedTool = z.object({ type: functionType, function: z.object({ name: z.string() }) });
+const toolChoice = z.union([
+  toolModeSchema,
+  namedTool,
+  z.object({
+    type: z.literal("allowed_tools"),
+    allowed_tools: z.object({ mode: toolModeSchema, tools: z.array(namedTool) }),
+  }),
+]);
+
+export const toolCallSchema = z.object({
+  id: callIdSchema,
+  type: z.literal("function"),
+  function: z.object({ name: z.string().min(1).max(256), arguments: z.string() }),
 });
 
 const part = z.object({
   type: z.string(),
   text: z.string().optional(),
   image_url: z.union([z.string(), z.object({ url: z.string() })]).optional(),
+  file: fileInputSchema.optional(),
 });
 export type ChatPart = z.infer<typeof part>;
 
@@ -45,6 +85,8 @@ export const chatRequestSchema = z.object({
       z.object({
         role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
         content: z.union([z.string(), z.array(part)]).nullish(),
+        tool_calls: z.array(toolCallSchema.partial({ type: true }).extend({ index: z.int().nullish() })).nullish(),
+        tool_call_id: callIdSchema.nullish(),
       }),
     )
     .min(1)
@@ -52,12 +94,50 @@ export const chatRequestSchema = z.object({
   stream: z.boolean().nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   user: z.string().max(256).nullish().describe("Requests with the same user share a session"),
-  reasoning_effort: z.enum([...thinkingSchema.options, "none"]).nullish(),
+  reasoning_effort: effortSchema.nullish(),
   ...settingsSchema.shape,
-  tools: z.array(z.unknown()).nullish(),
-  functions: z.array(z.unknown()).nullish(),
+  tools: z
+    .array(z.object({ type: functionType, function: functionSchema }))
+    .max(limits.clientTools)
+    .nullish()
+    .describe("The client's own. The agent has them beside its own, and its answer may be calls of them"),
+  tool_choice: toolChoice.nullish().describe("It applies to the client's tools"),
+  parallel_tool_calls: z.boolean().nullish(),
+  metadata: metadataSchema.nullish().describe("The app's HTTP tools and MCP servers are given it"),
+  functions: z.array(z.unknown()).max(0, "It is no longer part of the protocol. Send `tools`").nullish(),
 });
 export type ChatRequest = z.infer<typeof chatRequestSchema>;
+
+export const chatUsageSchema = z.object({
+  prompt_tokens: z.number(),
+  completion_tokens: z.number(),
+  total_tokens: z.number(),
+  prompt_tokens_details: z.object({ cached_tokens: z.number() }),
+});
+
+export const finishReasonSchema = z.enum(["stop", "length", "tool_calls"]);
+
+export const chatCompletionSchema = z.object({
+  id: z.string(),
+  object: z.literal("chat.completion"),
+  created: z.number(),
+  model: z.string(),
+  choices: z.array(
+    z.object({
+      index: z.number(),
+      message: z.object({
+        role: z.literal("assistant"),
+        content: z.string().nullable(),
+        refusal: z.null(),
+        tool_calls: z.array(toolCallSchema).optional(),
+      }),
+      finish_reason: finishReasonSchema,
+      logprobs: z.null(),
+    }),
+  ),
+  usage: chatUsageSchema,
+});
+export type ChatCompletion = z.infer<typeof chatCompletionSchema>;
 
 export const agentModelSchema = z.object({
   id: z.string(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { chatUsageSchema, toolCallSchema as clientCallSchema, finishReasonSchema } from "./completions.ts";
 import { errorSchema, warningsSchema } from "./problems.ts";
 import { outcomeSchema, runEndingSchema, taskSchema, usageSchema } from "./records.ts";
 import { taskDetailSchema } from "./tasks.ts";
@@ -99,11 +100,15 @@ const completionChunkSchema = z
       choices: z.array(
         z.object({
           index: z.number(),
-          delta: z.looseObject({ role: z.literal("assistant").optional(), content: z.string().nullish() }),
-          finish_reason: z.string().nullable(),
+          delta: z.object({
+            role: z.literal("assistant").optional(),
+            content: z.string().optional(),
+            tool_calls: z.array(clientCallSchema.extend({ index: z.number() })).optional(),
+          }),
+          finish_reason: finishReasonSchema.nullable(),
         }),
       ),
-      usage: z.looseObject({ prompt_tokens: z.number(), completion_tokens: z.number() }).optional(),
+      usage: chatUsageSchema.optional(),
       warnings: warningsSchema.optional(),
     }),
     z.object({ error: errorSchema }),

@@ -10,6 +10,7 @@ import httpTools from "./http-tools/index.ts";
 import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
 import metrics from "./metrics/index.ts";
+import responses from "./responses/index.ts";
 import runners from "./runners/index.ts";
 import skills from "./skills/index.ts";
 import traces from "./traces/index.ts";
@@ -27,6 +28,7 @@ export const defaultExtensions: readonly Extension[] = [
   cron,
   acp,
   mcpServer,
+  responses,
   runners,
   skills,
   audit,

@@ -17,6 +17,10 @@ export const coreLimits = {
   requestWarnings: 20,
   /** A spawn's label. */
   labelChars: 200,
+  /** The client's own tools in a chat completion or a response. */
+  clientTools: 128,
+  /** Those tools together, as JSON. */
+  clientToolChars: 200_000,
   /** A task's `metadata`, as JSON. */
   metadataChars: 4000,
   /** A task's `value` in a list, as JSON; a longer one is shown only when the task is read. */

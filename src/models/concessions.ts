@@ -9,6 +9,7 @@ const CONCESSIONS: [RegExp, (request: ModelRequest) => ModelRequest | undefined]
   [/image/i, withFewerImages],
   [/reasoning_content|signature.*thinking|thought.signature|encrypted.content/i, withoutPastThinking],
   [/does not support thinking|reasoning.?effort/i, withoutThinkingLevel],
+  [/tool.?choice/i, withoutToolChoice],
 ];
 
 /**
@@ -46,4 +47,8 @@ function withoutPastThinking(request: ModelRequest): ModelRequest | undefined {
 
 function withoutThinkingLevel(request: ModelRequest): ModelRequest | undefined {
   return request.thinking && { ...request, thinking: undefined };
+}
+
+function withoutToolChoice(request: ModelRequest): ModelRequest | undefined {
+  return request.mustCallTool ? { ...request, mustCallTool: false } : undefined;
 }

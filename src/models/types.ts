@@ -52,6 +52,8 @@ export interface ModelRequest {
   /** What changes from step to step. It is sent last, in the user's role, and never cached. */
   reminder?: string;
   tools: ToolSpec[];
+  /** Asks the provider to let the model answer only with tool calls. Not every one can. */
+  mustCallTool?: boolean;
   thinking?: ThinkingLevel;
   sampling?: Sampling;
   /** A ceiling on all output, thinking included. */

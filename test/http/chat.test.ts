@@ -35,7 +35,7 @@ test.each([
     400,
     "system",
   ],
-  ["the client's own tools", { json: { ...hello, tools: [{ type: "function" }] } }, 400, "own tools"],
+  ["a tool without its function", { json: { ...hello, tools: [{ type: "function" }] } }, 400, "tools.0.function"],
   [
     "a last message that is not the user's",
     { json: { messages: [{ role: "assistant", content: "x" }] } },

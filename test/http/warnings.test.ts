@@ -62,6 +62,7 @@ test("every route names a query parameter and a body field that it does not know
   const ids = {
     "/v1/agents": "main",
     "/v1/approvals": approval.id,
+    "/v1/responses": (await tenant.post("/v1/responses", { input: "hello" })).id,
     "/v1/cron": "job",
     "/v1/files": await upload(tenant, "a.txt", "a"),
     "/v1/users": "ann",
@@ -71,6 +72,7 @@ test("every route names a query parameter and a body field that it does not know
   const names = { key: "main", runId, callId, model: "covey", path: "notes.md", name: "A", channel: "webhook" };
   const bodies = {
     "/v1/chat/completions": asking("hello"),
+    "/v1/responses": { input: "hello" },
     "/v1/tool-calls/{callId}": { result: "done" },
     "/tools/invoke": { tool: "agents_list" },
     "/v1/sessions/{key}/messages": { text: "hello" },

@@ -1,16 +1,11 @@
 import { SSE_HEADERS, SSE_KEEP_ALIVE } from "../../actor/stream.ts";
+import type { ChatCompletion } from "../../api/completions.ts";
 import type { Usage } from "../../api/entries.ts";
-import type { CompletionEvent } from "../../objects/session/requests/completion.ts";
-import { secondsToNextDay } from "../../objects/session/requests/completion.ts";
-import { Refusal, type RefusalStatus } from "../../refusal.ts";
+import type { CompletionEvent, Done } from "../../objects/session/requests/completion.ts";
 import type { AppContext } from "../context.ts";
-import { answerError } from "../errors.ts";
-import { KEY_REUSED } from "../repeats.ts";
 import { streamText } from "../stream-text.ts";
-import { warn } from "../warnings.ts";
-import { SAMPLING_FIELDS } from "./settings.ts";
+import { failedAnswer, UNREACHABLE, warnOfAnswer } from "./outcome.ts";
 
-type Done = Extract<CompletionEvent, { type: "done" }>;
 type Events = AsyncGenerator<CompletionEvent | undefined>;
 
 export interface Head {
@@ -19,7 +14,7 @@ export interface Head {
   model: string;
 }
 
-function usageOf({ input, output, cacheRead }: Usage): object {
+function usageOf({ input, output, cacheRead }: Usage): ChatCompletion["usage"] {
   const details = { cached_tokens: cacheRead };
   return {
     prompt_tokens: input,
@@ -29,36 +24,26 @@ function usageOf({ input, output, cacheRead }: Usage): object {
   };
 }
 
-const STATUSES: Record<string, RefusalStatus> = { run_killed: 409, over_quota: 429 };
-
-function warnOfAnswer(c: AppContext, { keyReused, unsupported = [] }: Done): void {
-  if (keyReused) warn(c, "Idempotency-Key", KEY_REUSED);
-  for (const [setting, field] of Object.entries(SAMPLING_FIELDS)) {
-    if (unsupported.includes(setting)) warn(c, field, "The agent's model does not take it as it was given.");
-  }
+function finishReason({ cutOff, toolCalls }: Done): "stop" | "length" | "tool_calls" {
+  if (toolCalls) return "tool_calls";
+  return cutOff ? "length" : "stop";
 }
 
-const finishReason = ({ cutOff }: Done): string => (cutOff ? "length" : "stop");
+function toolCallsOf({ toolCalls }: Done) {
+  return toolCalls?.map(({ id, ...call }) => ({ id, type: "function" as const, function: call }));
+}
 
 export async function wholeAnswer(c: AppContext, head: Head, events: Events): Promise<Response> {
   for await (const event of events) {
     if (event?.type !== "done") continue;
-    const { text, usage, error } = event;
+    const { text, usage, error, toolCalls } = event;
     warnOfAnswer(c, event);
-    if (error) {
-      const retryAfter = error.type === "over_quota" ? secondsToNextDay(c.var.network.now()) : undefined;
-      const response = answerError(new Refusal(STATUSES[error.type] ?? 502, error.type, error.message, retryAfter), c);
-      // The work has had its retries. The OpenAI SDKs would otherwise start all of it again.
-      response.headers.set("x-should-retry", "false");
-      return response;
-    }
-    const choice = {
-      index: 0,
-      message: { role: "assistant", content: text, refusal: null },
-      finish_reason: finishReason(event),
-      logprobs: null,
-    };
-    return Response.json({ ...head, object: "chat.completion", choices: [choice], usage: usageOf(usage) });
+    if (error) return failedAnswer(c, error);
+    const content = toolCalls && !text ? null : text;
+    const message = { role: "assistant" as const, content, refusal: null, tool_calls: toolCallsOf(event) };
+    const choices = [{ index: 0, message, finish_reason: finishReason(event), logprobs: null }];
+    const completion: ChatCompletion = { ...head, object: "chat.completion", choices, usage: usageOf(usage) };
+    return Response.json(completion);
   }
   throw new Error("The session gave no answer");
 }
@@ -88,6 +73,8 @@ async function* chunks(c: AppContext, head: Head, events: Events, includeUsage: 
         isNewCall = !event.text.startsWith(sent.trimEnd());
         const rest = isNewCall ? event.text : event.text.slice(sent.length);
         if (rest) yield send(rest);
+        for (const [index, call] of (toolCallsOf(event) ?? []).entries())
+          yield delta({ tool_calls: [{ index, ...call }] });
         warnOfAnswer(c, event);
         const { warnings } = c.var;
         yield delta({}, finishReason(event), warnings.length > 0 ? { warnings } : {});
@@ -95,7 +82,7 @@ async function* chunks(c: AppContext, head: Head, events: Events, includeUsage: 
       }
     }
   } catch {
-    yield data({ error: { type: "unavailable", message: "The session cannot be reached. Its work goes on." } });
+    yield data({ error: UNREACHABLE });
   }
   yield "data: [DONE]\n\n";
 }

@@ -60,6 +60,7 @@ export function callOptions({ request, listing, connection }: Call, dialect: Dia
           inputSchema: portableSchema(parameters),
         }))
       : undefined,
+    ...(request.mustCallTool && tools.length > 0 && { toolChoice: { type: "required" } }),
     maxOutputTokens: Math.floor(Math.min(request.maxOutputTokens, request.model.maxTokens)),
     abortSignal: connection.signal,
   };

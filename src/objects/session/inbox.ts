@@ -1,12 +1,12 @@
 import { discard, pack, unpack } from "../../actor/chunks.ts";
 import { type Cell, defineCell, defineTables } from "../../actor/db.ts";
-import type { UserMessage } from "../../api/entries.ts";
+import type { Message, UserMessage } from "../../api/entries.ts";
 import { type Route, routeKey } from "../../api/route.ts";
 import type { ThinkingLevel } from "../../config/schema.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { itemDropped } from "./hooks.ts";
-import { stopCompletionOf } from "./requests/completion.ts";
+import { stopCompletionOf } from "./requests/answers.ts";
 import type { Session } from "./session.ts";
 import type { RunExtras } from "./state.ts";
 import { settle } from "./subagents/parent/handover.ts";
@@ -28,6 +28,8 @@ const itemCell = (id: number): Cell<string> => defineCell(`inbox/${id}`);
 export interface InboxItem {
   kind: "message" | "steer" | "result";
   message: UserMessage;
+  /** What a client has sent ahead of the message, such as its tools' results. The message may then have no parts. */
+  before?: Message[];
   /** For a message, the id that its run will have. For a result, the child's run. */
   runId?: string;
   rootRunId?: string;
@@ -116,7 +118,8 @@ export function upgradeInbox(session: Session): void {
 }
 
 export function enterTranscript(session: Session, item: InboxItem): void {
-  append(session, item.message);
+  for (const message of item.before ?? []) append(session, message);
+  if (!item.before?.length || item.message.parts.length > 0) append(session, item.message);
   const { rootRunId, joinedRoots = [] } = session.run as NonNullable<Session["run"]>;
   const joins = item.rootRunId && item.rootRunId !== rootRunId && !joinedRoots.includes(item.rootRunId);
   session.updateRun({ repeats: undefined, ...(joins && { joinedRoots: [...joinedRoots, item.rootRunId as string] }) });

@@ -9,7 +9,7 @@ import { phaseChanged, runBegan, runEnded, workStopped } from "./hooks.ts";
 import { dropItems, enterTranscript, type InboxItem, readableItems, takeItem, waitingItems } from "./inbox.ts";
 import { abandonOpenCalls } from "./open-calls.ts";
 import { publish } from "./publish.ts";
-import { addRunToCompletions, resumeCompletion, stopCompletions } from "./requests/completion.ts";
+import { addRunToCompletions, resumeCompletion, stopCompletions } from "./requests/answers.ts";
 import { lastRunCell, runCell, type Session } from "./session.ts";
 import type { EndedRun, Ending, Phase, Run, RunTask } from "./state.ts";
 import { openBudget } from "./subagents/budget.ts";

@@ -5,6 +5,7 @@ import type { AllowDeny, ThinkingLevel } from "../../config/schema.ts";
 import type { Sampling } from "../../models/types.ts";
 import type { ThreadRequest } from "./chat.ts";
 import type { BudgetGrant } from "./subagents/budget.ts";
+import type { ClientTools, HandedCalls } from "./tools/client-tools.ts";
 
 /** What a run was asked for beside its message. An extension declares its own fields. */
 export interface RunExtras {
@@ -18,6 +19,9 @@ export interface RunExtras {
   repairs?: number;
   thread?: ThreadRequest;
   sampling?: Sampling;
+  clientTools?: ClientTools;
+  /** The calls that go to the client when their step has closed. */
+  handed?: HandedCalls;
   /** The most that one model call may write. */
   maxTokens?: number;
   /** The latest reply reached that limit, or the model's own. */

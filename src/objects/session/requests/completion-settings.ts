@@ -4,7 +4,7 @@ import type { Session } from "../session.ts";
 import type { Run, RunExtras } from "../state.ts";
 
 /** What a chat completion asks of the agent's model. */
-export type RunSettings = Pick<RunExtras, "sampling" | "maxTokens" | "outputSchema">;
+export type RunSettings = Pick<RunExtras, "sampling" | "maxTokens" | "outputSchema" | "clientTools" | "metadata">;
 
 /** What became of those settings in the run's latest model call. */
 export type Fulfilment = Pick<RunExtras, "cutOff" | "unsupported">;
@@ -13,9 +13,10 @@ type Terms = Pick<Run, "model" | "thinking" | "instructions" | "extras">;
 
 /** After a delegation, a later run writes the answer. It must work under the same request. */
 export function keepTerms(session: Session, { id, model, thinking, instructions, extras }: Run): void {
-  const { sampling, maxTokens, outputSchema } = extras;
-  if (!(model || thinking || instructions || sampling || maxTokens || outputSchema)) return;
-  const terms: Terms = { model, thinking, instructions, extras: { sampling, maxTokens, outputSchema } };
+  const { sampling, maxTokens, outputSchema, clientTools, metadata } = extras;
+  const settings: RunSettings = { sampling, maxTokens, outputSchema, clientTools, metadata };
+  if (!(model || thinking || instructions || Object.values(settings).some(Boolean))) return;
+  const terms: Terms = { model, thinking, instructions, extras: settings };
   writeReceipt(session, `completion.terms/${id}`, terms);
 }
 

@@ -6,6 +6,7 @@ import { type OpenCall, openCalls, setCallState, stateOf, storeResult } from "..
 import type { Session, Turn } from "../session.ts";
 import { checkApproval } from "../tools/approvals.ts";
 import { checkArguments } from "../tools/arguments.ts";
+import { handToClient, isClientCall } from "../tools/client-tools.ts";
 import { errorResult, type RemoteTool, type Suspension, type Tool, type ToolResult } from "../tools/tool.ts";
 import { meantCall, TOOL_CALL } from "../tools/tool-help.ts";
 import { policyOf } from "../tools/toolbox.ts";
@@ -104,6 +105,7 @@ function start(session: Session, turn: Turn, call: OpenCall, known: Tool | undef
   const settle = (outcome: ToolResult | Suspension): undefined => {
     commit(session, turn, () => record(session, call, outcome));
   };
+  if (isClientCall(session, call)) return void commit(session, turn, () => handToClient(session, call));
   const wasCutOff = stateOf(session, call) === "started";
   const checked = check(session, call, known);
   if ("parts" in checked) return settle(wasCutOff ? errorResult(CUT_OFF) : checked);

@@ -3,6 +3,7 @@ import { limits } from "../../../limits/index.ts";
 import { endRun } from "../lifecycle.ts";
 import type { Session } from "../session.ts";
 import type { Run } from "../state.ts";
+import { markAnswered } from "../subagents/parent/answering.ts";
 import { readEntries } from "../transcript.ts";
 import { takeYield } from "./silence.ts";
 
@@ -23,15 +24,18 @@ function digest(entries: Entry[]): number {
   return hash;
 }
 
-/** Every tool call of the step has its result. */
+/** Every tool call of the step has its result, or is for the client to make. */
 export function closeStep(session: Session): void {
   const { open, yielding, repeats = { digests: [], count: 0 } } = session.run as Run;
   const entries = readEntries(session, open?.seq ?? 0, session.state.lastSeq);
   const step = digest(entries);
   const count = repeats.digests.includes(step) ? repeats.count + 1 : 0;
   const digests = [step, ...repeats.digests].slice(0, REMEMBERED_STEPS);
-  session.updateRun({ open: undefined, yielding: undefined, repeats: { digests, count } });
-  if (count >= limits.repeatedSteps) {
+  const run = session.updateRun({ open: undefined, yielding: undefined, repeats: { digests, count } });
+  if (run.extras.handed) {
+    markAnswered(session, run);
+    endRun(session, { outcome: "success" });
+  } else if (count >= limits.repeatedSteps) {
     endRun(session, {
       outcome: "error",
       error: `No progress: ${count} steps in a row repeated earlier tool calls and got the same results.`,

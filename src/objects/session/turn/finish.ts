@@ -1,7 +1,7 @@
 import { textParts } from "../../../api/entries.ts";
 import { visibleText } from "../../../text/tokens.ts";
 import { endRun, hasNews, pauseRun, shouldSleep } from "../lifecycle.ts";
-import { reviewCompletion } from "../requests/completion.ts";
+import { reviewCompletion } from "../requests/answers.ts";
 import type { Session } from "../session.ts";
 import { askForAnswer, markAnswered } from "../subagents/parent/answering.ts";
 import { checkTypedResult } from "../subagents/typed-results.ts";

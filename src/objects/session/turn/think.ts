@@ -11,6 +11,7 @@ import { noteFulfilment } from "../requests/completion-settings.ts";
 import type { Session, Turn } from "../session.ts";
 import type { Run } from "../state.ts";
 import { chargeCall, reserveCall } from "../subagents/budget.ts";
+import { withClientTools } from "../tools/client-tools.ts";
 import { declareTools } from "../tools/declare.ts";
 import type { Tool } from "../tools/tool.ts";
 import { policyOf } from "../tools/toolbox.ts";
@@ -23,7 +24,10 @@ import { takeReply } from "./reply.ts";
 import { withTimes } from "./time.ts";
 import { userBudgetSpent } from "./user-budget.ts";
 
-type Prompt = Pick<ModelRequest, "system" | "messages" | "reminder" | "tools" | "thinking" | "sampling" | "onText">;
+type Prompt = Pick<
+  ModelRequest,
+  "system" | "messages" | "reminder" | "tools" | "mustCallTool" | "thinking" | "sampling" | "onText"
+>;
 
 export interface ModelPlan {
   model: ModelInfo;
@@ -147,7 +151,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   const frame = {
     system: systemPrompt(session, offered),
     reminder: reminder(session, offered),
-    tools,
+    tools: withClientTools(session, tools),
   };
   const { trying, id: runId, extras } = session.run as Run;
   const { sampling, maxTokens = Infinity } = extras;
@@ -171,6 +175,7 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
     messages: trimToFit(timed, budget),
     thinking: sessionThinking(session),
     sampling,
+    mustCallTool: extras.clientTools?.required !== undefined,
     onText: (delta) => show(visible.push(delta)),
   };
   const startedAtMs = session.host.now();

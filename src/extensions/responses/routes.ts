@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { type Address, sessionAddress, TENANT } from "../../actor/address.ts";
+import { admitText } from "../../http/admit-text.ts";
+import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
+import { failedAnswer, warnOfAnswer } from "../../http/openai/outcome.ts";
+import { openAiHeaders, readRecipient, toCompletionRequest } from "../../http/openai/session.ts";
+import { assertTokenMayAsk } from "../../http/openai/token.ts";
+import { addressFor, assertTokenAgent } from "../../http/users.ts";
+import { agentIdIn } from "../../objects/session/keys.ts";
+import { findSession } from "../../objects/tenant/protocol.ts";
+import { placeOf, type ResponsePlace } from "./ids.ts";
+import { readInput } from "./input.ts";
+import { toResponse } from "./output.ts";
+import { cancelResponse, followEndpoint, readResponse, unknownResponse } from "./protocol.ts";
+import { runSettingsOf, settingsOf } from "./settings.ts";
+import { type Connection, connect, startResponse } from "./start.ts";
+import { streamedResponse } from "./stream.ts";
+import { type ResponseRequest, responseEventSchema, responseRequestSchema, responseSchema } from "./wire.ts";
+
+const TOKEN_FIELDS = ["input", "previous_response_id", "background", "store"];
+const params = z.object({ id: z.string().max(200) });
+const responseOrEvents = {
+  description: "A response, or with `stream` its events",
+  content: { "application/json": { schema: responseSchema }, "text/event-stream": { schema: responseEventSchema } },
+};
+
+async function answer(c: AppContext, body: ResponseRequest, { accepted, events }: Connection): Promise<Response> {
+  if (body.stream) return streamedResponse(c, accepted, events);
+  if (body.background) {
+    await events.return(undefined);
+    return Response.json(toResponse(c, accepted));
+  }
+  for await (const event of events) {
+    if (event?.type !== "done") continue;
+    warnOfAnswer(c, event);
+    return event.error ? failedAnswer(c, event.error) : Response.json(toResponse(c, { ...accepted, progress: event }));
+  }
+  throw new Error("The session gave no answer");
+}
+
+async function locate(c: AppContext, id: string): Promise<{ address: Address; place: ResponsePlace }> {
+  const place = placeOf("resp", id);
+  const found = place && (await askObject(c, TENANT, findSession, { sessionId: place.sessionId }));
+  if (!place || !found) throw unknownResponse(id);
+  assertTokenAgent(c, agentIdIn(found.key));
+  return { address: await addressFor(c, found.user, sessionAddress(found.key)), place };
+}
+
+export const responsesRoutes = createRouter();
+
+responsesRoutes.openapi(
+  route("POST /v1/responses", "Ask an agent, in OpenAI's Responses protocol", {
+    ...scoped("write", "token"),
+    request: { headers: openAiHeaders, body: jsonBody(responseRequestSchema) },
+    responses: { 200: responseOrEvents },
+  }),
+  async (c) => {
+    const body = c.req.valid("json");
+    const recipient = readRecipient(c, body);
+    const settings = settingsOf(c, body);
+    // Before the input is read, since that may fetch files.
+    admitText(c, typeof body.input === "string" ? body.input : "");
+    const conversation = await readInput(c, body);
+    assertTokenMayAsk(c, body, TOKEN_FIELDS, conversation);
+    const input = conversation.split(settings.reasoning.effort);
+    const request = toCompletionRequest(c, body, input, runSettingsOf(c, settings));
+    const started = await startResponse(c, recipient, request, settings);
+    const response = await answer(c, body, started);
+    response.headers.set("x-openclaw-session-key", encodeURI(started.sessionKey));
+    return response as never;
+  },
+);
+
+responsesRoutes.openapi(
+  route("GET /v1/responses/{id}", "Read a response, or follow it to its end", {
+    ...scoped("read", "token"),
+    request: { params, query: z.object({ stream: z.enum(["true", "false"]).optional() }) },
+    responses: { 200: responseOrEvents },
+  }),
+  async (c) => {
+    const { address, place } = await locate(c, c.req.valid("param").id);
+    if (c.req.valid("query").stream !== "true")
+      return c.json(toResponse(c, await askObject(c, address, readResponse, place)), 200) as never;
+    const { accepted, events } = await connect(c, address, followEndpoint, place);
+    return streamedResponse(c, accepted, events) as never;
+  },
+);
+
+responsesRoutes.openapi(
+  route("POST /v1/responses/{id}/cancel", "Stop a response that has not ended", {
+    ...scoped("write", "token"),
+    request: { params },
+    responses: { 200: jsonResponse(responseSchema, "The response") },
+  }),
+  async (c) => {
+    const { address, place } = await locate(c, c.req.valid("param").id);
+    return c.json(toResponse(c, await askObject(c, address, cancelResponse, place)), 200);
+  },
+);

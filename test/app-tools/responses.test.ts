@@ -1,0 +1,210 @@
+import OpenAI from "openai";
+import { zodTextFormat } from "openai/helpers/zod";
+import { afterAll, expect, test } from "vitest";
+import { z } from "zod";
+import { responsesLimits } from "../../src/extensions/responses/limits.ts";
+import { responseEventSchema, responseSchema } from "../../src/extensions/responses/wire.ts";
+import {
+  delegate,
+  fail,
+  gate,
+  hang,
+  modelConfig,
+  say,
+  spawn,
+  startCovey,
+  startModel,
+  until,
+  use,
+} from "../support/index.ts";
+import { startSite } from "../tools/site.ts";
+
+const model = await startModel(() => say("unscripted"));
+const site = await startSite({
+  "/notes.txt": (_, response) => response.end("fetched words"),
+  "/huge.txt": (_, response) => response.end("x".repeat(responsesLimits.responseUrlBytes + 1)),
+});
+const config = modelConfig(model, { agents: { list: [{ id: "main" }, { id: "other" }] } });
+const covey = await startCovey({ config });
+afterAll(() => Promise.all([covey.close(), model.close(), site.close()]));
+
+const clientOf = (apiKey, user = undefined) =>
+  new OpenAI({ baseURL: `${covey.url}/v1`, apiKey, maxRetries: 0, defaultHeaders: { "x-covey-user": user } }).responses;
+const responses = clientOf(covey.key);
+const ask = (input, more = {}, client = responses) => client.create({ model: "covey", input, ...more });
+const after = ({ id }, input, more = {}, client = responses) =>
+  ask(input, { previous_response_id: id, ...more }, client);
+const ended = (id) =>
+  until(async () => {
+    const response = await responses.retrieve(id);
+    return !["queued", "in_progress"].includes(response.status) && response;
+  });
+/** The model repeats all that the user has said in the conversation. */
+const echo = (call) => say(call.heard.match(/\b[A-Z]\b/g).join(""));
+const tools = [{ type: "function", name: "weather", parameters: { type: "object" } }];
+
+test("a response includes what the agent delegated, and can be retrieved, unless it is not stored", async () => {
+  model.script = (call) => (call.who === "parent" ? delegate(call, [spawn("WHO_child")], ["FOUND"]) : say("FOUND"));
+  const response = await ask("WHO_parent", { instructions: "Be brief.", temperature: 0, metadata: { ticket: "4" } });
+  expect(response).toMatchObject({ status: "completed", output_text: "DONE", metadata: { ticket: "4" } });
+  expect(responseSchema.parse(response)).not.toHaveProperty("warnings");
+  expect(model.of("parent").at(-1)).toMatchObject({
+    system: expect.stringContaining("Be brief."),
+    body: { temperature: 0 },
+  });
+  expect(await responses.retrieve(response.id)).toEqual(response);
+  await expect(responses.retrieve((await ask("Hi", { store: false })).id)).rejects.toMatchObject({ status: 404 });
+});
+
+test("a stream gives text as it is written, with a message for each model call, and then the calls", async () => {
+  const seen = gate();
+  model.script = (call) =>
+    call.results.length > 0
+      ? { ...use(["weather", { city: "Oslo" }]), pieces: ["Now ", seen.opened, "the weather."] }
+      : { ...use(["agents_list"]), pieces: ["Looking."] };
+  const stream = responses.stream({ model: "covey", input: "Go.", tools });
+  stream.on("response.output_text.delta", ({ delta }) => delta.includes("Now") && seen.open());
+  const events = await Array.fromAsync(stream);
+  expect(events.map((event) => responseEventSchema.parse(event).sequence_number)).toEqual([...events.keys()]);
+  expect((await stream.finalResponse()).output).toMatchObject([
+    { content: [{ text: "Looking." }] },
+    { content: [{ text: "Now the weather." }] },
+    { type: "function_call", name: "weather", arguments: '{"city":"Oslo"}' },
+  ]);
+});
+
+test("previous_response_id goes on with a conversation, and branches it where it has gone on since", async () => {
+  model.script = echo;
+  const first = await ask("A", { instructions: "Only for the first." });
+  const second = await after(first, [
+    { role: "user", content: "B" },
+    { role: "user", content: "C" },
+  ]);
+  expect(second.output_text).toBe("ABC");
+  expect(model.calls.at(-1).system).not.toContain("Only for the first.");
+  const [branch, ...twins] = await Promise.all([after(first, "D"), after(second, "E"), after(second, "F")]);
+  expect([branch, ...twins].map((it) => it.output_text)).toEqual(["AD", "ABCE", "ABCF"]);
+  expect((await after(branch, "G", { model: "covey/other" })).output_text).toBe("ADG");
+  expect(model.calls.at(-1).system).toContain('"other"');
+});
+
+test("a conversation goes on after an export and an import", async () => {
+  model.script = echo;
+  const [old, moved] = [await covey.tenant(config), await covey.tenant(config)];
+  const first = await ask("A", {}, clientOf(old.key));
+  await moved.fetch("/v1/import", { method: "POST", body: await (await old.fetch("/v1/export")).text() });
+  expect((await after(first, "B", {}, clientOf(moved.key))).output_text).toBe("AB");
+});
+
+test("a function's output comes back by previous_response_id, in a branch too", async () => {
+  model.script = (call) => (call.results.length > 0 ? say(call.results.join()) : use(["weather"]));
+  const first = await ask("Go.", { tools });
+  const { call_id } = first.output[0];
+  for (const output of ["sun", "rain"])
+    expect((await after(first, [{ type: "function_call_output", call_id, output }])).output_text).toBe(output);
+});
+
+test("a background response outlives a restart, and can be followed to its end", async () => {
+  const restarted = gate();
+  model.script = () => restarted.opened.then(() => say("Late."));
+  const { id, status } = await ask("Go.", { background: true });
+  expect(status).toBe("in_progress");
+  await expect(after({ id }, "More.")).rejects.toMatchObject({ status: 409 });
+  await covey.restart();
+  const stream = responses.stream({ response_id: id });
+  restarted.open();
+  expect((await stream.finalResponse()).output[0].content[0].text).toBe("Late.");
+  expect((await ended(id)).output_text).toBe("Late.");
+});
+
+test("cancel stops a queued response alone, and a running one with its children", async () => {
+  model.script = (call) => (call.who === "boss" ? delegate(call, [spawn("WHO_stuck")], ["never"]) : hang());
+  const more = { background: true, user: "shared" };
+  const [running, queued] = [await ask("WHO_first", more), await ask("Next.", more)];
+  expect(queued.status).toBe("queued");
+  expect((await responses.cancel(queued.id)).status).toBe("cancelled");
+  expect((await responses.retrieve(running.id)).status).toBe("in_progress");
+  expect((await responses.cancel(running.id)).status).toBe("cancelled");
+  const boss = await ask("WHO_boss", { background: true });
+  await until(() => model.of("stuck").length > 0 && model.of("boss").length > 1);
+  for (const _ of ["once", "again"]) expect((await responses.cancel(boss.id)).status).toBe("cancelled");
+  await covey.expectAtRest();
+});
+
+test("a failure and a cut-off answer have their statuses", async () => {
+  model.script = () => fail(400, "No.");
+  await expect(ask("Go.")).rejects.toMatchObject({ status: 502 });
+  expect((await ended((await ask("Go.", { background: true })).id)).error.message).toContain("No.");
+  expect((await Array.fromAsync(await ask("Go.", { stream: true }))).at(-1).type).toBe("response.failed");
+  model.script = () => ({ ...say("Half"), atLimit: true });
+  expect(await ask("Go.", { max_output_tokens: 20 })).toMatchObject({
+    status: "incomplete",
+    incomplete_details: { reason: "max_output_tokens" },
+  });
+});
+
+test("a JSON Schema is enforced", async () => {
+  model.script = (call) => say(call.turns.length > 1 ? '{"city": "Oslo"}' : "Oslo");
+  const format = zodTextFormat(z.object({ city: z.string() }), "place");
+  expect((await responses.parse({ model: "covey", input: "Where?", text: { format } })).output_parsed).toEqual({
+    city: "Oslo",
+  });
+});
+
+test("files and images come inline, by id, by URL, and in OpenClaw's form", async () => {
+  model.script = () => say("Read.");
+  const { id } = await (await covey.fetch("/v1/files?name=a.txt", { method: "POST", body: "uploaded words" })).json();
+  const pixel = "R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==";
+  const content = [
+    { type: "input_file", file_id: id },
+    { type: "input_file", filename: "b.txt", file_data: `data:text/plain;base64,${btoa("inline words")}` },
+    { type: "input_file", file_url: `${site.url}/notes.txt` },
+    { type: "input_file", source: { type: "base64", media_type: "text/plain", data: btoa("claw words") } },
+    { type: "input_image", image_url: `data:image/gif;base64,${pixel}` },
+    { type: "input_image", source: { type: "base64", media_type: "image/gif", data: pixel } },
+  ];
+  await ask([{ type: "message", role: "user", content }], { model: "openclaw" });
+  const { last, turns } = model.calls.at(-1);
+  expect(last).toMatch(/uploaded words.*inline words.*notes\.txt.*fetched words.*claw words/s);
+  expect(turns.at(-1).content.filter(({ type }) => type === "image_url")).toHaveLength(2);
+});
+
+test("an idempotency key gives the same response, and a chat command is answered", async () => {
+  model.script = echo;
+  const send = (input) => responses.create({ model: "covey", input }, { headers: { "idempotency-key": input } });
+  for (const input of ["A", "/help"]) {
+    const first = await send(input);
+    expect([await send(input), await responses.retrieve(first.id)]).toEqual([first, first]);
+  }
+});
+
+test("a user's response is not another's to read, cancel, refer to or go on with", async () => {
+  model.script = echo;
+  const [alice, bob] = ["alice", "bob"].map((user) => clientOf(covey.key, user));
+  const first = await ask("A", {}, alice);
+  const referring = [first.output[0].id]
+    .map((id) => ({ type: "item_reference", id }))
+    .concat({ role: "user", content: "B" });
+  const tries = [bob.retrieve(first.id), bob.cancel(first.id), after(first, "B", {}, bob), ask(referring, {}, bob)];
+  for (const { reason } of await Promise.allSettled([...tries, after(first, "B")])) expect(reason?.status).toBe(404);
+  expect((await responses.retrieve(first.id)).output_text).toBe("A");
+  expect((await after(first, "B", {}, alice)).output_text).toBe("AB");
+});
+
+const withFiles = (count, path) => ({
+  input: [{ role: "user", content: Array(count).fill({ type: "input_file", file_url: site.url + path }) }],
+});
+
+test.each([
+  [{ input: Array(responsesLimits.responseReferences + 1).fill({ type: "item_reference", id: "a" }) }, "references"],
+  [withFiles(responsesLimits.responseUrls + 1, "/notes.txt"), "by URL"],
+  [withFiles(1, "/huge.txt"), "bytes"],
+  [withFiles(1, "/missing"), "HTTP 404"],
+  [{ input: [{ type: "function_call_output", output: "x" }] }, "call_id"],
+  [{ tools: [{ type: "file_search" }] }, '"function" is supported'],
+  [{ conversation: "conv_1" }, "previous_response_id"],
+  [{ previous_response_id: "resp_1" }, "no response resp_1"],
+  [{ background: true, store: false }, "must be stored"],
+])("a bad response request is refused, case %#", async (more, words) => {
+  await expect(ask("Go.", more)).rejects.toThrow(words);
+});
