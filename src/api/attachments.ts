@@ -46,5 +46,6 @@ export type ProducedFile = z.infer<typeof producedFileSchema>;
 export const producedFilesSchema = z.object({
   files: z.array(producedFileSchema).optional().describe("What an ended task and its children wrote"),
   omittedFiles: z.number().optional().describe("How many more they wrote, which are only in the workspace"),
+  filesError: z.string().optional().describe("Why `files` may lack some that are not counted"),
 });
 export type ProducedFiles = z.infer<typeof producedFilesSchema>;

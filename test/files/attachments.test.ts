@@ -32,6 +32,11 @@ function ended({ runId }) {
   });
 }
 
+function paddedPdf(bytes) {
+  const pdf = sample("invoice.pdf");
+  return Buffer.concat([pdf, Buffer.alloc(bytes, "\n"), pdf.subarray(pdf.lastIndexOf("startxref"))]);
+}
+
 const download = async (url) => Buffer.from(await (await covey.fetch(url)).arrayBuffer());
 
 describe("what the model is shown", () => {
@@ -226,6 +231,33 @@ describe("the files that a task produced", () => {
   });
 });
 
+describe("a model that takes PDFs", () => {
+  const ready = (async () => {
+    const config = modelConfig(model);
+    Object.assign(config.models.providers.mock.models[0], { input: ["text", "pdf"], contextWindow: 1_000_000 });
+    return covey.tenant(config);
+  })();
+  async function pdfsSent(who, attachments) {
+    await (await ready).post(`/v1/sessions/${who}/messages`, { text: `WHO_${who}`, attachments });
+    const call = await until(() => model.of(who)[0]);
+    return { count: JSON.stringify(call.body).split("data:application/pdf").length - 1, heard: call.heard };
+  }
+
+  test("it is sent a scan as it is", async () => {
+    expect(await pdfsSent("scan", [inline("scan.pdf")])).toMatchObject({
+      count: 1,
+      heard: expect.stringContaining("scan.pdf"),
+    });
+  });
+
+  test("it is sent the text of a PDF that is too large, or beyond the pages of one message", async () => {
+    const large = await pdfsSent("large", [inline("a.pdf", paddedPdf(filesLimits.nativePdfBytes))]);
+    expect(large).toMatchObject({ count: 0, heard: expect.stringContaining("Invoice 4711") });
+    const many = await pdfsSent("pages", [inline("100-pages.pdf"), inline("form.pdf")]);
+    expect(many).toMatchObject({ count: 1, heard: expect.stringContaining("Ada Okafor") });
+  });
+});
+
 describe("documents in tools", () => {
   test("read gives a document's lines, and says why it cannot read a scan", async () => {
     for (const name of ["orders.xlsx", "scan.pdf"])
@@ -239,11 +271,8 @@ describe("documents in tools", () => {
   });
 
   test("web_fetch reads a PDF, also one that is larger than a page may be", async () => {
-    const pdf = sample("invoice.pdf");
-    const trailer = pdf.subarray(pdf.lastIndexOf("startxref"));
-    const padded = (bytes) => Buffer.concat([pdf, Buffer.alloc(bytes, "\n"), trailer]);
     const site = createServer(({ url }, response) =>
-      response.writeHead(200, { "content-type": "application/pdf" }).end(padded(Number(url.slice(1)))),
+      response.writeHead(200, { "content-type": "application/pdf" }).end(paddedPdf(Number(url.slice(1)))),
     );
     await new Promise((resolve) => site.listen(0, "127.0.0.1", resolve));
     const fetched = (bytes) => covey.invoke("web_fetch", { url: `http://127.0.0.1:${site.address().port}/${bytes}` });
@@ -254,6 +283,22 @@ describe("documents in tools", () => {
       site.close();
     }
   });
+});
+
+test("an end user's files are theirs alone, whoever knows the id", async () => {
+  const as = (user) => ({ "x-covey-user": user });
+  const fileId = await upload(covey, "a.txt", "Ann's", as("ann"));
+  const statuses = (headers) =>
+    Promise.all(
+      [
+        covey.fetch(`/v1/files/${fileId}/content`, { headers }),
+        covey.fetch("/v1/sessions/own/messages", { headers, json: { attachments: [{ fileId }] } }),
+        covey.fetch("/v1/tasks", { headers, json: { task: "x", attachments: [{ fileId }] } }),
+      ].map(async (response) => (await response).status),
+    );
+  expect(await statuses(as("bob"))).toEqual([404, 404, 404]);
+  expect(await statuses({})).toEqual([404, 404, 404]);
+  expect(await statuses(as("ann"))).toEqual([200, 202, 202]);
 });
 
 test("OpenAI's SDK uploads a file, and downloads the same bytes", async () => {

@@ -1,8 +1,10 @@
 import { expect } from "vitest";
-import { sessionAddress } from "../../src/actor/address.ts";
+import { agentWorkspace, sessionAddress } from "../../src/actor/address.ts";
 import { filesLimits } from "../../src/extensions/files/limits.ts";
 import { describeFile, uploadFile } from "../../src/extensions/files/protocol.ts";
+import { limits } from "../../src/limits/index.ts";
 import { say } from "../../src/objects/session/requests/say.ts";
+import { writeFile } from "../../src/objects/workspace/protocol.ts";
 import { FILE_STORE } from "../../src/objects/workspace/stored-files.ts";
 import { timed } from "../limits/timed.ts";
 import { MAIN } from "../simulation/world/client.ts";
@@ -40,6 +42,22 @@ timed("a file goes with the last session that used it", { session: { archiveRete
   expect(await isKept(it.user, fileId)).toBe(true);
   await it.world.pass(DAY);
   expect(await isKept(it.user, fileId)).toBe("unknown_file");
+});
+
+timed("a task keeps only so many bytes of what it wrote, and counts the rest", {}, async ({ user, world, play }) => {
+  const count = filesLimits.producedBytes / limits.fileBytes + 1;
+  play(({ request }) =>
+    request.messages.some(({ role }) => role === "tool")
+      ? { text: "OK", takesMs: 60 * SECOND }
+      : { tools: [["write", { path: "0", content: "" }]] },
+  );
+  const { runId, sessionKey: by } = await user.startTask({ task: "write" });
+  await world.pass(SECOND);
+  const bytes = new Uint8Array(limits.fileBytes);
+  for (let path = 0; path < count; path++)
+    await user.ask(agentWorkspace("main"), writeFile, { path: String(path), bytes, by });
+  await world.pass(120 * SECOND);
+  expect(await user.task(runId)).toMatchObject({ files: { length: count - 1 }, omittedFiles: 1 });
 });
 
 timed("an import brings the files, and keeps those whose sessions came too", {}, async ({ user, world }) => {

@@ -10,6 +10,7 @@ import { ownWorkspace } from "../../objects/session/tools/files/workspace.ts";
 import { nameOf } from "../../objects/workspace/paths.ts";
 import { listFiles, readFile } from "../../objects/workspace/protocol.ts";
 import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
+import { Refusal } from "../../refusal.ts";
 import { filesLimits } from "./limits.ts";
 import { copyFile } from "./protocol.ts";
 import { keep } from "./session.ts";
@@ -18,25 +19,34 @@ import { keep } from "./session.ts";
 
 const WRITING_TOOLS = ["write", "edit", "apply_patch", "exec", "process"];
 
+/** The pauses before a call that was lost is made again. They must fit into `closingMs`. */
+const RETRY_PAUSES_MS = [100, 500, 2000, 4000];
+
+const SMALL_BYTES = 100_000;
+
+/** Some of the files that were written, and the number of all of them. */
+interface Listing {
+  files: ProducedFile[];
+  count: number;
+}
+
 /** It exists once the task may have written a file, or a child of it has. */
 interface Produced {
-  files: ProducedFile[];
-  omitted: number;
   mayHaveWritten?: true;
+  own?: Listing;
+  ofChildren?: Listing;
 }
 
+const NONE: Listing = { files: [], count: 0 };
 const producedCell = (runId: string): Cell<Produced> => defineCell(`files.produced/${runId}`);
 
-function change(session: Session, runId: string, patch: (known: Produced) => Partial<Produced>): void {
-  const known = session.db.get(producedCell(runId)) ?? { files: [], omitted: 0 };
-  session.db.set(producedCell(runId), { ...known, ...patch(known) });
+function change({ db }: Session, runId: string, patch: Produced): void {
+  db.set(producedCell(runId), { ...db.get(producedCell(runId)), ...patch });
 }
 
-/** `files` come first, and what no longer fits is counted. */
-function joined(files: ProducedFile[], more: ProducedFile[], omitted: number): Partial<Produced> {
-  const all = [...files, ...more.filter(({ id, path }) => !files.some((it) => it.id === id && it.path === path))];
-  const kept = all.slice(0, filesLimits.producedFiles);
-  return { files: kept, omitted: omitted + all.length - kept.length };
+function joined(first = NONE, second = NONE): Listing {
+  const files = [...first.files, ...second.files].slice(0, filesLimits.producedFiles);
+  return { files, count: first.count + second.count };
 }
 
 function thoseThatFit(written: FileInfo[]): FileInfo[] {
@@ -49,28 +59,61 @@ function thoseThatFit(written: FileInfo[]): FileInfo[] {
   return fitting.slice(0, filesLimits.producedFiles);
 }
 
+/** Small files are copied together, which is quick, and large ones alone, which fits in memory. */
+function grouped(files: FileInfo[]): FileInfo[][] {
+  const isSmall = (file: FileInfo): boolean => file.sizeBytes <= SMALL_BYTES;
+  return [files.filter(isSmall), ...files.filter((file) => !isSmall(file)).map((file) => [file])];
+}
+
+async function withRetries<T>({ host }: Session, call: () => Promise<T>): Promise<T> {
+  for (const pauseMs of RETRY_PAUSES_MS) {
+    try {
+      return await call();
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      await new Promise<void>((resolve) => host.after(pauseMs, resolve));
+    }
+  }
+  return call();
+}
+
+/** Gives nothing if another session has changed the file meanwhile, or the tenant has no room for it. */
+async function copy(session: Session, path: string): Promise<ProducedFile | undefined> {
+  try {
+    const { id, name, sizeBytes } = await withRetries(session, async () => {
+      const { bytes } = await session.ask(ownWorkspace(session), readFile, { path, writtenBy: session.key });
+      return session.ask(FILE_STORE, copyFile, { name: nameOf(path), bytes });
+    });
+    return { id, name, sizeBytes, path, url: `/v1/files/${id}/content` };
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
 async function collect(session: Session, run: EndedRun): Promise<void> {
-  const [workspace, writtenBy] = [ownWorkspace(session), session.key];
-  const { data } = await session.ask(workspace, listFiles, { writtenBy, limit: limits.workspaceEntries });
-  const own: ProducedFile[] = [];
-  const { files: ofChildren = [], omitted = 0 } = session.db.get(producedCell(run.id)) ?? {};
-  // Stored after each file, so that the result says how many are missing if the time for closing runs out.
-  const note = (): void => {
-    if (!session.db.get(producedCell(run.id))) return;
-    change(session, run.id, () => joined(own, ofChildren, omitted + data.length - own.length));
-  };
-  note();
-  for (const { path } of thoseThatFit(data)) {
-    const { bytes } = await session.ask(workspace, readFile, { path, writtenBy });
-    const { id, name, sizeBytes } = await session.ask(FILE_STORE, copyFile, { name: nameOf(path), bytes });
-    keep(session, [id]);
-    own.push({ id, name, sizeBytes, path, url: `/v1/files/${id}/content` });
-    note();
+  const query = { writtenBy: session.key, limit: limits.workspaceEntries };
+  const { data } = await withRetries(session, () => session.ask(ownWorkspace(session), listFiles, query));
+  // The time for closing may run out at any point. The result then goes out with what has been stored so far.
+  const isWanted = (): boolean => session.db.get(producedCell(run.id)) !== undefined;
+  let own: Listing = { files: [], count: data.length };
+  if (isWanted()) change(session, run.id, { own });
+  for (const group of grouped(thoseThatFit(data))) {
+    const copies = (await Promise.all(group.map(({ path }) => copy(session, path)))).filter((it) => it !== undefined);
+    if (!isWanted()) return;
+    own = { ...own, files: [...own.files, ...copies] };
+    session.db.transact(() => {
+      keep(
+        session,
+        copies.map(({ id }) => id),
+      );
+      change(session, run.id, { own });
+    });
   }
 }
 
 export function noteWrite(session: Session): void {
-  if (session.run?.task) change(session, session.run.id, () => ({ mayHaveWritten: true }));
+  if (session.run?.task) change(session, session.run.id, { mayHaveWritten: true });
 }
 
 export function collector(session: Session, run: EndedRun): (() => Promise<void>) | undefined {
@@ -78,9 +121,12 @@ export function collector(session: Session, run: EndedRun): (() => Promise<void>
 }
 
 export function takeProduced({ db }: Session, run: EndedRun): ProducedFiles | undefined {
-  const { files = [], omitted = 0 } = db.get(producedCell(run.id)) ?? {};
+  const { mayHaveWritten, own, ofChildren } = db.get(producedCell(run.id)) ?? {};
   db.set(producedCell(run.id), undefined);
-  return files.length + omitted > 0 ? { files, omittedFiles: omitted || undefined } : undefined;
+  const { files, count } = joined(own, ofChildren);
+  const filesError =
+    mayHaveWritten && !own ? "The workspace could not be reached. The task's files are still there." : undefined;
+  return count > 0 || filesError ? { files, omittedFiles: count - files.length || undefined, filesError } : undefined;
 }
 
 export const producedHandlers: Handlers<Session> = [
@@ -89,7 +135,9 @@ export const producedHandlers: Handlers<Session> = [
   }),
   childEnded.handle((session: Session, { announce }) => {
     const { run } = session;
-    const { files: more, omittedFiles = 0 } = announce.extras.produced ?? {};
-    if (run?.task && more) change(session, run.id, ({ files, omitted }) => joined(files, more, omitted + omittedFiles));
+    const { files, omittedFiles = 0 } = announce.extras.produced ?? {};
+    if (!run?.task || !files) return;
+    const known = session.db.get(producedCell(run.id))?.ofChildren;
+    change(session, run.id, { ofChildren: joined(known, { files, count: files.length + omittedFiles }) });
   }),
 ];

@@ -25,6 +25,12 @@ form.drawString(72, 750, "Claim form")
 form.acroForm.textfield(name="Claimant", value="Ada Okafor", x=72, y=700)
 form.save()
 
+long = Canvas("100-pages.pdf")
+for number in range(100):
+    long.drawString(72, 750, str(number))
+    long.showPage()
+long.save()
+
 for name, password in [("encrypted.pdf", "secret"), ("no-printing.pdf", "")]:
     writer = PdfWriter(clone_from="form.pdf")
     writer.encrypt(password, "owner", permissions_flag=0, algorithm="AES-256")
