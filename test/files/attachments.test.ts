@@ -49,6 +49,10 @@ describe("what the model is shown", () => {
     expect(await textOf(inline(name))).toContain("Claimant: Ada Okafor");
   });
 
+  test("text in a font that cannot be read is said to be missing", async () => {
+    expect(await textOf(inline("font-not-embedded.pdf"))).toMatch(/^\(Some text of this PDF is missing.*Invoice 12$/s);
+  });
+
   test("a Word file keeps its headings, lists and tables, and says where a picture is", async () => {
     const text = await textOf(inline("terms.docx"));
     for (const part of ["# Terms", "支払い", "No refunds", "| Tea | 4.50 |", "picture-not-shown"])
@@ -57,7 +61,7 @@ describe("what the model is shown", () => {
 
   test("a spreadsheet is CSV for each sheet, with dates, times and the values of formulas", async () => {
     expect(await textOf(inline("orders.xlsx"))).toBe(
-      '[Sheet "Orders"]\nId,Customer,Day,At,Sum,Paid\n007,"Lee, ""Sam""",2024-02-01,09:30:00,0.3,true\n\n' +
+      '[Sheet "Orders"]\nId,Customer,Day,At,Sum,Paid,Took\n007,"Lee, ""Sam""",2024-02-01,09:30:00,0.3,true,30:00:00\n\n' +
         '[Sheet "Notes"]\n,\n,Second sheet',
     );
   });
@@ -97,7 +101,7 @@ describe("what is refused", () => {
   const bigImage = () => Buffer.concat([sample("picture.png"), Buffer.alloc(limits.imageBytes)]);
 
   test.each([
-    ["scan.pdf", 415, /"scan.pdf" is a PDF without text, most likely a scan/],
+    ["scan.pdf", 415, /"scan.pdf" is a PDF without text that can be read, most likely a scan/],
     ["encrypted.pdf", 415, /is encrypted/],
     ["encrypted.xlsx", 415, /has a password/],
     ["cut.pdf", 415, /is damaged/, () => sample("invoice.pdf").subarray(0, 300)],
@@ -263,7 +267,7 @@ describe("documents in tools", () => {
     for (const name of ["orders.xlsx", "scan.pdf"])
       await covey.fetch(`/v1/agents/main/files/${name}`, { method: "PUT", body: sample(name) });
     expect(await covey.invoke("read", { path: "orders.xlsx", offset: 2, limit: 1 })).toMatchObject({
-      content: "Id,Customer,Day,At,Sum,Paid\n",
+      content: "Id,Customer,Day,At,Sum,Paid,Took\n",
     });
     expect(JSON.stringify(await covey.invoke("read", { path: "scan.pdf" }).catch(String))).toContain(
       "most likely a scan",

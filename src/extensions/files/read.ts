@@ -35,9 +35,7 @@ export async function readDocument(
     return await compute(host, documentJob, { name, bytes, container }, { tenant: tenant.uid, signal });
   } catch (error) {
     const isCutOff = error instanceof Refusal && ["timeout", "job_ended"].includes(error.type);
-    throw isCutOff
-      ? new Refusal(error.status, error.type, `${JSON.stringify(name)} was not read. ${error.message}`)
-      : error;
+    throw isCutOff ? tooLarge(name, `was not read. ${error.message}`) : error;
   }
 }
 

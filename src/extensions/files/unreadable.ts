@@ -12,7 +12,7 @@ export function tooLarge(name: string, why: string): Refusal {
 
 export function scanRefusal(name: string): Refusal {
   const remedy = "Run it through text recognition (OCR), or send its pages as images.";
-  return unreadable(name, `is a PDF without text, most likely a scan. ${remedy}`);
+  return unreadable(name, `is a PDF without text that can be read, most likely a scan. ${remedy}`);
 }
 
 export function assertTextFits(name: string, chars: number): void {

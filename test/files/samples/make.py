@@ -12,6 +12,8 @@ import xlsxwriter
 from msoffcrypto.format.ooxml import OOXMLFile
 from PIL import Image, ImageDraw
 from pypdf import PdfWriter
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.pdfmetrics import registerFont
 from reportlab.pdfgen.canvas import Canvas
 
 with tempfile.NamedTemporaryFile("w", suffix=".html") as page:
@@ -24,6 +26,13 @@ form = Canvas("form.pdf")
 form.drawString(72, 750, "Claim form")
 form.acroForm.textfield(name="Claimant", value="Ada Okafor", x=72, y=700)
 form.save()
+
+registerFont(UnicodeCIDFont("HeiseiMin-W3"))
+japanese = Canvas("font-not-embedded.pdf")
+japanese.drawString(72, 750, "Invoice 12")
+japanese.setFont("HeiseiMin-W3", 12)
+japanese.drawString(72, 700, "請求書")
+japanese.save()
 
 long = Canvas("100-pages.pdf")
 for number in range(100):
@@ -52,12 +61,13 @@ letter.save("terms.docx")
 
 with xlsxwriter.Workbook("orders.xlsx") as book:
     sheet = book.add_worksheet("Orders")
-    sheet.write_row(0, 0, ["Id", "Customer", "Day", "At", "Sum", "Paid"])
+    sheet.write_row(0, 0, ["Id", "Customer", "Day", "At", "Sum", "Paid", "Took"])
     sheet.write_row(1, 0, ["007", 'Lee, "Sam"'])
     sheet.write_datetime(1, 2, datetime.date(2024, 2, 1), book.add_format({"num_format": "dd/mm/yyyy"}))
     sheet.write_datetime(1, 3, datetime.time(9, 30), book.add_format({"num_format": "hh:mm"}))
     sheet.write_formula(1, 4, "=0.1+0.2", None, 0.1 + 0.2)
     sheet.write(1, 5, True)
+    sheet.write(1, 6, 1.25, book.add_format({"num_format": "[h]:mm"}))
     book.add_worksheet("Notes").write(1, 1, "Second sheet")
 
 with open("orders.xlsx", "rb") as plain, open("encrypted.xlsx", "wb") as encrypted:

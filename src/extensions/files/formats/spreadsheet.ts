@@ -2,17 +2,18 @@ import readSheets from "read-excel-file/universal";
 
 /** Excel shows 15 digits. The rest is the noise of binary fractions, as in 0.30000000000000004. */
 const SHOWN_DIGITS = 15;
+const DAY_ZERO_MS = Date.UTC(1899, 11, 30);
 
 function valueText(value: unknown): string {
   if (typeof value === "number")
     return String(Number.isInteger(value) ? value : Number(value.toPrecision(SHOWN_DIGITS)));
   if (!(value instanceof Date)) return String(value ?? "");
-  const moment = new Date(Math.round(value.getTime() / 1000) * 1000).toISOString().slice(0, 19);
-  // A time with no date is stored as one on the calendar's first day.
-  return moment
-    .replace(/^1899-12-3[01]T/, "")
-    .replace("T00:00:00", "")
-    .replace("T", " ");
+  const ms = Math.round(value.getTime() / 1000) * 1000;
+  const [day, time = ""] = new Date(ms).toISOString().slice(0, 19).split("T");
+  // A time of day or a duration is stored as a moment in the calendar's first days.
+  if (ms >= DAY_ZERO_MS && ms < Date.UTC(1900, 2, 1))
+    return `${String(Math.floor((ms - DAY_ZERO_MS) / 3_600_000)).padStart(2, "0")}${time.slice(2)}`;
+  return time === "00:00:00" ? `${day}` : `${day} ${time}`;
 }
 
 function cellText(value: unknown): string {
