@@ -100,9 +100,18 @@ const damagedExport = fc.tuple(fc.nat(), fc.uuid()).chain(([at, name]) => {
 });
 
 const question = (content) => ({ model: "covey", messages: [{ role: "user", content }] });
+const responseRequest = (text) => ({
+  input: [
+    { type: "function_call", call_id: "a", name: "look", arguments: "{}" },
+    { type: "function_call_output", call_id: "a", output: text },
+    { role: "user", content: [{ type: "input_text", text }] },
+  ],
+  tools: [{ type: "function", name: "look", strict: true, parameters: { type: "object" } }],
+});
 const rpc = (method, params) => ({ jsonrpc: "2.0", id: 1, method, params });
 const EXAMPLES = {
   "POST /v1/chat/completions": sometimesDamaged(fc.oneof(oddText, command).map(question)),
+  "POST /v1/responses": sometimesDamaged(fc.oneof(oddText, command).map(responseRequest)),
   "POST /v1/sessions/{key}/messages": fc.record({ text: command }),
   "POST /tools/invoke": toolCall,
   "POST /mcp": sometimesDamaged(toolCall.map(({ tool, args }) => rpc("tools/call", { name: tool, arguments: args }))),
