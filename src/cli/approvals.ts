@@ -15,7 +15,8 @@ export function approvalFinder(
   const recordOf = (key: string): Promise<SessionRecord> => client.get(`/v1/sessions/${encodeURIComponent(key)}`);
   const find = async (): Promise<Approval[]> => {
     const pending = await client.list<Approval>("/v1/approvals", { state: "pending" });
-    const fresh = pending.filter(({ id }) => !seen.has(id)).reverse();
+    // An end user's session may have the same key as this one.
+    const fresh = pending.filter(({ id, user }) => !seen.has(id) && user === undefined).reverse();
     if (fresh.length === 0) return [];
     const own = await recordOf(conversation.sessionKey);
     const trees = await Promise.all(fresh.map(({ sessionKey }) => recordOf(sessionKey)));

@@ -167,7 +167,11 @@ export const coreSchema = z.object({
   monthlyBudget: budgetSchema.optional().describe("The same for one calendar month, in UTC."),
   users: group({
     dailyBudget: budgetSchema.optional().describe("A ceiling on each end user's model use in one UTC day."),
-    requestsPerMinute: z.int().positive().optional().describe("How often each end user may start work."),
+    requestsPerMinute: z
+      .int()
+      .positive()
+      .optional()
+      .describe("The POST requests and chat messages of each end user, beyond which new work is refused."),
     fromChannels: flag("Whether the sender of a direct message is the end user `<channel>:<senderId>`."),
   }),
   http: group({

@@ -11,9 +11,9 @@ import { promptFileChanged, promptFilesHandlers, promptFilesOf } from "../../src
 import { tenantRecord } from "../../src/objects/tenant/record.ts";
 import {
   findSessions,
-  keyOfSessionId,
   oldestArchived,
   recordSession,
+  sessionWithId,
 } from "../../src/objects/tenant/session-directory.ts";
 import {
   findTasks,
@@ -142,7 +142,7 @@ test("no list reads a whole table or sorts one", () => {
 
 test("a session id resolves after a reset, and a task's before its session has reported", () => {
   recordSession(actor, session("root", 10, { kind: "main", sessionId: "later" }));
-  expect(["id-root", "later", "id-a", "nothing"].map((id) => keyOfSessionId(actor, id))).toEqual([
+  expect(["id-root", "later", "id-a", "nothing"].map((id) => sessionWithId(actor, id)?.key)).toEqual([
     "root",
     "root",
     "key-a",
@@ -216,4 +216,16 @@ test("CSV has every page, and a model's name stays text in a spreadsheet", async
   const first = { data: [{ model: '=SUM(A1,"x")', usd: null }], next: "more" };
   const response = csvResponse(["model", "usd"], first, async () => ({ data: [{ model: "m", usd: 0.5 }], next: null }));
   expect(await response.text()).toBe('model,usd\r\n"\'=SUM(A1,""x"")",\r\nm,0.5\r\n');
+});
+
+test("a user's lists read that user's rows alone", async () => {
+  const { actor, plans } = await openStore();
+  for (const user of ["ann", "bob", undefined]) recordSession(actor, session("root", 1, { user }));
+  const spawn = { runId: "r", rootRunId: "r", sessionId: "r", createdAt: 1, user: "ann" };
+  const keys = { rootSessionKey: "root", requesterSessionKey: "root", sessionKey: "r" };
+  recordTask(actor, { spawn: { ...spawn, ...keys }, progress: { state: "queued" }, revision: 1 });
+  expect(findSessions(actor, { limit: 9 }, "ann").data).toMatchObject([{ user: "ann" }]);
+  expect(findTasks(actor, { limit: 9 }, "ann").data).toHaveLength(1);
+  expect(plans.join("\n")).toMatch(/sessions_by_user[\s\S]*tasks_by_user/);
+  expect(findTasks(actor, { limit: 9, rootSessionKey: "root" }).data).toEqual([]);
 });

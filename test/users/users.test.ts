@@ -48,6 +48,15 @@ describe("the header", () => {
     await refused(tenant.get("/v1/users/nobody"), 404);
   });
 
+  test("is not needed to rerun a user's batch, which stays the user's", async () => {
+    const ended = (runId) => until(async () => (await covey.get(`/v1/tasks/${runId}`)).state === "ended");
+    const first = await covey.as("cat").post("/v1/batches", { items: [{ id: "a", task: "WHO_item" }] });
+    await ended(first.runId);
+    const again = await covey.post(`/v1/workflows/${first.runId}/rerun`);
+    await ended(again.runId);
+    expect([again.user, model.of("item").length]).toEqual(["cat", 1]);
+  });
+
   test("is refused if it is empty, too long or no id", async () => {
     const statusFor = async (id) => (await covey.fetch("/v1/sessions", { headers: { "x-covey-user": id } })).status;
     const longest = "%".repeat(limits.userIdChars);

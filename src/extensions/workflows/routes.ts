@@ -15,7 +15,7 @@ import {
 } from "../../http/kit.ts";
 import { startTask } from "../../http/routes/tasks.ts";
 import { streamText } from "../../http/stream-text.ts";
-import { addressFor } from "../../http/users.ts";
+import { addressFor, findUser } from "../../http/users.ts";
 import { unknownTask } from "../../objects/session/subagents/parent/tasks.ts";
 import { withoutBlanks } from "../../objects/session/tools/toolbox.ts";
 import { findTask } from "../../objects/tenant/protocol.ts";
@@ -110,7 +110,9 @@ workflowRoutes.openapi(
   }),
   async (c) => {
     const { script, args, ...changed } = c.req.valid("json") ?? {};
-    const { address, sessionKey, agentId } = await findWorkflow(c, c.req.valid("param").runId);
+    const { address, sessionKey, agentId, user } = await findWorkflow(c, c.req.valid("param").runId);
+    // A rerun holds the same data, so it belongs to the same user, with or without the header.
+    if (user !== undefined) c.set("user", await findUser(c, user));
     const { order, program } = await askObject(c, address, readOrder, undefined);
     if ("items" in program && (script ?? args) !== undefined)
       throw new Refusal(
