@@ -10,6 +10,7 @@ import { DIMENSIONS } from "./dimensions.ts";
 import { type Growth, measureGrowth } from "./growth.ts";
 import { isIsolated, runIsolated } from "./isolation.ts";
 import { measure, type Result } from "./measure.ts";
+import { measureRecall, measureTimes, memoryReport } from "./memory/measure.ts";
 import { measureNeighbours, neighboursReport } from "./neighbours.ts";
 import { costReport, growthReport, machine, report, workflowReport } from "./report.ts";
 import type { Shape } from "./round.ts";
@@ -21,6 +22,7 @@ const USAGE = `npm run bench -- [--rows 1x1,1x5,1x20,20x5] [--repeats 5] [--exte
        npm run bench -- --growth [--json]
        npm run bench -- --workflows [--agents 1000,10000] [--kills 5] [--openclaw <its package's folder>] [--json]
        npm run bench -- --neighbours [--answers 200] [--json]
+       npm run bench -- --memory [--embeddings <base URL>] [--json]
        npm run bench -- --cost [--json]`;
 
 // Exiting is what ends the systems' processes.
@@ -44,6 +46,8 @@ async function main(args: string[]): Promise<number> {
       workflows: { type: "boolean" },
       agents: { type: "string", default: "1000,10000" },
       kills: { type: "string", default: "5" },
+      memory: { type: "boolean" },
+      embeddings: { type: "string" },
       cost: { type: "boolean" },
       neighbours: { type: "boolean" },
       answers: { type: "string", default: "200" },
@@ -52,6 +56,7 @@ async function main(args: string[]): Promise<number> {
   });
   if (flags.growth) return growth(flags.json);
   if (flags.neighbours) return neighbours(wholeNumber(flags.answers, "--answers", 1, 10_000), flags.json);
+  if (flags.memory) return memory(flags.embeddings, flags.json);
   if (flags.cost) return cost(flags.json);
   const shapes = flags.rows.split(",").map(shapeOf);
   const repeats = wholeNumber(flags.repeats, "--repeats", 1, 1000);
@@ -97,6 +102,12 @@ async function neighbours(answers: number, json = false): Promise<number> {
   const results = await measureNeighbours(model, answers);
   await model.close();
   console.log(json ? JSON.stringify({ machine: machine(), answers, results }, null, 2) : neighboursReport(results));
+  return 0;
+}
+
+async function memory(embeddingsUrl: string | undefined, json = false): Promise<number> {
+  const [recalls, times] = [await measureRecall(embeddingsUrl), await measureTimes()];
+  console.log(json ? JSON.stringify({ machine: machine(), recalls, times }, null, 2) : memoryReport(recalls, times));
   return 0;
 }
 

@@ -20,6 +20,7 @@ const ELSEWHERE: Record<string, string> = {
   runners: "See [Runners](runners.md).",
   skills: "See [Skills](skills.md#settings).",
   diagnostics: "See [Monitoring](monitoring.md#traces).",
+  memory: "See [Memory](memory.md).",
   cron: "See [Cron](cron.md).",
 };
 

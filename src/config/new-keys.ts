@@ -10,6 +10,7 @@ const CORE_NEW_KEYS = [
   "monthlyBudget",
   "users",
   "http",
+  "tools.subagents.tools.alsoAllow",
   "tools.exec.runner",
   "tools.exec.backgroundMs",
   "tools.exec.notifyOnExit",

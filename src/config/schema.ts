@@ -137,7 +137,12 @@ export const coreSchema = z.object({
   }),
   tools: agentTools
     .extend({
-      subagents: group({ tools: allowDeny.optional().describe("The last filter on every sub-agent's tools.") }),
+      subagents: group({
+        tools: allowDeny
+          .extend({ alsoAllow: list("Tools added to `allow`, such as the memory tools, which a sub-agent lacks.") })
+          .optional()
+          .describe("The last filter on every sub-agent's tools."),
+      }),
       sessions: section({
         visibility: z
           .enum(["self", "tree", "agent", "all"])

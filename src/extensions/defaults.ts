@@ -9,6 +9,7 @@ import files from "./files/index.ts";
 import httpTools from "./http-tools/index.ts";
 import mcp from "./mcp/index.ts";
 import mcpServer from "./mcp-server/index.ts";
+import memory from "./memory/index.ts";
 import metrics from "./metrics/index.ts";
 import responses from "./responses/index.ts";
 import runners from "./runners/index.ts";
@@ -36,4 +37,5 @@ export const defaultExtensions: readonly Extension[] = [
   capCallbacks,
   metrics,
   traces,
+  memory,
 ];

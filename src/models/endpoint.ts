@@ -4,7 +4,7 @@ import { fillSecrets } from "../config/secrets.ts";
 import type { TenantSnapshot } from "../config/snapshot.ts";
 import { BUILT_IN } from "./built-in.ts";
 import type { Listing } from "./catalog.ts";
-import type { ModelInfo, ModelRequest } from "./types.ts";
+import type { ModelInfo } from "./types.ts";
 
 /**
  * Where a call goes and what it proves itself with. No field is ever undefined,
@@ -17,8 +17,13 @@ export interface Endpoint {
   allowPrivate: boolean;
 }
 
+interface Caller {
+  agentId: string;
+  model: Pick<ModelInfo, "provider">;
+}
+
 /** Throws a `Refusal` if a secret that it needs is not set. */
-export function endpointFor(tenant: TenantSnapshot, listing: Listing, request: ModelRequest): Endpoint {
+export function endpointFor(tenant: TenantSnapshot, listing: Listing, request: Caller): Endpoint {
   const { provider, builtIn, payer } = listing;
   const baseUrl = provider.baseUrl || (builtIn?.baseUrl ?? "");
   // Nothing of the tenant's is filled into the operator's provider, so the tenant cannot steer the operator's key.

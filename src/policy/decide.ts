@@ -2,7 +2,7 @@ import { findAgent } from "../config/agents.ts";
 import { execAccess } from "../config/exec-access.ts";
 import type { AgentConfig, AllowDeny, Config } from "../config/schema.ts";
 import { canonicalName, matchesTool } from "../text/tool-names.ts";
-import { HTTP_DENY, PROFILES, ROLE_DENY, SANDBOX_ALLOW, SANDBOX_DENY } from "./defaults.ts";
+import { HTTP_DENY, PROFILES, ROLE_DENY, SANDBOX_ALLOW, SANDBOX_DENY, SUBAGENT_OPT_IN } from "./defaults.ts";
 
 /** The session that wants a tool. */
 export interface Subject {
@@ -130,7 +130,10 @@ function byRole({ tenant, subject: { role }, tool }: Question): string | undefin
   if (role === "main") return undefined;
   if (matchesTool(ROLE_DENY.orchestrator, tool)) return `a sub-agent never has ${tool}`;
   if (matchesTool(ROLE_DENY[role], tool)) return `a sub-agent at the depth of maxSpawnDepth does not have ${tool}`;
-  return byLists(tenant.subagents?.tools, "tools.subagents.tools", tool);
+  const { allow, alsoAllow, deny } = tenant.subagents?.tools ?? {};
+  if (matchesTool(SUBAGENT_OPT_IN, tool) && !grants(allow, tool) && !grants(alsoAllow, tool))
+    return `a sub-agent has ${tool} only if it is in tools.subagents.tools.alsoAllow`;
+  return byLists(grants(alsoAllow, tool) ? { deny } : { allow, deny }, "tools.subagents.tools", tool);
 }
 
 /** Whether a call of the tool by that agent waits for a person. */

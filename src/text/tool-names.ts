@@ -10,6 +10,7 @@ const MCP_TOOLS = ["*__*"];
 export const SESSION_TOOLS = [
   "sessions_list",
   "sessions_history",
+  "sessions_search",
   "sessions_send",
   "sessions_spawn",
   "sessions_yield",

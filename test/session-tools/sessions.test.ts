@@ -43,17 +43,20 @@ test.each([
 
   const { sessions } = await tenant.invoke("sessions_list", { includeLastMessage: true }, "me");
   expect(sessions.map(({ key }) => key).sort()).toEqual(visible.map((name) => keys[name]).sort());
+  const { results } = await tenant.invoke("sessions_search", { query: "hi" }, "me");
+  expect(results.map(({ sessionKey }) => sessionKey).sort()).toEqual(visible.slice(2).map((name) => keys[name]).sort());
   for (const [name, key] of Object.entries(keys)) {
     const { sessionId } = await tenant.get(`/v1/sessions/${key}`);
     const answers = await Promise.all([
       tenant.invoke("sessions_history", { sessionKey: sessionId }, "me"),
       tenant.invoke("session_status", { sessionKey: key }, "me"),
+      tenant.invoke("sessions_search", { query: "hi", sessionKey: key }, "me"),
       tenant.invoke(...send(key, "x", 0), "me"),
     ]);
     expect(
       answers.map(({ status }) => status === "forbidden"),
       name,
-    ).toEqual(Array(3).fill(!visible.includes(name)));
+    ).toEqual(Array(4).fill(!visible.includes(name)));
   }
 });
 

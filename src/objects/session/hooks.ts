@@ -49,6 +49,11 @@ export const sessionErasing = defineHook<void>("session.erasing");
 /** A session whose text this one may hold has been erased. `runIds` are the tasks whose records here have gone with it. */
 export const otherSessionErased = defineHook<{ key: string; runIds: string[] }>("session.otherErased");
 
+/** A compaction is about to ask for its summary. A handler may add to the instructions for that. */
+export const summaryPrompt = defineHook<void, string | undefined>("compaction.prompt");
+/** A compaction has stored the summary that the model wrote. */
+export const compacted = defineHook<{ summary: string }>("compaction.done");
+
 /** A part of the system prompt. It must be the same in every step, or the provider's cache is lost. */
 export const promptSection = defineHook<{ tools: ReadonlySet<string> }, string | undefined>("prompt.section");
 /** What changes from step to step. It is sent after the transcript, and not stored. */

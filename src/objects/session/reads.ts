@@ -22,7 +22,7 @@ export function assertExists(session: Session): void {
 }
 
 /** The entry as a person sees it, if at all. */
-function spoken(entry: Entry): SpokenMessage[] {
+export function spoken(entry: Entry): SpokenMessage[] {
   if (entry.role === "tool") return [];
   if (entry.role === "user" && ["announce", "summary", "runtime"].includes(entry.source.kind)) return [];
   const attachments = filesOf(entry).map(({ id, name }) => ({ fileId: id, name }));

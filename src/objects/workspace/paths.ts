@@ -24,9 +24,11 @@ export function resolvePath(written: string): string {
 /** The files at the top that are about one person, and go into prompts. */
 export const PERSONAL_FILES = ["USER.md", "MEMORY.md"];
 
+export const NOTES_FOLDER = "memory";
+
 /** Each end user has a copy of their own of such a path, and never sees the agent's. */
 export function isPersonal(path: string): boolean {
-  return PERSONAL_FILES.includes(path) || path === "memory" || path.startsWith("memory/");
+  return PERSONAL_FILES.includes(path) || path === NOTES_FOLDER || path.startsWith(`${NOTES_FOLDER}/`);
 }
 
 export function parentOf(path: string): string {

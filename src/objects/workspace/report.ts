@@ -8,7 +8,7 @@ import { limits } from "../../limits/index.ts";
 import { wholeCharacters } from "../../text/cut.ts";
 import { PROMPT_FILES, promptFileChanged } from "../tenant/prompt-files.ts";
 import { directoryUpdated } from "../tenant/protocol.ts";
-import { PERSONAL_FILES } from "./paths.ts";
+import { NOTES_FOLDER, PERSONAL_FILES } from "./paths.ts";
 import { readPersonalFiles } from "./protocol.ts";
 import { Store } from "./store.ts";
 
@@ -27,6 +27,9 @@ export const indexOfFile = defineHook<string, string | undefined>("workspace.ind
 /** Gives the text of the index of that name, which is `null` if it lists nothing. */
 export const writingIndex = defineHook<string, string | null | undefined>("workspace.writingIndex");
 
+/** In the transaction of the change. A folder that is moved or removed is named once, for all that is in it. */
+export const fileChanged = defineHook<string>("workspace.fileChanged");
+
 /** Has a prompt file, or an index, sent to the `Tenant` soon. */
 export function reportLater(actor: ConfiguredActor, name: string): void {
   const names = actor.db.get(unreported) ?? [];
@@ -43,6 +46,7 @@ export function openStore(actor: ConfiguredActor, writer?: string): Store {
   return new Store(actor, writer, (path) => {
     reportSoon(actor);
     listing(actor).stamp = undefined;
+    actor.emit(fileChanged, path);
     const name = PROMPT_FILES.includes(path) ? path : actor.first(indexOfFile, path);
     if (name) reportLater(actor, name);
   });
@@ -77,8 +81,7 @@ export async function reportPromptFiles(actor: ConfiguredActor): Promise<boolean
 
 export const reportHandlers: Handlers<ConfiguredActor> = [
   readPersonalFiles.handle((actor: ConfiguredActor) => {
-    const store = openStore(actor);
-    const texts = PERSONAL_FILES.map((name) => [name, startOf(store, name) ?? ""] as const);
+    const texts = [...PERSONAL_FILES, NOTES_FOLDER].map((name) => [name, promptText(actor, name) ?? ""] as const);
     return Object.fromEntries(
       texts.map(([name, text]) => [name, text.slice(0, wholeCharacters(text, limits.rowChars))]),
     );

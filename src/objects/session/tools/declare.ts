@@ -69,7 +69,7 @@ function namesOf(groups: Tool[][]): string {
  * brief, or only named. The list changes only when the model asks for more, because a change costs the prompt cache.
  */
 function fitTools(session: Session, allowed: Tool[], { contextWindow }: ModelInfo): ToolSpec[] {
-  const tools = allowed.filter((tool) => tool !== toolHelpTool);
+  const tools = allowed.filter((tool) => tool !== toolHelpTool && tool.offered?.(session) !== false);
   const specs = new Map(tools.map((tool) => [tool, fullSpec(session, tool)]));
   const asked = askedFor(session);
   if (contextWindow <= limits.smallContextTokens) {

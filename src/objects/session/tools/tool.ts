@@ -52,6 +52,8 @@ interface ToolBase<Args> {
   verbatim?: readonly string[] | "all";
   /** Whether the tool exists for this session, before any policy. */
   available?(session: Session): boolean;
+  /** Whether a model is told of it. It can be called all the same, as through `/tools/invoke`. */
+  offered?(session: Session): boolean;
   /** Exempt from the policy, since it shows only what the session has been given already. */
   essential?: boolean;
 }

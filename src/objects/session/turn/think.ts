@@ -3,7 +3,7 @@ import { hideSecrets } from "../../../config/secrets.ts";
 import { resolveModel } from "../../../models/catalog.ts";
 import type { ModelInfo, ModelReply, ModelRequest } from "../../../models/types.ts";
 import { VisibleStream } from "../../../text/tokens.ts";
-import { modelCalled } from "../hooks.ts";
+import { compacted, modelCalled, summaryPrompt } from "../hooks.ts";
 import { endRun } from "../lifecycle.ts";
 import { sessionModels, sessionThinking } from "../models.ts";
 import { recordUsage } from "../publish.ts";
@@ -117,11 +117,13 @@ function summarise(
   const messages: Prompt["messages"] = [
     { role: "user", parts: textParts(digestOf(head, budget)), source: { kind: "runtime" } },
   ];
-  return call(session, turn, model, { system: SUMMARY_PROMPT, messages, tools: [] }, outputTokens, (reply, plan) => {
+  const system = [SUMMARY_PROMPT, ...session.emit(summaryPrompt, undefined)].filter(Boolean).join("\n\n");
+  return call(session, turn, model, { system, messages, tools: [] }, outputTokens, (reply, plan) => {
     if (!reply.ok && reply.kind !== "context") return handleFailure(session, reply, plan.inputTokens);
     // Where the model cannot summarise, a shortened copy still lets the run go on.
     const summary = (reply.ok && textOf(reply).trim()) || digestOf(head, Math.min(outputTokens, budget / 4));
     storeSummary(session, summary, fromSeq);
+    if (reply.ok) session.emit(compacted, { summary: textOf(reply) });
   });
 }
 

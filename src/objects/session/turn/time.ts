@@ -33,6 +33,11 @@ function timeWriter(timeZone: string): (atMs: number) => string {
   };
 }
 
+/** Today's date in the user's zone, as `2026-03-02`. */
+export function localDate(session: Session): string {
+  return /\d{4}-\d\d-\d\d/.exec(writerFor(session)(session.host.now()))?.[0] as string;
+}
+
 const minuteOf = (atMs: number): number => Math.floor(atMs / 60_000);
 
 /**

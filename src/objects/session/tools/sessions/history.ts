@@ -7,7 +7,7 @@ import { wholeCharacters } from "../../../../text/cut.ts";
 import { redactCredentials } from "../../../../text/redact.ts";
 import { sanitise } from "../../../../text/sanitise.ts";
 import type { Session } from "../../session.ts";
-import { newestFirst } from "../../transcript.ts";
+import { earlierTranscript, newestFirst, readEntries, storedLines } from "../../transcript.ts";
 import { defineTool, jsonResult, type Tool } from "../tool.ts";
 import { lowered } from "../warnings.ts";
 import { assertVisible, targetOf, type Viewer, viewerOf } from "./visibility.ts";
@@ -32,10 +32,16 @@ export interface History {
   bytes: number;
 }
 
+interface HistoryRequest {
+  viewer?: Viewer;
+  limit: number;
+  includeTools: boolean;
+  /** The `seq` of an entry, in any of the session's conversations, that the messages are to surround. */
+  around?: number | undefined;
+}
+
 /** Without a `viewer` it is for a command, whose sender has been authorised. */
-export const readHistory = defineCall<{ viewer?: Viewer; limit: number; includeTools: boolean }, History>(
-  "session.history",
-);
+export const readHistory = defineCall<HistoryRequest, History>("session.history");
 
 const OMITTED = "[sessions_history omitted: message too large]";
 /** A transcript that is all tool calls is not read to its start for a few visible rows. */
@@ -54,7 +60,16 @@ function blocksOf(entry: Entry, includeTools: boolean): string[] {
   });
 }
 
-function history(session: Session, limit: number, includeTools: boolean): History {
+/** At most `limit` entries with that one in their middle, the newest first, and none of another conversation. */
+function entriesAround(session: Session, seq: number, limit: number): Entry[] {
+  const [line] = storedLines(session, seq, seq);
+  if (line?.seq !== seq) return [];
+  const { firstSeq, lastSeq } = earlierTranscript(session, line.sessionId) ?? session.state;
+  const fromSeq = seq - Math.floor((limit - 1) / 2);
+  return readEntries(session, Math.max(firstSeq, fromSeq), Math.min(lastSeq, fromSeq + limit - 1)).reverse();
+}
+
+function history(session: Session, { limit, includeTools, around }: HistoryRequest): History {
   const flags = { droppedMessages: false, contentTruncated: false, contentRedacted: false };
   const clean = (block: string): string => {
     const { text } = redactCredentials(hideSecrets(block, session.tenant));
@@ -65,7 +80,7 @@ function history(session: Session, limit: number, includeTools: boolean): Histor
   };
   const messages: HistoryRow[] = [];
   let [bytes, scanned] = [0, 0];
-  for (const entry of newestFirst(session)) {
+  for (const entry of around ? entriesAround(session, around, limit) : newestFirst(session)) {
     const blocks = blocksOf(entry, includeTools);
     flags.droppedMessages = ++scanned > SCANNED_ENTRIES || (blocks.length > 0 && messages.length === limit);
     if (flags.droppedMessages) break;
@@ -97,21 +112,24 @@ export const historyTool: Tool = defineTool({
     sessionKey: z.string().describe("A session key or id"),
     limit: z.int().min(0).optional(),
     includeTools: z.boolean().optional(),
+    messageId: z.string().regex(/^\d{1,15}$/).optional().describe("From sessions_search, to read around that message"),
   }),
   brief: { description: "Read a session's messages." },
   rare: true,
   warnings: ({ limit }) => lowered("limit", limit, limits.historyRows),
   repeatable: true,
   parallel: true,
-  async execute({ sessionKey, limit, includeTools = false }, { session }) {
-    const request = { viewer: viewerOf(session), limit: Math.min(limit || 50, limits.historyRows), includeTools };
+  async execute({ sessionKey, limit, includeTools = false, messageId }, { session }) {
+    const around = Number(messageId) || undefined;
+    const rows = Math.min(limit || (around ? 20 : 50), limits.historyRows);
+    const request = { viewer: viewerOf(session), limit: rows, includeTools, around };
     return jsonResult(await session.ask(await targetOf(session, sessionKey), readHistory, request));
   },
 });
 
 export const historyHandlers: Handlers<Session> = [
-  readHistory.handle((session: Session, { viewer, limit, includeTools }) => {
-    if (viewer) assertVisible(session, viewer);
-    return history(session, limit, includeTools);
+  readHistory.handle((session: Session, request) => {
+    if (request.viewer) assertVisible(session, request.viewer);
+    return history(session, request);
   }),
 ];
