@@ -30,14 +30,26 @@ export const FACTS: [fact: string, reworded: string, keywords: string][] = [
   ["Shoe size is 42, and wide in Asics.", "What trainers would fit my feet?", "Asics"],
   ["Son Theo is terrified of thunder.", "What weather scares my boy?", "Theo thunder"],
   ["Bins go out on Monday night, glass every other week.", "When is rubbish collected?", "bins glass"],
-  ["Asked for a 9% raise; Dana will answer after the budget review.", "What happened in my salary negotiation?", "Dana raise"],
+  [
+    "Asked for a 9% raise; Dana will answer after the budget review.",
+    "What happened in my salary negotiation?",
+    "Dana raise",
+  ],
   ["Gets migraines from red wine.", "What triggers my headaches?", "migraines"],
   ["The cabin at Lake Bohinj is booked for 3 to 10 August.", "Where are we going on summer holiday?", "Bohinj"],
   ["Dr Haddad wants to put a crown on the lower left molar.", "What did the dentist recommend?", "Haddad"],
-  ["No meetings before ten; mornings are for writing.", "What is the earliest I'll take a call?", "meetings before ten"],
+  [
+    "No meetings before ten; mornings are for writing.",
+    "What is the earliest I'll take a call?",
+    "meetings before ten",
+  ],
   ["Contents policy HX-55021 covers theft of the bicycle.", "Am I insured if my bike is stolen?", "HX-55021"],
   ["Favourite author is Ursula Le Guin.", "Whose novels do I love most?", "Le Guin"],
-  ["The outage of 2 April came from an expired TLS certificate.", "Why did the website go down in spring?", "TLS certificate"],
+  [
+    "The outage of 2 April came from an expired TLS certificate.",
+    "Why did the website go down in spring?",
+    "TLS certificate",
+  ],
   ["Puts 300 a month into a world index fund.", "How do I invest my savings?", "index fund"],
   ["Brother Jonas moved to Winnipeg last autumn.", "Which of my relatives lives in Canada?", "Winnipeg"],
   ["Cancelled Netflix and kept Mubi.", "Which streaming subscription do we still have?", "Mubi"],
@@ -56,12 +68,19 @@ export const FACTS: [fact: string, reworded: string, keywords: string][] = [
 
 /** The other lines of the notes are every combination of these. */
 export const FILLER = {
-  verbs: "Reviewed,Discussed,Postponed,Drafted a note on,Asked about,Compared options for,Finished,Got an update on,Planned,Checked".split(","),
-  subjects: `the quarterly report,the garden fence,the school newsletter,the grocery order,the conference talk,the team offsite,
+  verbs:
+    "Reviewed,Discussed,Postponed,Drafted a note on,Asked about,Compared options for,Finished,Got an update on,Planned,Checked".split(
+      ",",
+    ),
+  subjects:
+    `the quarterly report,the garden fence,the school newsletter,the grocery order,the conference talk,the team offsite,
 the kitchen shelves,the phone contract,the train timetable,the onboarding guide,the library books,the weekend menu,the gym schedule,
 the customer survey,the electricity bill,the neighbourhood meeting,the design mock-ups,the parcel delivery,the hotel receipt,
 the podcast episode,the laptop upgrade,the swimming class,the search feature,the bank statement,the doctor's letter,
 the parking permit,the dinner reservation,the cat sitter,the slide deck,the family calendar`.split(/,\s*/),
   people: "Alex,Bea,Carlos,Dimitri,Elif,Farah,Greta,Hugo,Imani,Jun,Kofi,Lena".split(","),
-  endings: "nothing decided yet,to follow up next week,all fine,needs another look,waiting for a reply,cheaper than expected,took an hour,moved to Friday".split(","),
+  endings:
+    "nothing decided yet,to follow up next week,all fine,needs another look,waiting for a reply,cheaper than expected,took an hour,moved to Friday".split(
+      ",",
+    ),
 };

@@ -4,8 +4,8 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { Client } from "../../src/cli/client.ts";
 import { putFile } from "../../src/cli/files.ts";
-import { withRuntime } from "../runtime.ts";
 import { median } from "../measure.ts";
+import { withRuntime } from "../runtime.ts";
 import { FACTS, FILLER } from "./facts.ts";
 
 const SIZES = [1000, 10_000];
@@ -102,7 +102,10 @@ export async function measureRecall(embeddingsUrl: string | undefined): Promise<
   await withNotes(RECALL_NOTES, async (tenant) => {
     for (const baseUrl of new Set([undefined, embeddingsUrl])) {
       await prepare(tenant, baseUrl);
-      for (const [questions, column] of [["Reworded", 1], ["The note's words", 2]] as const) {
+      for (const [questions, column] of [
+        ["Reworded", 1],
+        ["The note's words", 2],
+      ] as const) {
         const ranks: number[] = [];
         for (const row of FACTS)
           ranks.push((await search(tenant, row[column])).results.findIndex(({ snippet }) => snippet.includes(row[0])));
@@ -138,7 +141,13 @@ export async function measureTimes(): Promise<Times[]> {
           await writeNote(tenant, { path: "MEMORY.md", text: fact });
           afterWrite.push(await timed(() => search(tenant, question)));
         }
-        times.push({ search: nameOf(baseUrl), notes, indexMs, searchMs: median(plain), afterWriteMs: median(afterWrite) });
+        times.push({
+          search: nameOf(baseUrl),
+          notes,
+          indexMs,
+          searchMs: median(plain),
+          afterWriteMs: median(afterWrite),
+        });
       }
     });
   }
@@ -155,6 +164,8 @@ export function memoryReport(recalls: Recall[], times: Times[]): string {
     "",
     "| Search | Notes | First index, ms | A search, ms | After a write, ms |",
     "| --- | --- | --- | --- | --- |",
-    ...times.map((it) => `| ${it.search} | ${[it.notes, it.indexMs, it.searchMs, it.afterWriteMs].map(ms).join(" | ")} |`),
+    ...times.map(
+      (it) => `| ${it.search} | ${[it.notes, it.indexMs, it.searchMs, it.afterWriteMs].map(ms).join(" | ")} |`,
+    ),
   ].join("\n");
 }

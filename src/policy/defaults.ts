@@ -2,7 +2,15 @@ import { SESSION_TOOLS } from "../text/tool-names.ts";
 
 export const PROFILES = {
   minimal: ["session_status"],
-  messaging: ["message", "sessions_list", "sessions_history", "sessions_search", "sessions_send", "session_status", "bundle-mcp"],
+  messaging: [
+    "message",
+    "sessions_list",
+    "sessions_history",
+    "sessions_search",
+    "sessions_send",
+    "session_status",
+    "bundle-mcp",
+  ],
   coding: ["group:sessions", "group:fs", "group:runtime", "group:web", "group:memory", "cron", "bundle-mcp"],
   full: ["*"],
 } as const;

@@ -66,7 +66,11 @@ test("a result names its lines, which memory_get reads, however the file was sav
   });
   const { results, mode } = await search(tenant, "skoda");
   const hit = { startLine: 7, endLine: 8, snippet: "# Car\n- The Skoda needs brakes." };
-  expect([mode, ...results]).toMatchObject(["keyword", { path: "MEMORY.md", ...hit }, { path: "memory/deep/windows.MD", ...hit }]);
+  expect([mode, ...results]).toMatchObject([
+    "keyword",
+    { path: "MEMORY.md", ...hit },
+    { path: "memory/deep/windows.MD", ...hit },
+  ]);
 
   const get = (path, more = {}) => tenant.invoke("memory_get", { path, ...more });
   expect(await get(results[1].path, { from: 7 })).toMatchObject({ status: "ok", text: hit.snippet, lines: 2 });
@@ -103,7 +107,9 @@ test("a model is told of the memory tools once there is a note, and a sub-agent 
   expect(model.of("some")[0].offered).toContain("memory_search");
   await tenant.configure(modelConfig(model, { tools: { subagents: { tools: { alsoAllow: ["group:memory"] } } } }));
   expect(await offered("allowed")).toEqual([true, true]);
-  await tenant.configure(modelConfig(model, { agents: { entries: { main: { memory: { search: { enabled: false } } } } } }));
+  await tenant.configure(
+    modelConfig(model, { agents: { entries: { main: { memory: { search: { enabled: false } } } } } }),
+  );
   expect(await offered("off")).toEqual([false, false]);
 });
 
@@ -160,17 +166,27 @@ test("when the provider fails, the search goes by keywords and says why", async 
   ]) {
     embeddings.answer = () => answer;
     const found = await search(tenant, "beagle");
-    expect(found).toMatchObject({ mode: "keyword", results: [{ path: "MEMORY.md" }], warning: expect.stringContaining(why) });
+    expect(found).toMatchObject({
+      mode: "keyword",
+      results: [{ path: "MEMORY.md" }],
+      warning: expect.stringContaining(why),
+    });
     expect(found.warning).not.toContain("embedding-key");
   }
 });
 
 test("OpenClaw's earlier keys are read, and one that is wrong or cannot work is only a warning", () => {
-  const agents = { defaults: { memorySearch: { provider: "local" } }, list: [{ id: "a", memorySearch: { model: "m" } }] };
+  const agents = {
+    defaults: { memorySearch: { provider: "local" } },
+    list: [{ id: "a", memorySearch: { model: "m" } }],
+  };
   const { config, warnings } = loadConfig(JSON.stringify({ agents }));
-  expect([config.memory, config.agents.list[0].memory]).toEqual([{ search: { provider: "local" } }, { search: { model: "m" } }]);
+  expect([config.memory, config.agents.list[0].memory]).toEqual([
+    { search: { provider: "local" } },
+    { search: { model: "m" } },
+  ]);
   expect(warnings).toMatchObject([{ message: expect.stringContaining("keywords alone") }]);
-  expect(loadConfig('{ memory: { search: { provider: 5 } } }').warnings[0].message).toContain("So memory is ignored");
+  expect(loadConfig("{ memory: { search: { provider: 5 } } }").warnings[0].message).toContain("So memory is ignored");
 });
 
 test("searches keep to their limits, and say what they left out", async () => {
@@ -195,7 +211,9 @@ async function compact(send) {
   let summaryPrompt = "";
   model.script = (call) => {
     if (!call.system.startsWith("Summarise"))
-      return call.heard.includes("OLD") && call.last === "new" ? fail(400, "This model's maximum context length is 8192 tokens.") : say("OK");
+      return call.heard.includes("OLD") && call.last === "new"
+        ? fail(400, "This model's maximum context length is 8192 tokens.")
+        : say("OK");
     summaryPrompt = call.system;
     return say("<notes>\n- Sam keeps bees.\n</notes>\nThey talked.");
   };
@@ -229,17 +247,25 @@ test("the notes that a session's compactions saved are erased with it", async ()
 
 test("an end user finds their own notes and conversations, and nobody else's", async () => {
   const tenant = await tenantWith({ "MEMORY.md": "The owner's bees." }, { tools: { sessions: { visibility: "all" } } });
-  const chat = (user, content) => asUser(tenant, user, "/v1/chat/completions", { user: "chat", messages: [{ role: "user", content }] });
+  const chat = (user, content) =>
+    asUser(tenant, user, "/v1/chat/completions", { user: "chat", messages: [{ role: "user", content }] });
   const found = async (user, tool) =>
-    (await asUser(tenant, user, "/tools/invoke", { tool, args: { query: "bees" } })).result.details.results.map(({ snippet }) => snippet);
+    (await asUser(tenant, user, "/tools/invoke", { tool, args: { query: "bees" } })).result.details.results.map(
+      ({ snippet }) => snippet,
+    );
   await compact((text) => chat("ann", text));
   await Promise.all([chat("ann", "WHO_ann bees"), chat("bob", "WHO_bob bees"), tenant.ask("The owner on bees")]);
   await tenant.expectAtRest();
 
-  expect([await found("ann", "memory_search"), await found("bob", "memory_search")]).toEqual([["- Sam keeps bees."], []]);
+  expect([await found("ann", "memory_search"), await found("bob", "memory_search")]).toEqual([
+    ["- Sam keeps bees."],
+    [],
+  ]);
   expect(["ann", "bob"].map((who) => model.of(who)[0].offered.includes("memory_search"))).toEqual([true, false]);
   expect(await found("bob", "sessions_search")).toEqual(["WHO_bob bees"]);
-  expect((await tenant.invoke("sessions_search", { query: "bees" })).results).toMatchObject([{ snippet: "The owner on bees" }]);
+  expect((await tenant.invoke("sessions_search", { query: "bees" })).results).toMatchObject([
+    { snippet: "The owner on bees" },
+  ]);
   expect(await pathsFor(tenant, "bees")).toEqual(["MEMORY.md"]);
 });
 
@@ -265,7 +291,9 @@ test("sessions_search looks into the latest sessions, and says when there are mo
   const tenant = await tenantWith({}, { tools: { sessions: { visibility: "agent" } } });
   await tenant.ask("a needle", "oldest");
   await tenant.expectAtRest();
-  await Promise.all(Array.from({ length: memoryLimits.searchedSessions }, (_, index) => tenant.say(`s${index}`, "/new")));
+  await Promise.all(
+    Array.from({ length: memoryLimits.searchedSessions }, (_, index) => tenant.say(`s${index}`, "/new")),
+  );
   await tenant.expectAtRest();
   const find = (more) => tenant.invoke("sessions_search", { query: "needle", ...more });
   expect(await find()).toEqual({ results: [], warning: expect.stringContaining("latest sessions") });

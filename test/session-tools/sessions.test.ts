@@ -44,7 +44,12 @@ test.each([
   const { sessions } = await tenant.invoke("sessions_list", { includeLastMessage: true }, "me");
   expect(sessions.map(({ key }) => key).sort()).toEqual(visible.map((name) => keys[name]).sort());
   const { results } = await tenant.invoke("sessions_search", { query: "hi" }, "me");
-  expect(results.map(({ sessionKey }) => sessionKey).sort()).toEqual(visible.slice(2).map((name) => keys[name]).sort());
+  expect(results.map(({ sessionKey }) => sessionKey).sort()).toEqual(
+    visible
+      .slice(2)
+      .map((name) => keys[name])
+      .sort(),
+  );
   for (const [name, key] of Object.entries(keys)) {
     const { sessionId } = await tenant.get(`/v1/sessions/${key}`);
     const answers = await Promise.all([

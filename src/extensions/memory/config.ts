@@ -61,7 +61,10 @@ export function flushSetting(config: Config, agentId: string): boolean | undefin
 
 /** OpenClaw once had `memorySearch`, among the agents' settings. A wrong value there is left to be warned of as unused. */
 function moveOldKeys(input: Table): Remark[] {
-  const places = [[valueAt(input, ["agents", "defaults"]), input], ...tablesAt(input, ["agents", "list"]).map(([, it]) => [it, it])];
+  const places = [
+    [valueAt(input, ["agents", "defaults"]), input],
+    ...tablesAt(input, ["agents", "list"]).map(([, it]) => [it, it]),
+  ];
   for (const [from, to] of places) {
     if (!isTable(from) || !searchSchema.safeParse(from.memorySearch).success) continue;
     if (setDefault(to, ["memory", "search"], from.memorySearch)) delete from.memorySearch;
@@ -70,7 +73,13 @@ function moveOldKeys(input: Table): Remark[] {
 }
 
 function advise(config: Config): Remark[] {
-  const places = [{ path: [], memory: config.memory }, ...config.agents.list.map(({ id }, index) => ({ path: ["agents", "list", index], memory: agentKeys(config, id).own.memory }))];
+  const places = [
+    { path: [], memory: config.memory },
+    ...config.agents.list.map(({ id }, index) => ({
+      path: ["agents", "list", index],
+      memory: agentKeys(config, id).own.memory,
+    })),
+  ];
   return places
     .filter(({ memory }) => UNSUPPORTED_PROVIDERS.includes(memory?.search?.provider ?? ""))
     .map(({ path }) => ({

@@ -9,7 +9,14 @@ import { limits } from "../../limits/index.ts";
 import { spoken } from "../../objects/session/reads.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { publishTree } from "../../objects/session/subagents/parent/publish-tree.ts";
-import { assertVisible, canSee, targetOf, type Viewer, viewerOf, visibleAgents } from "../../objects/session/tools/sessions/visibility.ts";
+import {
+  assertVisible,
+  canSee,
+  targetOf,
+  type Viewer,
+  viewerOf,
+  visibleAgents,
+} from "../../objects/session/tools/sessions/visibility.ts";
 import { defineTool, jsonResult } from "../../objects/session/tools/tool.ts";
 import { lowered } from "../../objects/session/tools/warnings.ts";
 import { storedLines } from "../../objects/session/transcript.ts";
@@ -57,7 +64,13 @@ function indexSlice(session: Session): boolean {
   let chars = 0;
   for (const { seq, json } of storedLines(session, (db.get(indexedThrough) ?? 0) + 1, state.lastSeq)) {
     const text = saidIn(session, JSON.parse(json));
-    if (text) db.run(tables, "INSERT INTO transcript_words (rowid, words) VALUES (?, ?)", seq, indexedText(text).slice(0, limits.rowChars));
+    if (text)
+      db.run(
+        tables,
+        "INSERT INTO transcript_words (rowid, words) VALUES (?, ?)",
+        seq,
+        indexedText(text).slice(0, limits.rowChars),
+      );
     db.set(indexedThrough, seq);
     chars += json.length;
     if (chars > SLICE_CHARS) return true;
@@ -92,7 +105,12 @@ async function searchOwn(session: Session, viewer: Viewer, query: string): Promi
       const text = saidIn(session, entry);
       const folded = fold(text);
       const place = { sessionKey: session.key, sessionId, messageId: String(seq), timestamp: entry.atMs };
-      return { ...place, role: entry.role, snippet: snippetOf(text, folded, sought), score: folded.includes(phrase) ? 1 : 0.5 };
+      return {
+        ...place,
+        role: entry.role,
+        snippet: snippetOf(text, folded, sought),
+        score: folded.includes(phrase) ? 1 : 0.5,
+      };
     });
 }
 

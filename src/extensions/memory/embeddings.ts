@@ -90,7 +90,10 @@ export function embedderFor(session: Session, settings: SearchSettings, signal: 
     if (!id) throw new Error("Name its model in memory.search.model.");
     const { tenant, state, host } = session;
     const listing = listingFor(tenant, name as string, id, settings);
-    const capped = userBudgetSpent(session) ?? tenant.capped.tenant ?? (listing.payer === "operator" ? tenant.capped.operator : undefined);
+    const capped =
+      userBudgetSpent(session) ??
+      tenant.capped.tenant ??
+      (listing.payer === "operator" ? tenant.capped.operator : undefined);
     if (capped) throw new Error(capped);
     // An agent's own key for the provider must not go to another address.
     const caller = { agentId: state.agentId, model: { provider: settings.remote ? "" : (name as string) } };

@@ -15,7 +15,9 @@ const INFLECTED = /^[\p{sc=Greek}\p{sc=Cyrillic}]{5,}$/u;
 /** They are in most questions and most notes, so a match on them says nothing. */
 const STOP_WORDS = new Set(
   `a about am an and any are as at be by can did do does for from had has have how i if in is it its me my of on or our
-  s should that the their there they this to us was we were what when where which who why will with you your`.split(/\s+/),
+  s should that the their there they this to us was we were what when where which who why will with you your`.split(
+    /\s+/,
+  ),
 );
 
 /** Text as it is compared: in lower case, with one form for each letter. */

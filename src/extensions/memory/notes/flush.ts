@@ -10,9 +10,9 @@ import { ownWorkspace } from "../../../objects/session/tools/files/workspace.ts"
 import { writeTool } from "../../../objects/session/tools/files/write.ts";
 import { policyOf } from "../../../objects/session/tools/toolbox.ts";
 import { localDate } from "../../../objects/session/turn/time.ts";
+import { NOTES_FOLDER } from "../../../objects/workspace/paths.ts";
 import { needsApproval } from "../../../policy/decide.ts";
 import { redactCredentials } from "../../../text/redact.ts";
-import { NOTES_FOLDER } from "../../../objects/workspace/paths.ts";
 import { flushSetting } from "../config.ts";
 import { noteAppended, notesForgotten } from "./protocol.ts";
 import { memorySearchTool } from "./tools.ts";
@@ -31,7 +31,9 @@ function savesNotes(session: Session): boolean {
   const byDefault = state.key === mainKey(state.agentId) || session.user !== undefined;
   if (state.role !== "main" || !(flushSetting(config, state.agentId) ?? byDefault)) return false;
   const policy = policyOf(session);
-  return policy(writeTool).allowed && policy(memorySearchTool).allowed && !needsApproval(config, state.agentId, "write");
+  return (
+    policy(writeTool).allowed && policy(memorySearchTool).allowed && !needsApproval(config, state.agentId, "write")
+  );
 }
 
 function saveNotes(session: Session, { summary }: { summary: string }): void {

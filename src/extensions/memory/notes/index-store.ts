@@ -3,13 +3,13 @@ import { createHash } from "node:crypto";
 import type { ConfiguredActor } from "../../../actor/configured-actor.ts";
 import { defineTables } from "../../../actor/db.ts";
 import { defineMemory } from "../../../actor/memory.ts";
+import { isPersonal, NOTES_FOLDER, PERSONAL_FILES } from "../../../objects/workspace/paths.ts";
 import { openStore, reportSoon } from "../../../objects/workspace/report.ts";
 import type { Entry, Store } from "../../../objects/workspace/store.ts";
 import { memoryLimits } from "../limits.ts";
 import { pause } from "../pause.ts";
 import { indexedText, TOKENIZER } from "../terms.ts";
 import { isNote, passagesOf } from "./passages.ts";
-import { isPersonal, NOTES_FOLDER, PERSONAL_FILES } from "../../../objects/workspace/paths.ts";
 import type { IndexState } from "./protocol.ts";
 
 /** A passage's `rowid` in `passage_words` is its id. A passage with no text only keeps its vector for the next index. */
@@ -40,7 +40,8 @@ export function dropFromIndex(actor: ConfiguredActor, path: string): void {
   const { db } = actor;
   db.run(tables, `DELETE FROM indexed_notes WHERE ${AT_PATH}`, path);
   db.run(tables, `DELETE FROM passage_words WHERE rowid IN (SELECT id FROM passages WHERE ${AT_PATH})`, path);
-  if (openStore(actor).find(path)) db.run(tables, "UPDATE passages SET text = NULL WHERE path = ? AND text NOTNULL", path);
+  if (openStore(actor).find(path))
+    db.run(tables, "UPDATE passages SET text = NULL WHERE path = ? AND text NOTNULL", path);
   else db.run(tables, `DELETE FROM passages WHERE ${AT_PATH}`, path);
 }
 

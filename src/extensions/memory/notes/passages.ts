@@ -1,5 +1,5 @@
-import { wholeCharacters } from "../../../text/cut.ts";
 import { isPersonal } from "../../../objects/workspace/paths.ts";
+import { wholeCharacters } from "../../../text/cut.ts";
 
 /** About 150 tokens of English. An embedding of more would blur the facts in it. */
 const PASSAGE_CHARS = 600;

@@ -47,7 +47,10 @@ function joined(similar: Scores, keywords: Scores): Scores {
 }
 
 /** The best passages for a query, by its words and, where it has an embedding, by its meaning. */
-export async function rankPassages(actor: Actor, { query, embedding, limit, minScore }: NoteSearch): Promise<NoteHit[]> {
+export async function rankPassages(
+  actor: Actor,
+  { query, embedding, limit, minScore }: NoteSearch,
+): Promise<NoteHit[]> {
   const similar: Scores = embedding ? await similarities(actor, embedding) : new Map();
   const select = "SELECT path, startLine, endLine, text FROM passages WHERE id = ? AND text NOTNULL";
   return [...joined(similar, keywordScores(actor, query))]

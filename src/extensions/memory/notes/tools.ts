@@ -5,6 +5,7 @@ import type { Session } from "../../../objects/session/session.ts";
 import { ownWorkspace } from "../../../objects/session/tools/files/workspace.ts";
 import { defineTool, errorResult, jsonResult } from "../../../objects/session/tools/tool.ts";
 import { lowered } from "../../../objects/session/tools/warnings.ts";
+import { promptFilesOf } from "../../../objects/session/turn/prompt-files.ts";
 import { NOTES_FOLDER, resolvePath } from "../../../objects/workspace/paths.ts";
 import { readFile } from "../../../objects/workspace/protocol.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
@@ -14,7 +15,6 @@ import { type Embedder, embedderFor } from "../embeddings.ts";
 import { memoryLimits } from "../limits.ts";
 import { unpackVector } from "../vectors.ts";
 import { isNote, linesOf } from "./passages.ts";
-import { promptFilesOf } from "../../../objects/session/turn/prompt-files.ts";
 import { indexNotes, listUnembedded, type NoteSearch, searchNotes, storeVectors } from "./protocol.ts";
 
 /** Passages in one request to the provider. Google takes at most 100. */
@@ -69,7 +69,11 @@ async function embedAll(
     signal.throwIfAborted();
     const cause = cutWithMark(hideSecrets(messageOf(error), session.tenant), 400);
     const searched = embedding ? "some notes were" : "the notes were";
-    return { embedding, isComplete: true, problem: `${embedder.ref} failed, so ${searched} searched by keywords alone. ${cause}` };
+    return {
+      embedding,
+      isComplete: true,
+      problem: `${embedder.ref} failed, so ${searched} searched by keywords alone. ${cause}`,
+    };
   }
 }
 
@@ -129,7 +133,8 @@ export const memoryGetTool = defineTool({
       return jsonResult({ status: "ok", path, ...excerptOf(new TextDecoder().decode(bytes), from || 1, count) });
     } catch (error) {
       // Models look for today's note before there is one.
-      if (error instanceof Refusal && error.type === "not_found") return jsonResult({ status: "not_found", path, text: "" });
+      if (error instanceof Refusal && error.type === "not_found")
+        return jsonResult({ status: "not_found", path, text: "" });
       throw error;
     }
   },
@@ -143,5 +148,10 @@ function excerptOf(note: string, from: number, count: number): object {
     return index === 0 || chars <= EXCERPT_CHARS;
   });
   const nextFrom = from + shown.length;
-  return { text: shown.join("\n"), from, lines: shown.length, ...(nextFrom <= all.length && { truncated: true, nextFrom }) };
+  return {
+    text: shown.join("\n"),
+    from,
+    lines: shown.length,
+    ...(nextFrom <= all.length && { truncated: true, nextFrom }),
+  };
 }

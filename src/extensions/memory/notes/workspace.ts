@@ -1,11 +1,19 @@
+import { agentOf } from "../../../actor/address.ts";
 import type { ConfiguredActor } from "../../../actor/configured-actor.ts";
 import type { Handlers } from "../../../actor/handlers.ts";
-import { agentOf } from "../../../actor/address.ts";
-import { fileChanged, indexOfFile, openStore, writingIndex, reportSoon } from "../../../objects/workspace/report.ts";
-import { Refusal } from "../../../refusal.ts";
 import { NOTES_FOLDER } from "../../../objects/workspace/paths.ts";
+import { fileChanged, indexOfFile, openStore, reportSoon, writingIndex } from "../../../objects/workspace/report.ts";
+import { Refusal } from "../../../refusal.ts";
 import { dropFromIndex, tables, updateIndex } from "./index-store.ts";
-import { indexNotes, listUnembedded, noteAppended, notesForgotten, searchNotes, storeVectors, type Unembedded } from "./protocol.ts";
+import {
+  indexNotes,
+  listUnembedded,
+  noteAppended,
+  notesForgotten,
+  searchNotes,
+  storeVectors,
+  type Unembedded,
+} from "./protocol.ts";
 import { rankPassages } from "./rank.ts";
 
 export const notesHandlers: Handlers<ConfiguredActor> = [

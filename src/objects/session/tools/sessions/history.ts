@@ -112,7 +112,11 @@ export const historyTool: Tool = defineTool({
     sessionKey: z.string().describe("A session key or id"),
     limit: z.int().min(0).optional(),
     includeTools: z.boolean().optional(),
-    messageId: z.string().regex(/^\d{1,15}$/).optional().describe("From sessions_search, to read around that message"),
+    messageId: z
+      .string()
+      .regex(/^\d{1,15}$/)
+      .optional()
+      .describe("From sessions_search, to read around that message"),
   }),
   brief: { description: "Read a session's messages." },
   rare: true,
