@@ -1,6 +1,6 @@
 """Serves all-MiniLM-L6-v2 over OpenAI's embeddings protocol, on the port that is its argument.
 
-It needs: pip install onnxruntime tokenizers huggingface_hub
+It needs: pip install onnxruntime "tokenizers<1" huggingface_hub
 """
 
 import json

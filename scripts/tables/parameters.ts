@@ -56,6 +56,7 @@ const MEANINGS: Record<string, Record<string, string>> = {
     sessionKey: SESSION,
     limit: `Messages: 50 by default, and at most ${limits.historyRows}.`,
     includeTools: "Adds tool calls and their results.",
+    messageId: "From `sessions_search`. Gives the messages around that one, 20 by default.",
   },
   sessions_send: {
     sessionKey: SESSION,

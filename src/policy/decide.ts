@@ -68,8 +68,13 @@ function grants(patterns: readonly string[] | undefined, tool: string): boolean 
   return matchesTool(patterns, tool) || (tool === "apply_patch" && matchesTool(patterns, "write"));
 }
 
+/** Whoever keeps transcripts from being read does not want them searched either. */
+function denies(patterns: readonly string[] | undefined, tool: string): boolean {
+  return matchesTool(patterns, tool) || (tool === "sessions_search" && matchesTool(patterns, "sessions_history"));
+}
+
 function byLists(lists: AllowDeny | undefined, key: string, tool: string): string | undefined {
-  if (matchesTool(lists?.deny, tool)) return `${tool} is in ${key}.deny`;
+  if (denies(lists?.deny, tool)) return `${tool} is in ${key}.deny`;
   if (lists?.allow?.length && !grants(lists.allow, tool)) return `${tool} is not in ${key}.allow`;
   return undefined;
 }
@@ -104,7 +109,7 @@ function providerPolicy(
   const entries = Object.entries(tools.byProvider);
   const named = (name: string) => entries.find(([key]) => key.toLowerCase() === name.toLowerCase());
   const general = named(subject.provider);
-  const entry = matchesTool(general?.[1].deny, tool)
+  const entry = denies(general?.[1].deny, tool)
     ? general
     : (named(`${subject.provider}/${subject.model}`) ?? general);
   return entry && { key: entry[0], ...entry[1] };
@@ -118,7 +123,7 @@ function byExecAccess({ config, subject, tool }: Question): string | undefined {
 function bySandbox({ tenant, agent, subject, tool }: Question): string | undefined {
   if (!subject.sandboxed) return undefined;
   const { allow, alsoAllow, deny } = { ...tenant.sandbox?.tools, ...agent?.sandbox?.tools };
-  if (matchesTool(deny, tool)) return `${tool} is in tools.sandbox.tools.deny`;
+  if (denies(deny, tool)) return `${tool} is in tools.sandbox.tools.deny`;
   if (grants(allow, tool) || grants(alsoAllow, tool)) return undefined;
   if (allow?.length) return `${tool} is not in tools.sandbox.tools.allow`;
   // An empty `allow` lifts the default allow list, and any `deny` replaces the default deny list.

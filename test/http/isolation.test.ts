@@ -186,6 +186,7 @@ test("no session tool shows or changes them either, by /tools/invoke or by /mcp"
   const callsFor = (target) => [
     ["sessions_list", { search: target, messageLimit: 5 }],
     ["sessions_history", { sessionKey: target, includeTools: true }],
+    ["sessions_search", { sessionKey: target, query: "a" }],
     ["session_status", { sessionKey: target }],
     ["session_status", { sessionKey: target, model: "mock/other" }],
     ["sessions_send", { sessionKey: target, message: "from bob", timeoutSeconds: 0 }],

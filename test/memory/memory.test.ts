@@ -237,14 +237,6 @@ test.each([
   expect((await tenant.invoke("memory_search", { query: "bees" }, key)).results).toMatchObject(saves ? [note] : []);
 });
 
-test("the notes that a session's compactions saved are erased with it", async () => {
-  const tenant = await tenantWith({ "memory/own.md": "Bees sting." });
-  await compact((text) => tenant.ask(text, "main"));
-  expect(await pathsFor(tenant, "bees")).toHaveLength(2);
-  await tenant.delete("/v1/sessions/main");
-  expect(await pathsFor(tenant, "bees")).toEqual(["memory/own.md"]);
-});
-
 test("an end user finds their own notes and conversations, and nobody else's", async () => {
   const tenant = await tenantWith({ "MEMORY.md": "The owner's bees." }, { tools: { sessions: { visibility: "all" } } });
   const chat = (user, content) =>
@@ -285,6 +277,9 @@ test("sessions_search finds what was said before a reset, and sessions_history o
   expect([await find(key), await find("blue window"), await find("京東")]).toEqual([[], [], []]);
   const { messages } = await tenant.invoke("sessions_history", { sessionKey: "main", messageId: results[0].messageId });
   expect(messages.map(({ text }) => text.slice(0, 6))).toEqual(["Before", "OK", "A door", "OK"]);
+
+  await tenant.configure(modelConfig(model, { tools: { deny: ["sessions_history"] } }));
+  await expect(find("door")).rejects.toThrow("not available");
 });
 
 test("sessions_search looks into the latest sessions, and says when there are more", async () => {

@@ -74,9 +74,10 @@ export async function reportPromptFiles(actor: ConfiguredActor): Promise<boolean
   actor.db.transact(() => sendPromptFiles(actor));
   await actor.sender.drained(TENANT);
   actor.sender.removeAcked();
+  const isSettled = !actor.sender.outbox.destinations().includes(TENANT);
   // The sessions of this isolate would keep the old text until their copy of the tenant expires.
   await actor.prepare(Infinity);
-  return !actor.sender.outbox.destinations().includes(TENANT);
+  return isSettled;
 }
 
 export const reportHandlers: Handlers<ConfiguredActor> = [

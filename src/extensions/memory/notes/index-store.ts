@@ -18,6 +18,7 @@ export const tables = defineTables("memory.notes", [
   `CREATE TABLE passages (id INTEGER PRIMARY KEY, path TEXT NOT NULL, startLine INTEGER NOT NULL,
     endLine INTEGER NOT NULL, digest TEXT NOT NULL, model TEXT, vector TEXT, text TEXT)`,
   "CREATE INDEX passages_by_path ON passages (path)",
+  "CREATE INDEX passages_by_model ON passages (model)",
   `CREATE VIRTUAL TABLE passage_words USING fts5(words, ${TOKENIZER})`,
   // Otherwise the words of a deleted note would stay in the index's pages.
   "INSERT INTO passage_words (passage_words, rank) VALUES ('secure-delete', 1)",

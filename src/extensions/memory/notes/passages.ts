@@ -1,10 +1,13 @@
 import { isPersonal } from "../../../objects/workspace/paths.ts";
 import { wholeCharacters } from "../../../text/cut.ts";
 
-/** About 150 tokens of English. An embedding of more would blur the facts in it. */
+/** About 150 tokens of English. */
 const PASSAGE_CHARS = 600;
-/** A shorter passage, such as a heading alone, is joined to what follows it. */
-const SHORTEST_PASSAGE_CHARS = 80;
+/** A shorter item, as in a shopping list, shares its passage with the next. */
+const SHORTEST_PASSAGE_CHARS = 30;
+const HEADING_CHARS = 120;
+const HEADING = /^#{1,6} /;
+const LIST_ITEM = /^(?:[-*+]|\d+[.)]) /;
 
 export interface Passage {
   startLine: number;
@@ -33,19 +36,32 @@ function* piecesOf(line: string): Generator<string> {
   yield rest;
 }
 
-/** Splits a note at its headings, and between lines where a section is long. Appending changes only the last passage. */
+/**
+ * Each paragraph and list item is a passage, under the heading before it. A day's note lists things that have nothing
+ * to do with each other, and one embedding of them all would be close to none.
+ */
 export function passagesOf(note: string): Passage[] {
   const passages: Passage[] = [];
+  let heading = "";
+  /** The passage that a further line may join, and the length of what is under its heading. */
+  let open: { passage: Passage; chars: number } | undefined;
   for (const [index, line] of linesOf(note).entries()) {
     if (!line.trim()) continue;
+    const number = index + 1;
+    if (HEADING.test(line) && line.length <= HEADING_CHARS) {
+      heading = line;
+      open = { passage: { startLine: number, endLine: number, text: line }, chars: 0 };
+      passages.push(open.passage);
+      continue;
+    }
     for (const text of piecesOf(line)) {
-      const last = passages.at(-1);
-      const joins =
-        last &&
-        (last.text.length < SHORTEST_PASSAGE_CHARS ||
-          (last.text.length + text.length < PASSAGE_CHARS && !/^#{1,6} /.test(text)));
-      if (joins) Object.assign(last, { endLine: index + 1, text: `${last.text}\n${text}` });
-      else passages.push({ startLine: index + 1, endLine: index + 1, text });
+      const goesOn = open && open.passage.endLine >= index && !LIST_ITEM.test(text);
+      if (!open || (open.chars >= SHORTEST_PASSAGE_CHARS && !(goesOn && open.chars + text.length < PASSAGE_CHARS))) {
+        open = { passage: { startLine: number, endLine: number, text: heading }, chars: 0 };
+        passages.push(open.passage);
+      }
+      Object.assign(open.passage, { endLine: number, text: `${open.passage.text}\n${text}`.trimStart() });
+      open.chars += text.length;
     }
   }
   return passages;

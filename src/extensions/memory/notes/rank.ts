@@ -9,7 +9,7 @@ import type { NoteHit, NoteSearch } from "./protocol.ts";
 type Scores = Map<number, number>;
 
 const KEYWORD_CANDIDATES = 200;
-const VECTORS_PER_SLICE = 2000;
+const VECTORS_PER_SLICE = 1000;
 /** The best keyword match closes this share of the gap between a passage's similarity and 1. */
 const KEYWORD_WEIGHT = 0.3;
 

@@ -1,4 +1,4 @@
-import { agentOf } from "../../../actor/address.ts";
+import { defineCell } from "../../../actor/db.ts";
 import type { ConfiguredActor } from "../../../actor/configured-actor.ts";
 import type { Handlers } from "../../../actor/handlers.ts";
 import { NOTES_FOLDER } from "../../../objects/workspace/paths.ts";
@@ -16,23 +16,29 @@ import {
 } from "./protocol.ts";
 import { rankPassages } from "./rank.ts";
 
+/** Unset where the folder is older than this extension. The next change in it then reports it. */
+const isReported = defineCell<true>("memory.reported");
+
 export const notesHandlers: Handlers<ConfiguredActor> = [
   fileChanged.handle(dropFromIndex),
 
   // Sessions learn only whether there is a folder of notes, so a further note costs the `Tenant` nothing.
-  indexOfFile.handle((actor: ConfiguredActor, path) => {
-    const isKnown = actor.tenant.files[agentOf(actor.self.address) ?? ""]?.[NOTES_FOLDER];
-    return path === NOTES_FOLDER || (!isKnown && path.startsWith(`${NOTES_FOLDER}/`)) ? NOTES_FOLDER : undefined;
-  }),
-  writingIndex.handle((actor: ConfiguredActor, name) =>
-    name === NOTES_FOLDER && openStore(actor).find(name)?.isFolder ? "exists" : undefined,
+  indexOfFile.handle(({ db }: ConfiguredActor, path) =>
+    path === NOTES_FOLDER || (path.startsWith(`${NOTES_FOLDER}/`) && !db.get(isReported)) ? NOTES_FOLDER : undefined,
   ),
+  writingIndex.handle((actor: ConfiguredActor, name) => {
+    if (name !== NOTES_FOLDER || !openStore(actor).find(name)?.isFolder) return undefined;
+    if (!actor.user) actor.db.set(isReported, true);
+    return "exists";
+  }),
 
   indexNotes.handle(updateIndex),
   searchNotes.handle(rankPassages),
 
   listUnembedded.handle(({ db }: ConfiguredActor, { model, limit }) => {
-    const select = "SELECT id, digest, text FROM passages WHERE model IS NOT ? AND text NOTNULL LIMIT ?";
+    // `IS NOT` could not use the index.
+    const select = `SELECT id, digest, text FROM passages
+      WHERE (model ISNULL OR model < ?1 OR model > ?1) AND text NOTNULL LIMIT ?2`;
     return db.all<Unembedded>(tables, select, model, limit);
   }),
 
