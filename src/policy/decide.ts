@@ -109,9 +109,7 @@ function providerPolicy(
   const entries = Object.entries(tools.byProvider);
   const named = (name: string) => entries.find(([key]) => key.toLowerCase() === name.toLowerCase());
   const general = named(subject.provider);
-  const entry = denies(general?.[1].deny, tool)
-    ? general
-    : (named(`${subject.provider}/${subject.model}`) ?? general);
+  const entry = denies(general?.[1].deny, tool) ? general : (named(`${subject.provider}/${subject.model}`) ?? general);
   return entry && { key: entry[0], ...entry[1] };
 }
 

@@ -273,6 +273,8 @@ test("sessions_search finds what was said before a reset, and sessions_history o
 
   const { results } = JSON.parse(await tenant.ask("What did I say of 東京?", "main"));
   expect(results).toMatchObject([{ role: "user", snippet: expect.stringMatching(/^….*The blue door is in 東京都/) }]);
+  const isTold = (call) => JSON.stringify(call.body.tools).includes("sessions_search");
+  expect([model.calls.at(-3), model.calls.at(-1)].map(isTold)).toEqual([false, true]);
   expect(results[0].snippet).not.toContain(key);
   expect([await find(key), await find("blue window"), await find("京東")]).toEqual([[], [], []]);
   const { messages } = await tenant.invoke("sessions_history", { sessionKey: "main", messageId: results[0].messageId });

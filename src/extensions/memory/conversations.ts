@@ -117,7 +117,9 @@ async function searchOwn(session: Session, viewer: Viewer, query: string): Promi
 export const transcriptHandlers: Handlers<Session> = [
   searchTranscript.handle(async (session: Session, { viewer, query, limit }) => {
     assertVisible(session, viewer);
-    return (await searchOwn(session, viewer, query)).sort(bestFirst).slice(0, limit);
+    const hits = (await searchOwn(session, viewer, query)).sort(bestFirst);
+    // A client that sends its whole history with each request has stored the same messages many times.
+    return [...Map.groupBy(hits, ({ snippet }) => snippet).values()].map(([hit]) => hit as Hit).slice(0, limit);
   }),
 ];
 
@@ -133,6 +135,12 @@ async function visibleSessions(session: Session): Promise<{ addresses: Address[]
   return { addresses: keys.map(sessionAddress), hasMore: next !== null && others.length > 0 };
 }
 
+/** Until then a model has all that it could find before it, or its children's results. */
+function seesMoreThanItsContext(session: Session): boolean {
+  const { firstSeq, compacted } = session.state;
+  return firstSeq > 1 || compacted !== undefined || visibleAgents(session.config, viewerOf(session)).length > 0;
+}
+
 export const sessionsSearchTool = defineTool({
   name: "sessions_search",
   description:
@@ -140,6 +148,7 @@ export const sessionsSearchTool = defineTool({
     "sessions_history with a result's sessionKey and messageId shows what surrounds it.",
   brief: { description: "Search past conversations by words." },
   rare: true,
+  offered: seesMoreThanItsContext,
   parameters: z.object({
     query: z.string().trim().min(1).max(memoryLimits.memoryQueryChars),
     sessionKey: z.string().optional().describe("Only this session"),

@@ -1,5 +1,5 @@
-import { defineCell } from "../../../actor/db.ts";
 import type { ConfiguredActor } from "../../../actor/configured-actor.ts";
+import { defineCell } from "../../../actor/db.ts";
 import type { Handlers } from "../../../actor/handlers.ts";
 import { NOTES_FOLDER } from "../../../objects/workspace/paths.ts";
 import { fileChanged, indexOfFile, openStore, reportSoon, writingIndex } from "../../../objects/workspace/report.ts";
