@@ -163,15 +163,15 @@ test("each agent's workspace is found, without credentials, tooling or links tha
 });
 
 test("a dry run needs no service, shows no secret and leaves the source as it was", async () => {
-  const text = JSON.stringify(withKeys(["HIDE"], { channels: { whatsapp: {} } }));
-  const folder = installation({ "openclaw.json": text, "workspace/AGENTS.md": "x", "cron/jobs.json": "[]" });
+  const text = JSON.stringify(withKeys(["HIDE"], { channels: { signal: {} } }));
+  const folder = installation({ "openclaw.json": text, "workspace/AGENTS.md": "x", "extensions/a/index.js": "" });
   const before = readdirSync(folder, { recursive: true });
   const [plain, json] = await Promise.all(
     [[], ["--json"]].map((more) => runCli(["migrate", folder, "--dry-run", ...more], { cwd: root })),
   );
   expect(plain).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/main \(1\).*maxSpawnDepth.*channels\.whatsapp.*Scheduled jobs/s),
+    stdout: expect.stringMatching(/main \(1\).*maxSpawnDepth.*channels\.signal.*no plugins/s),
   });
   expect(JSON.parse(json.stdout).secrets).toEqual(["MODELS_PROVIDERS_P0_API_KEY"]);
   expect(plain.stdout + json.stdout).not.toContain("HIDE");

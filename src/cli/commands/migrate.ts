@@ -4,7 +4,7 @@ import { type Plan, planMigration } from "../migrate/plan.ts";
 import { upload } from "../migrate/upload.ts";
 
 export default defineCommand({
-  summary: "Bring an OpenClaw installation's config, secrets and workspaces to a tenant",
+  summary: "Bring an OpenClaw installation's config, secrets, workspaces, skills, jobs and paired senders to a tenant",
   usage: "covey migrate <OpenClaw's folder> [--dry-run]",
   options: {
     "dry-run": { type: "boolean", description: "Show what would happen, and upload nothing" },
@@ -25,13 +25,20 @@ export default defineCommand({
   },
 });
 
-function report({ version, secrets, files, added, lost }: Plan & { version?: number }): string {
+function report({ version, secrets, files, jobs, senders, added, changed, lost }: Plan & { version?: number }): string {
   const workspaces = [...Map.groupBy(files, (file) => file.agentId)].map(([id, its]) => `${id} (${its.length})`);
+  const skills = files.flatMap(
+    ({ path }) => /^(?:\.agents\/)?skills\/(?:.*\/)?([^/]+)\/SKILL\.md$/.exec(path)?.[1] ?? [],
+  );
   return [
     version === undefined ? "Dry run: nothing was uploaded." : `Uploaded. The config is now version ${version}.`,
     `Secrets: ${Object.keys(secrets).join(", ") || "none"}`,
     `Workspace files: ${workspaces.join(", ") || "none"}`,
+    `Skills: ${[...new Set(skills)].join(", ") || "none"}`,
+    `Scheduled jobs: ${jobs.length ? `${jobs.length}. Stop OpenClaw, or both will run them.` : "none"}`,
+    `Paired senders: ${senders.length || "none"}`,
     ...section("Written into the config", added),
+    ...section("Changed", changed),
     ...section("Not carried over", lost),
   ].join("\n");
 }

@@ -21,3 +21,7 @@ export function writtenAgents(document: Table): WrittenAgent[] {
   document.agents = { ...(document.agents as Table | undefined), list: [entry] };
   return [{ id: "main", path: ["agents", "list", 0], entry }];
 }
+
+export function defaultAgent(agents: WrittenAgent[]): WrittenAgent {
+  return agents.find(({ entry }) => entry.default === true) ?? (agents[0] as WrittenAgent);
+}

@@ -44,6 +44,19 @@ export function pinDefaults(document: Table, agents: WrittenAgent[], isLater: bo
   return notes;
 }
 
+/** OpenClaw embeds notes with OpenAI wherever it has a key for that, and Covey only when the config says so. */
+export function pinEmbeddings(document: Table, main: WrittenAgent, variables: Table): Note[] {
+  const profiles = entriesOf(valueAt(main.entry, ["auth", "profiles"]));
+  const hasKey =
+    variables.OPENAI_API_KEY ||
+    valueAt(document, ["models", "providers", "openai", "apiKey"]) ||
+    profiles.some(([, profile]) => valueAt(profile, ["provider"]) === "openai");
+  const hasOldKey = valueAt(document, ["agents", "defaults", "memorySearch"]) !== undefined;
+  const path = hasOldKey ? ["agents", "defaults", "memorySearch", "provider"] : ["memory", "search", "provider"];
+  if (!hasKey || !setDefault(document, path, "openai")) return [];
+  return [{ subject: formatPath(path), note: 'Set to "openai": in OpenClaw notes are embedded with it by default.' }];
+}
+
 function addTools(document: Table, path: Path, tools: string[], why: string): Note[] {
   const owner = path[0] === "agents" ? path.slice(0, 3) : [];
   setDefault(valueAt(document, owner), path.slice(owner.length), []);

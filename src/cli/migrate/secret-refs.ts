@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { entriesOf, isTable, type Table, valueAt } from "../../config/document.ts";
 import { isSecretRef, type SecretRef } from "../../config/references.ts";
 import { limits } from "../../limits/index.ts";
+import type { Row } from "./database.ts";
 import { locate, readText } from "./files.ts";
 
 export interface RefContext {
@@ -10,6 +11,8 @@ export interface RefContext {
   variables: Record<string, string | undefined>;
   /** Whether the programs that the config names as secret providers may be run. */
   runExec: boolean;
+  /** The entries of OpenClaw's own secret store. */
+  store: Row[] | undefined;
 }
 
 export function findSecretRefs(value: unknown): SecretRef[] {
@@ -18,7 +21,11 @@ export function findSecretRefs(value: unknown): SecretRef[] {
 
 /** A SecretRef's value. What it throws never quotes a file or a program, for that may be the secret. */
 export function resolveSecretRef(ref: SecretRef, context: RefContext): string {
-  if (ref.source === "store") throw new Error("It is in OpenClaw's own secret store, which Covey does not read.");
+  if (ref.source === "store") {
+    const stored = context.store?.find(({ name }) => name === ref.id)?.value;
+    if (!stored) throw new Error("It is not in OpenClaw's secret store.");
+    return stored;
+  }
   const name = ref.provider ?? String(valueAt(context.document, ["secrets", "defaults", ref.source]) ?? "default");
   const provider = valueAt(context.document, ["secrets", "providers", name]);
   if (!isTable(provider)) throw new Error(`The config has no secrets.providers.${name}.`);

@@ -70,6 +70,8 @@ function impliedNames({ config }: LoadedConfig, own: string[]): string[] {
     const isNeeded = name !== "ollama" && agents.includes(`"${name}/`) && !hasKey(name);
     return isNeeded || own.includes(secret);
   });
-  const search = ["BRAVE_API_KEY", "SEARXNG_BASE_URL"].filter((name) => own.includes(name));
+  const search = ["BRAVE_API_KEY", "SEARXNG_BASE_URL", "MISTRAL_API_KEY", "VOYAGE_API_KEY"].filter((name) =>
+    own.includes(name),
+  );
   return [...providers.map(([, { secret }]) => secret), ...search];
 }

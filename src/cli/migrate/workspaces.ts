@@ -13,10 +13,37 @@ export interface WorkspaceFile {
   path: string;
   source: string;
   bytes: number;
+  executable?: true;
+  /** The content, where `source` is a database and not the file itself. */
+  text?: string;
 }
 
 const TOOLING = [".git", ".openclaw", "node_modules", ".venv", "__pycache__", ".DS_Store"];
 const CREDENTIALS = /^(?:\.env(?:\..*)?|\.ssh|\.npmrc|\.netrc|auth-profiles\.json|openclaw\.json.*|.*\.(?:pem|key))$/;
+
+/** The files in a folder that an agent may have, without those in the folders `skipped`. */
+export function listFolder(agentId: string, root: string, skipped: string[]): { files: WorkspaceFile[]; lost: Note[] } {
+  const files: WorkspaceFile[] = [];
+  const lost: Note[] = [];
+
+  function walk(inner: string): void {
+    for (const entry of readdirSync(join(root, inner), { withFileTypes: true })) {
+      const path = inner + entry.name;
+      const source = join(root, path);
+      const leave = (note: string) => lost.push({ subject: source, note });
+      if (TOOLING.includes(entry.name) || skipped.includes(source)) continue;
+      if (CREDENTIALS.test(entry.name)) leave("It may hold credentials, and an agent could read it.");
+      else if (entry.isDirectory()) walk(`${path}/`);
+      else if (isFileWithin(root, source)) {
+        const { size, mode } = statSync(source);
+        files.push({ agentId, path, source, bytes: size, ...(mode & 0o100 ? { executable: true } : {}) });
+      } else leave("It is no plain file, or a link that leads out of the workspace.");
+    }
+  }
+
+  walk("");
+  return { files, lost };
+}
 
 /** The files of every agent's workspace, wherever OpenClaw would look for it. */
 export function listWorkspaces(
@@ -27,20 +54,6 @@ export function listWorkspaces(
   const files: WorkspaceFile[] = [];
   const lost: Note[] = [];
   const roots = new Map<string, string>();
-
-  function walk(agentId: string, root: string, inner: string): void {
-    for (const entry of readdirSync(join(root, inner), { withFileTypes: true })) {
-      const path = inner + entry.name;
-      const source = join(root, path);
-      const leave = (note: string) => lost.push({ subject: source, note });
-      // A workspace may hold another agent's, or OpenClaw's own folder.
-      if (TOOLING.includes(entry.name) || source === folder || [...roots.values()].includes(source)) continue;
-      if (CREDENTIALS.test(entry.name)) leave("It may hold credentials, and an agent could read it.");
-      else if (entry.isDirectory()) walk(agentId, root, `${path}/`);
-      else if (isFileWithin(root, source)) files.push({ agentId, path, source, bytes: statSync(source).size });
-      else leave("It is no plain file, or a link that leads out of the workspace.");
-    }
-  }
 
   function attempt(agentId: string, work: () => void): void {
     try {
@@ -62,7 +75,14 @@ export function listWorkspaces(
       roots.set(id, realpathSync(root));
     });
   }
-  for (const [agentId, root] of roots) attempt(agentId, () => walk(agentId, root, ""));
+  for (const [agentId, root] of roots) {
+    attempt(agentId, () => {
+      // A workspace may hold another agent's, or OpenClaw's own folder.
+      const found = listFolder(agentId, root, [folder, ...roots.values()]);
+      files.push(...found.files);
+      lost.push(...found.lost);
+    });
+  }
   return { files, lost };
 }
 
