@@ -15,6 +15,7 @@ const ELSEWHERE: Record<string, string> = {
   channels: "See [Chat channels](channels.md).",
   bindings: "See [Chat channels](channels.md#sessions-and-agents).",
   hooks: "See [Chat channels](channels.md#hooks).",
+  messages: "See [Messages and files](channels/messages.md).",
   progress: "See [Chat channels](channels.md).",
   acp: "See [ACP](acp.md).",
   runners: "See [Runners](runners.md).",

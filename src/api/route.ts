@@ -24,7 +24,7 @@ const id = z.union([z.string().trim().max(200), z.int()]).nullish();
 
 /** A chat as a model or a hook names it. */
 export const destinationSchema = z.object({
-  channel: z.string().trim().toLowerCase().max(64).nullish().describe("discord, slack, telegram or webhook"),
+  channel: z.string().trim().toLowerCase().max(64).nullish().describe("discord, slack, telegram, whatsapp or webhook"),
   to: id.describe("The chat's id, or user:<id>"),
   threadId: id,
   accountId: z.string().max(200).nullish(),

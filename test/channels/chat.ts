@@ -30,6 +30,7 @@ export async function startChats() {
       server,
       model,
       tenant,
+      config: configWith(),
       write: (written) => write(tenant, server, written),
       deliver: (event) => deliver(tenant, server, event),
       configure: (changes) => tenant.configure(configWith(changes)),

@@ -2,13 +2,13 @@ import { describe, expect, test } from "vitest";
 import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { count, delegate, fail, gate, hang, runCli, say, spawn, until, use } from "../support/index.ts";
 import { delegating, isChild, startChats } from "./chat.ts";
-import { CHANNELS, PERSON, RETRY_AFTER_SECONDS } from "./servers/index.ts";
+import { ALL_CHANNELS, PERSON, RETRY_AFTER_SECONDS } from "./servers/index.ts";
 
 const { covey, openChat } = await startChats();
 
 const cli = (tenant, ...args) => runCli([...args, "--url", tenant.url, "--key", tenant.key]);
 
-describe.each(CHANNELS)("on %s", (channel) => {
+describe.each(ALL_CHANNELS)("on %s", (channel) => {
   test("a mention is delegated, and answered in the thread that it came from", async () => {
     const thinking = gate();
     const { server, write } = await openChat(channel, async (call) => thinking.opened.then(() => delegating()(call)));
@@ -36,7 +36,8 @@ describe.each(CHANNELS)("on %s", (channel) => {
     const { server, model, tenant, deliver, write, texts } = await openChat(channel);
     const written = { text: "hello", direct: true };
     expect((await deliver(server.event(written, { wrongKey: true }))).status).toBe(401);
-    if (channel !== "telegram") expect((await deliver(server.event(written, { ageSeconds: 600 }))).status).toBe(401);
+    if (!["telegram", "whatsapp"].includes(channel))
+      expect((await deliver(server.event(written, { ageSeconds: 600 }))).status).toBe(401);
     await write({ ...written, bot: true });
     expect(await tenant.list("/v1/sessions")).toEqual([]);
 
@@ -64,7 +65,7 @@ test("a 429 in the middle of a long answer loses and reorders nothing, and is wa
   const script = (call) => say(call.last.includes("again") ? "four" : parts.join("\n\n"));
   const config = { messages: { inbound: { debounceMs: 0 } } };
   const chats = await Promise.all(
-    CHANNELS.map((channel) => openChat(channel, script, { config, settings: { textChunkLimit: 200 } })),
+    ALL_CHANNELS.map((channel) => openChat(channel, script, { config, settings: { textChunkLimit: 200 } })),
   );
   for (const { server, write } of chats) {
     server.faults.push(undefined, "rateLimit");
@@ -80,7 +81,7 @@ test("a 429 in the middle of a long answer loses and reorders nothing, and is wa
 
 test("after a kill between the delegation and its result, each thread gets its one answer", async () => {
   const work = gate();
-  const chats = await Promise.all(CHANNELS.map((channel) => openChat(channel, delegating(work.opened))));
+  const chats = await Promise.all(ALL_CHANNELS.map((channel) => openChat(channel, delegating(work.opened))));
   const threads = chats.map(({ server }) => server.newThread());
   const events = chats.map(({ server }, index) =>
     server.event({ text: "research", mention: true, threadId: threads[index] }),

@@ -29,7 +29,8 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
   beforeEach(async () => {
     server = await SERVERS[channel]();
     adapter = await open();
-    thread = { to: server.group, threadId: server.newThread() };
+    const threadId = server.newThread();
+    thread = { to: server.group, ...(threadId && { threadId }) };
   });
   afterEach(() => server.close());
 
@@ -83,6 +84,8 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
       await expect(receive({ ...event, body: event.body.replace("hello", "howdy") })).rejects.toMatchObject({
         status: 401,
       });
+      // WhatsApp signs no time, and sends an event again for up to a week.
+      if (channel === "whatsapp") return;
       for (const ageSeconds of [
         channelsLimits.chatSignatureAgeSeconds + 60,
         -channelsLimits.chatSignatureAgeSeconds - 60,
@@ -146,7 +149,7 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
     const id = await send(adapter.render(text)[0], { buttons: BUTTONS });
     expect(server.messages.map((message) => message.pingsCrowd)).toEqual([false, false]);
     await adapter.edit(thread, id, { key: "edit", text: adapter.render(`${text}!`)[0] });
-    expect(server.messages[1].pingsCrowd).toBe(false);
+    expect(server.messages.at(-1).pingsCrowd).toBe(false);
   });
 
   test("gives a press of a button as that person's command, in that thread", async () => {
@@ -156,18 +159,21 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
     expect(message).toMatchObject({ text: "/approve 12", sender: { id: "1002" }, place: thread, addressed: true });
   });
 
-  test("edits a message and takes its buttons away, also twice", async () => {
-    const id = await send("May I?", { buttons: BUTTONS });
-    await adapter.edit(thread, id, { key: "a", text: "Done" });
-    await adapter.edit(thread, id, { key: "b", text: "Done" });
-    expect(server.messages).toMatchObject([{ text: "Done", buttons: [] }]);
-  });
+  // WhatsApp can neither edit nor make threads: whatsapp.test.ts has what it does instead.
+  if (channel !== "whatsapp")
+    test("edits a message and takes its buttons away, also twice", async () => {
+      const id = await send("May I?", { buttons: BUTTONS });
+      await adapter.edit(thread, id, { key: "a", text: "Done" });
+      await adapter.edit(thread, id, { key: "b", text: "Done" });
+      expect(server.messages).toMatchObject([{ text: "Done", buttons: [] }]);
+    });
 
-  test("edits a message that went to a user's id", async () => {
-    const place = { to: `user:${PERSON}` };
-    await adapter.edit(place, await adapter.send(place, { key: "a", text: "Working" }), { key: "b", text: "Done" });
-    expect(server.messages).toMatchObject([{ text: "Done" }]);
-  });
+  if (channel !== "whatsapp")
+    test("edits a message that went to a user's id", async () => {
+      const place = { to: `user:${PERSON}` };
+      await adapter.edit(place, await adapter.send(place, { key: "a", text: "Working" }), { key: "b", text: "Done" });
+      expect(server.messages).toMatchObject([{ text: "Done" }]);
+    });
 
   // The others cannot drop a repeated send.
   if (channel === "discord" || channel === "webhook")
@@ -177,14 +183,15 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
     });
 
   test("shows typing in the thread", async () => {
-    await adapter.showTyping(thread);
+    await adapter.showTyping((await read({ text: "hi", ...thread })).place);
     expect(server.typing).toEqual([thread]);
   });
 
-  test("makes a thread beside the one that it is asked in", async () => {
-    const id = await adapter.createThread(thread, { name: "research", key: "k" });
-    expect(server.threads.at(-1)).toEqual({ id, to: server.group, name: expect.stringContaining("research") });
-  });
+  if (channel !== "whatsapp")
+    test("makes a thread beside the one that it is asked in", async () => {
+      const id = await adapter.createThread(thread, { name: "research", key: "k" });
+      expect(server.threads.at(-1)).toEqual({ id, to: server.group, name: expect.stringContaining("research") });
+    });
 
   test("tells a pause from an outage and from a refusal", async () => {
     server.faults.push("rateLimit", "outage", "forbidden");
@@ -203,7 +210,7 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
     const { steps } = await adapter.setup(plan);
     expect(steps.map((step) => step.state)).toContain("ok");
     expect(steps.map((step) => step.state)).not.toContain("failed");
-    const wrong = await open({ botToken: "1:wrong", token: "wrong", secret: "whsec_d3Jvbmc=" });
+    const wrong = await open({ botToken: "1:wrong", token: "wrong", accessToken: "wrong", secret: "whsec_d3Jvbmc=" });
     await expect(wrong.setup(plan)).rejects.toMatchObject({ permanent: true });
   });
 });

@@ -3,11 +3,12 @@ import { loadConfig } from "../../src/cli/config.ts";
 import { channelsLimits } from "../../src/extensions/channels/limits.ts";
 import { splitMedia } from "../../src/extensions/channels/media/lines.ts";
 import { checkLink, linksTo } from "../../src/extensions/channels/media/links.ts";
+import { limits } from "../../src/limits/index.ts";
 import { sample } from "../files/support.ts";
 import { say, spawn, until, use, YIELD } from "../support/index.ts";
 import { isChild, startChats } from "./chat.ts";
 import { json, startChatServer } from "./servers/base.ts";
-import { CHANNELS, channelsConfig, PERSON } from "./servers/index.ts";
+import { ALL_CHANNELS, channelsConfig, PERSON } from "./servers/index.ts";
 
 const { covey, openChat } = await startChats();
 
@@ -28,7 +29,7 @@ const reporting = (answer, more = {}) => {
   };
 };
 
-describe.each(CHANNELS)("on %s", (channel) => {
+describe.each(ALL_CHANNELS)("on %s", (channel) => {
   test("a PDF is read, and a child's report comes back as a file", async () => {
     const script = reporting(() => say("Here it is.\n\nMEDIA:out/report.md"));
     const { server, model, write, tenant } = await openChat(channel, script);
@@ -50,6 +51,38 @@ test("the file of a child with a workspace of its own is sent, and not the paren
   await write({ text: "Report", direct });
   expect(texts(await uploaded(server))).toEqual(["report.md: # Größe"]);
   expect(server.messages).toEqual([]);
+});
+
+test("a scheduled job's result sends its file", async () => {
+  const script = ({ used }) =>
+    used.length ? say("MEDIA:out/report.md") : use(["write", { path: "out/report.md", content: "R" }]);
+  const { server, tenant } = await openChat("telegram", script);
+  const job = {
+    name: "nightly",
+    schedule: { kind: "every", everyMs: 86_400_000 },
+    sessionTarget: "isolated",
+    payload: { kind: "agentTurn", message: "Report" },
+    delivery: { mode: "announce", channel: "telegram", to: PERSON },
+  };
+  const { id } = await tenant.post("/v1/cron", job);
+  await tenant.post(`/v1/cron/${id}/run`, {});
+  expect(texts(await uploaded(server))).toEqual(["report.md: R"]);
+});
+
+test("a long file in a bound thread can be read to its end by the child", async () => {
+  const script = (call) => {
+    if (!isChild(call))
+      return call.used.length
+        ? say("NO_REPLY")
+        : use(spawn("wait", { thread: true, mode: "session", context: "isolated" }));
+    const more = /read_more with (\{.*?\})/.exec(call.last)?.[1];
+    return more ? use(["read_more", JSON.parse(more)]) : say(call.last.includes("THE END") ? "READ IT" : "READY");
+  };
+  const { server, write } = await openChat("slack", script);
+  await write({ text: "Start" });
+  const { threadId } = await server.shown("READY");
+  await write({ text: "", threadId, file: textFile("long.txt", `${"x".repeat(limits.shownTextChars + 100)} THE END`) });
+  expect(await server.shown("READ IT")).toMatchObject({ threadId });
 });
 
 test("an album is one turn with all its files, though only its caption mentions the bot", async () => {

@@ -106,6 +106,11 @@ test("an application's channel gets access rules, deduplication and retries", as
   const [refused, ...sent] = server.requests.map(({ text }) => JSON.parse(text));
   expect(sent).toEqual([{ to: "ada", text: "You said: Hello there", key: refused.key }]);
   expect(JSON.stringify(await tenant.get("/v1/config"))).not.toContain("pager-token");
+
+  // It has no `sendFile`.
+  await tenant.invoke("write", { path: "a.txt", content: "A" });
+  await tenant.invoke("message", { channel: "pager", to: "ada", media: "a.txt" });
+  await until(() => server.requests.some(({ text }) => /a\.txt.*pager cannot send files/.test(text)));
 });
 
 test("a tool or a channel that cannot work is refused when it is defined", () => {

@@ -5,10 +5,16 @@ import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { Channel } from "../../library/channel.ts";
 import { Refusal } from "../../refusal.ts";
 import type { ChatAdapter } from "./adapter.ts";
-import type { DiscordSettings, SlackSettings, TelegramSettings, WebhookSettings } from "./config/accounts.ts";
+import type {
+  DiscordSettings,
+  SlackSettings,
+  TelegramSettings,
+  WebhookSettings,
+  WhatsAppSettings,
+} from "./config/accounts.ts";
 
 /** The keys of every channel together. The config's schema lets each have only its own. */
-export type Settings = DiscordSettings & SlackSettings & TelegramSettings & WebhookSettings;
+export type Settings = DiscordSettings & SlackSettings & TelegramSettings & WebhookSettings & WhatsAppSettings;
 
 interface Service {
   load(): Promise<{ openAdapter(settings: Settings, transport: Transport): ChatAdapter }>;
@@ -44,6 +50,7 @@ const CHANNELS: Record<ChannelName, Service> = {
     cutsMessages: true,
   },
   webhook: { load: () => import("./webhook/index.ts") },
+  whatsapp: { load: () => import("./whatsapp/index.ts"), whyNoThreads: () => "WhatsApp has no threads" },
 };
 const BUILT_IN = Object.keys(CHANNELS) as ChannelName[];
 export const CHANNEL_NAMES = [...BUILT_IN];
@@ -86,7 +93,8 @@ export function accountsOf(config: Pick<Config, "channels">, channel: ChannelNam
     config.channels[channel];
   if (!section || section.enabled === false) return [];
   const { accounts = {}, defaultAccount, ...shared } = section;
-  const hasOwnBot = Object.keys(accounts).length === 0 || (shared.botToken ?? shared.token ?? shared.secret);
+  const hasOwnBot =
+    Object.keys(accounts).length === 0 || (shared.botToken ?? shared.token ?? shared.secret ?? shared.phoneNumberId);
   const all = Object.entries({ ...(hasOwnBot && { [DEFAULT_ACCOUNT]: {} }), ...accounts });
   const defaultId = defaultAccount ?? (all.find(([id]) => id === DEFAULT_ACCOUNT) ?? all[0])?.[0];
   return all

@@ -49,6 +49,17 @@ function liftDmSettings(account: Table): void {
   if (Object.keys(dm).length === 0) delete account.dm;
 }
 
+/** OpenClaw links a phone through WhatsApp Web, so its block has none of the Cloud API's keys. */
+function dropWhatsAppWeb({ channels }: Table): Remark[] {
+  if (!isTable(channels) || !isTable(channels.whatsapp)) return [];
+  const accounts = [channels.whatsapp, ...tablesAt(channels.whatsapp, ["accounts"]).map(([, it]) => it)];
+  if (accounts.some((it) => it.phoneNumberId ?? it.accessToken ?? it.appSecret)) return [];
+  delete channels.whatsapp;
+  const message =
+    "Covey does not use this channel as it is set up here, for WhatsApp Web and a linked phone. It uses Meta's Cloud API: add phoneNumberId, accessToken, appSecret and verifyToken.";
+  return [{ path: ["channels", "whatsapp"], message }];
+}
+
 /** Leaving such a binding out would hand its chat to the default agent. */
 function routeAcpBindings(input: Table): Remark[] {
   return tablesAt(input, ["bindings"])
@@ -91,6 +102,7 @@ export function configWith(own: readonly Channel[]): ConfigPart {
     newKeys: [
       "messages",
       "tools.media",
+      "channels.whatsapp",
       ...inEachAccount("webhook", "publicUrl"),
       ...["discord", "slack", "telegram", "webhook"].flatMap((channel) => inEachAccount(channel, "mediaMaxMb")),
     ],
@@ -100,7 +112,7 @@ export function configWith(own: readonly Channel[]): ConfigPart {
         for (const account of [channel, ...tablesAt(channel, ["accounts"]).map(([, it]) => it)])
           liftDmSettings(account);
       }
-      return routeAcpBindings(input);
+      return [...dropWhatsAppWeb(input), ...routeAcpBindings(input)];
     },
     advise: (config) => [...adviseOnBindings(config), ...adviseOnAudio(config), ...adviseOnStrangers(config)],
   };

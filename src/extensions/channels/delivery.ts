@@ -1,21 +1,24 @@
 // Sends a stored post: its text, in as many messages as the service needs, and then its files.
 
 import type { Actor } from "../../actor/actor.ts";
+import { TENANT } from "../../actor/address.ts";
 import { loadTenant } from "../../actor/configured-actor.ts";
 import { type Cell, defineCell } from "../../actor/db.ts";
 import type { Attempt, Delivery, Handlers } from "../../actor/handlers.ts";
 import { backoffMs } from "../../actor/time.ts";
 import { hideSecrets } from "../../config/secrets.ts";
-import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import type { ChatAdapter } from "./adapter.ts";
 import { channelsLimits } from "./limits.ts";
 import { linksTo } from "./media/links.ts";
-import { forgetFiles, uploadFiles, withFilesKept } from "./media/upload.ts";
+import { forgetPromised, withPromisedFiles } from "./media/promised.ts";
+import { forgetUploads, uploadFiles } from "./media/upload.ts";
 import { openChannel } from "./open.ts";
 import { postCourier, postFailed, type QueuedPost, queueOf } from "./post.ts";
 import { ChatFailure } from "./service.ts";
+import { sendInWindow } from "./whatsapp/held.ts";
+import { WindowClosed } from "./whatsapp/news.ts";
 
 /** Oldest first. */
 const editable = defineCell<[key: string, messageIds: string[]][]>("chat.editable");
@@ -25,9 +28,10 @@ function progressOf(attempt: Attempt): Cell<number> {
   return defineCell(`chat.sent/${attempt.id}`);
 }
 
-function forgetProgress(actor: Actor, attempt: Attempt): void {
+function forgetProgress(actor: Actor, queued: QueuedPost, attempt: Attempt): void {
   actor.db.set(progressOf(attempt), undefined);
-  forgetFiles(actor, attempt);
+  forgetPromised(actor, queued);
+  forgetUploads(actor, attempt);
 }
 
 function remember(actor: Actor, key: string, messageIds: string[]): void {
@@ -60,8 +64,9 @@ async function sendTexts(actor: Actor, adapter: ChatAdapter, queued: QueuedPost,
 async function sendPost(actor: Actor, adapter: ChatAdapter, stored: QueuedPost, attempt: Attempt): Promise<boolean> {
   const startedAtMs = actor.host.now();
   const session = actor as Session;
-  const queued = stored.paths ? await withFilesKept(session, stored, attempt) : stored;
+  const queued = await withPromisedFiles(session, stored);
   const { route, files = [] } = queued;
+  if (queued.isTemplate) await adapter.sendTemplate?.(route);
   const texts = adapter.render(queued.text);
   if (files.length > 0 && adapter.sendWithLinks) {
     const last = { key: `${attempt.id}/files`, text: texts.pop() ?? "" };
@@ -73,38 +78,51 @@ async function sendPost(actor: Actor, adapter: ChatAdapter, stored: QueuedPost, 
   return files.length === 0 || uploadFiles(session, adapter, { route, files, startedAtMs }, attempt);
 }
 
-function failed(actor: Actor, tenant: TenantSnapshot, queued: QueuedPost, attempt: Attempt, cause: unknown): Delivery {
-  const { route, postedAtMs, ...post } = queued;
-  const error = hideSecrets(messageOf(cause), tenant);
-  const failure = cause instanceof ChatFailure ? cause : undefined;
-  const isFinal =
-    failure?.permanent || cause instanceof Refusal || actor.host.now() - postedAtMs > channelsLimits.chatDeliveryMs;
-  actor.log(isFinal ? "error" : "warn", isFinal ? "chat.undelivered" : "chat.delayed", {
-    channel: route.channel,
-    error,
-  });
-  if (!isFinal) {
-    const pauseMs = failure?.retryAfterMs ?? backoffMs(actor.host, attempt.number, 1000, channelsLimits.chatBackoffMs);
-    return { retry: true, afterMs: Math.min(pauseMs, channelsLimits.chatDeliveryMs) };
-  }
+function giveUp(actor: Actor, queued: QueuedPost, attempt: Attempt, error: string): Delivery {
+  const { route, postedAtMs: _, ...post } = queued;
+  actor.log("error", "chat.undelivered", { channel: route.channel, error });
   return {
     retry: false,
     record() {
-      forgetProgress(actor, attempt);
+      forgetProgress(actor, queued, attempt);
       actor.emit(postFailed, { post, route, error });
     },
   };
 }
 
+function isPermanent(error: unknown): boolean {
+  return error instanceof Refusal || (error instanceof ChatFailure && error.permanent);
+}
+
+/** `sinceMs` is when the post could first have gone out. */
+async function tryPost(actor: Actor, queued: QueuedPost, attempt: Attempt, sinceMs: number): Promise<Delivery> {
+  const { host } = actor;
+  const tenant = await loadTenant(host, actor.self.tenant);
+  try {
+    const adapter = await openChannel(host, tenant, queued.route);
+    if (!(await sendPost(actor, adapter, queued, attempt))) return { retry: true, afterMs: 0 };
+    return { retry: false, record: () => forgetProgress(actor, queued, attempt) };
+  } catch (cause) {
+    if (cause instanceof WindowClosed) throw cause;
+    const error = hideSecrets(messageOf(cause), tenant);
+    if (isPermanent(cause) || host.now() - sinceMs > channelsLimits.chatDeliveryMs)
+      return giveUp(actor, queued, attempt, error);
+    actor.log("warn", "chat.delayed", { channel: queued.route.channel, error });
+    const askedMs = cause instanceof ChatFailure ? cause.retryAfterMs : undefined;
+    const pauseMs = askedMs ?? backoffMs(host, attempt.number, 1000, channelsLimits.chatBackoffMs);
+    return { retry: true, afterMs: Math.min(pauseMs, channelsLimits.chatDeliveryMs) };
+  }
+}
+
 export const posting: Handlers = [
   postCourier.handle(async (actor, queued, attempt) => {
-    const tenant = await loadTenant(actor.host, actor.self.tenant);
-    try {
-      const adapter = await openChannel(actor.host, tenant, queued.route);
-      if (!(await sendPost(actor, adapter, queued, attempt))) return { retry: true, afterMs: 0 };
-      return { retry: false, record: () => forgetProgress(actor, attempt) };
-    } catch (error) {
-      return failed(actor, tenant, queued, attempt, error);
-    }
+    const send = (sinceMs: number) => tryPost(actor, queued, attempt, sinceMs);
+    // The tenant posts only templates, and answers to people who have just written.
+    const mayWait = queued.route.channel === "whatsapp" && actor.self.address !== TENANT;
+    return (mayWait ? sendInWindow(actor, queued, send) : send(queued.postedAtMs)).catch((error: unknown) => {
+      if (error instanceof Refusal || error instanceof ChatFailure)
+        return giveUp(actor, queued, attempt, error.message);
+      throw error;
+    });
   }),
 ];

@@ -1,6 +1,7 @@
 import type { Destination, Route } from "../../api/route.ts";
 import { sameChat } from "../../api/route.ts";
 import type { Config } from "../../config/schema.ts";
+import { whatsappId } from "../../policy/senders.ts";
 import { Refusal } from "../../refusal.ts";
 import { requireAccount } from "./accounts.ts";
 
@@ -20,6 +21,7 @@ export function resolveDestination(config: Config, named: Destination, current: 
 /** Reads OpenClaw's spellings, such as `channel:C1` and `telegram:-100:topic:4`. The webhook's ids are any text. */
 function readTarget(channel: string, target: string): [to: string, topic?: string] {
   if (channel === "webhook") return [target];
+  if (channel === "whatsapp") return [whatsappId(target.replace(/^(?:whatsapp:)?group:/, ""))];
   const [to = "", topic] = target
     .replace(new RegExp(`^(?:(?:${channel}|tg):)?(?:(?:channel|group):)?`), "")
     .split(":topic:");

@@ -65,6 +65,7 @@ function join(first: Arrival, next: Arrival): Arrival {
     quoted: [first.quoted, isRepeated ? "" : next.quoted].filter(Boolean).join("\n\n"),
     attachments: [...first.attachments, ...files],
     addressed: first.addressed || next.addressed,
+    isTooFast: first.isTooFast,
   };
 }
 

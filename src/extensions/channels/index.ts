@@ -9,6 +9,7 @@ import { gatewayWaking } from "./discord/wake.ts";
 import { gathering } from "./gather.ts";
 import { inbound } from "./inbound.ts";
 import { linkedFiles, linkOrigins } from "./media/links.ts";
+import { keepingFiles } from "./media/promised.ts";
 import { messageTool } from "./message-tool.ts";
 import { outbound, post, reply } from "./outbound.ts";
 import { pairing } from "./pairing.ts";
@@ -18,11 +19,14 @@ import { channelsRoutes } from "./routes/events.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { pairingRoutes } from "./routes/pairing.ts";
+import { whatsappRoutes } from "./routes/whatsapp.ts";
 import { threadBinding } from "./threads/binding.ts";
 import { boundSession, leaveThread, takeThread, threadOf } from "./threads/bound.ts";
 import { childThreadHandlers, threadCommands } from "./threads/commands.ts";
 import { forksByDefault, openThread, threadSpawning, whyNoSpawn } from "./threads/spawning.ts";
 import { typing } from "./typing.ts";
+import { heldPosts } from "./whatsapp/held.ts";
+import { whatsappWindows } from "./whatsapp/windows.ts";
 
 const extension: Extension = {
   name: "channels",
@@ -33,7 +37,7 @@ const extension: Extension = {
   },
   tools: [messageTool],
   commands: threadCommands,
-  routes: [channelsRoutes, fileRoutes, hookRoutes, pairingRoutes],
+  routes: [channelsRoutes, fileRoutes, hookRoutes, pairingRoutes, whatsappRoutes],
   chat: {
     post,
     reply,
@@ -46,6 +50,8 @@ const extension: Extension = {
     gathering,
     outbound,
     posting,
+    heldPosts,
+    keepingFiles,
     linkedFiles,
     typing,
     liveProgress,
@@ -55,7 +61,7 @@ const extension: Extension = {
     threadSpawning,
     childThreadHandlers,
   ].flat(),
-  tenant: [...pairing, ...posting, ...linkOrigins, ...gatewayWaking],
+  tenant: [...pairing, ...posting, ...linkOrigins, ...whatsappWindows, ...gatewayWaking],
   gateway: gatewayHandlers,
 };
 

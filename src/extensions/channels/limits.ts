@@ -23,7 +23,9 @@ export const channelsLimits = {
   chatButtonCommandBytes: 64,
   /** How long a message to a chat is tried again before it is given up. */
   chatDeliveryMs: 6 * 3_600_000,
-  /** The longest pause between those attempts, unless the service asks for a longer one. */
+  /** How long a message waits for its person to write again, once WhatsApp's 24-hour window has closed. */
+  chatHeldMs: 30 * 24 * 3_600_000,
+  /** The longest pause between attempts to send a message, unless the service asks for a longer one. */
   chatBackoffMs: 60_000,
   /** The text of one answer that goes to a chat; a longer one is cut with a mark. */
   chatAnswerChars: 200_000,

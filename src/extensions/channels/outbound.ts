@@ -10,6 +10,7 @@ import { settle } from "../../objects/session/subagents/parent/handover.ts";
 import { childrenIn } from "../../objects/session/subagents/parent/records.ts";
 import { splitMedia } from "./media/lines.ts";
 import { notSent, whyNoFiles } from "./media/outgoing.ts";
+import { promiseFiles } from "./media/promised.ts";
 import { type Post, postFailed, postToChat } from "./post.ts";
 import { roomPrompts } from "./rooms.ts";
 import { threadOf } from "./threads/bound.ts";
@@ -19,7 +20,8 @@ import { spoke } from "./threads/protocol.ts";
 function withMedia(session: Session, route: Route, answer: ChatPost): Post {
   const { text, paths } = splitMedia(answer.text);
   const forbidden = paths.length > 0 && whyNoFiles(session, session.run?.route ?? route);
-  if (!forbidden) return { ...answer, text, paths: paths.length > 0 ? paths : undefined };
+  if (!forbidden)
+    return { ...answer, text, promised: paths.length > 0 ? promiseFiles(session, route, paths) : undefined };
   return { ...answer, text: [text, ...paths.map((path) => notSent(path, forbidden))].join("\n\n").trim() };
 }
 

@@ -12,8 +12,10 @@ import type { KeptFile } from "./media/outgoing.ts";
 /** Only a session posts files. */
 export interface Post extends ChatPost {
   files?: KeptFile[];
-  /** Files that are yet to be found in the workspace, which a transaction cannot wait for. */
-  paths?: string[];
+  /** Names files that are still being fetched from the workspace, which a transaction cannot wait for. */
+  promised?: string;
+  /** In place of a text: the account's template. */
+  isTemplate?: true;
 }
 
 export interface QueuedPost extends Post {

@@ -1,6 +1,7 @@
 import type { Incoming } from "../../api/adapter.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
+import { whatsappId } from "../../policy/senders.ts";
 import type { Account } from "./accounts.ts";
 import type { AgentBinding } from "./config/routing.ts";
 
@@ -42,10 +43,11 @@ function matches(match: AgentBinding["match"], account: Account, { place, sender
   const direct = place.context.kind === "direct";
   const { peer, accountId, roles } = match;
   const peers = ["*", ...(direct ? [sender.id] : [place.to, place.threadId])];
+  const idOf = ({ id }: { id: string | number }) => (account.channel === "whatsapp" ? whatsappId(`${id}`) : `${id}`);
   return (
     match.channel === account.channel &&
     (accountId ? accountId === "*" || accountId === account.id : account.isDefault) &&
-    (!peer || (["direct", "dm"].includes(peer.kind) === direct && peers.includes(String(peer.id)))) &&
+    (!peer || (["direct", "dm"].includes(peer.kind) === direct && peers.includes(idOf(peer)))) &&
     [match.guildId, match.teamId].every((id) => !id || id === place.context.spaceId) &&
     (!roles?.length || roles.some((role) => sender.roles?.includes(role)))
   );

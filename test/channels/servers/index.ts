@@ -3,12 +3,21 @@ import { startDiscord } from "./discord.ts";
 import { startSlack } from "./slack.ts";
 import { startTelegram } from "./telegram.ts";
 import { startWebhook } from "./webhook.ts";
+import { startWhatsApp } from "./whatsapp.ts";
 
 export { PERSON, RETRY_AFTER_SECONDS } from "./base.ts";
 
 /** A local server for each channel. All have the same members, so that one test runs against each. */
-export const SERVERS = { discord: startDiscord, slack: startSlack, telegram: startTelegram, webhook: startWebhook };
-export const CHANNELS = Object.keys(SERVERS);
+export const SERVERS = {
+  discord: startDiscord,
+  slack: startSlack,
+  telegram: startTelegram,
+  webhook: startWebhook,
+  whatsapp: startWhatsApp,
+};
+export const ALL_CHANNELS = Object.keys(SERVERS);
+/** Those that have threads, and can edit a message. */
+export const CHANNELS = ALL_CHANNELS.filter((channel) => channel !== "whatsapp");
 export type ChatServer = Awaited<ReturnType<(typeof SERVERS)[keyof typeof SERVERS]>>;
 
 /** The `channels` section that lets `PERSON` talk to the bot directly and in the server's group. */

@@ -111,6 +111,20 @@ const discord = account.extend({
 });
 export type DiscordSettings = z.infer<typeof discord>;
 
+const whatsapp = account.extend({
+  phoneNumberId: text("The id that Meta gives the business's number."),
+  accessToken: text("A system user's token."),
+  appSecret: text("The app's secret, which signs events."),
+  verifyToken: text("A secret of your choice, which Meta sends when it checks the webhook."),
+  template: group({
+    name: z.string().describe("An approved template with no parameters. It tells a person that a message waits."),
+    language: z.string().default("en_US").describe("The code of its language."),
+  }),
+  sendReadReceipts: flag("False marks no message as read, and so shows no typing sign."),
+  apiRoot: text("The address of the Graph API. The default is `https://graph.facebook.com/v23.0`."),
+});
+export type WhatsAppSettings = z.infer<typeof whatsapp>;
+
 const webhook = account.extend({
   secret: text("The Standard Webhooks secret, `whsec_` and base64, that signs requests both ways."),
   url: text("Where answers are posted."),
@@ -143,4 +157,5 @@ export const channelsSchema = z.object({
   slack: withAccounts(slack),
   telegram: withAccounts(telegram),
   webhook: withAccounts(webhook),
+  whatsapp: withAccounts(whatsapp),
 });

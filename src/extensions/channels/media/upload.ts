@@ -9,30 +9,18 @@ import { requireFiles } from "../../../objects/session/attachments.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { channelsLimits } from "../limits.ts";
-import { postToChat, type QueuedPost } from "../post.ts";
+import { postToChat } from "../post.ts";
 import { ChatFailure, FILE_TIMEOUT_MS } from "../service.ts";
-import { type KeptFile, keepFiles, notSent } from "./outgoing.ts";
+import { type KeptFile, notSent } from "./outgoing.ts";
 
-/** What the post's paths turned out to be. It is stored, so that every attempt sends the same messages. */
-const keptCell = ({ id }: Attempt): Cell<{ files: KeptFile[]; problems: string[] }> => defineCell(`chat.kept/${id}`);
 /** How many of its files are dealt with, and how often the next one has failed. */
 const uploadedCell = ({ id }: Attempt): Cell<{ count: number; failures: number }> => defineCell(`chat.uploaded/${id}`);
 
 /** An upload that outlived its attempt would be made a second time, so none starts later than this into one. */
 const LATEST_START_MS = (limits.deliveryTimeoutMs - FILE_TIMEOUT_MS) / 2;
 
-export function forgetFiles({ db }: Actor, attempt: Attempt): void {
-  db.set(keptCell(attempt), undefined);
+export function forgetUploads({ db }: Actor, attempt: Attempt): void {
   db.set(uploadedCell(attempt), undefined);
-}
-
-/** The post with files in place of its paths, and a sentence for each path that gave none. */
-export async function withFilesKept(session: Session, queued: QueuedPost, attempt: Attempt): Promise<QueuedPost> {
-  const { route, paths = [], text } = queued;
-  const kept = session.db.get(keptCell(attempt)) ?? (await keepFiles(session, route, paths));
-  attempt.signal.throwIfAborted();
-  session.db.set(keptCell(attempt), kept);
-  return { ...queued, files: kept.files, text: [text, ...kept.problems].join("\n\n").trim() };
 }
 
 async function upload(session: Session, adapter: Adapter, route: Route, file: KeptFile, key: string): Promise<void> {

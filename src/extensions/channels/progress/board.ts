@@ -44,7 +44,9 @@ const rowsReported = defineMessage<{ runId: string; rows: string[] }>("chat.prog
 const DEFAULTS = { enabled: true, afterSeconds: 5, everySeconds: 5 };
 
 function settingsOf({ config }: Session, route: Route): typeof DEFAULTS {
-  return { ...DEFAULTS, ...config.progress, ...findAccount(config, route)?.settings.progress };
+  // WhatsApp cannot edit, so each change would be a further message.
+  const ofService = route.channel === "whatsapp" && { enabled: false };
+  return { ...DEFAULTS, ...config.progress, ...ofService, ...findAccount(config, route)?.settings.progress };
 }
 
 function findBoard(session: Session, matches: (board: Board) => boolean): Board | undefined {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { TENANT } from "../../../actor/address.ts";
 import type { SetupPlan, SetupReport } from "../../../api/adapter.ts";
 import { setupReportSchema } from "../../../api/adapter.ts";
 import { channelAccountSchema } from "../../../api/channels.ts";
@@ -24,6 +25,7 @@ import { admit, type Ingress } from "../admit.ts";
 import { gatewayAddress, restartGateway } from "../discord/gateway.ts";
 import { channelsLimits } from "../limits.ts";
 import { openChannel } from "../open.ts";
+import { reportNews } from "../whatsapp/protocol.ts";
 import { noteOrigin } from "./files.ts";
 
 export const channelsRoutes = createRouter();
@@ -46,18 +48,29 @@ async function receiveEvent(c: AppContext): Promise<Response> {
   }
   const { network } = c.var;
   const adapter = await openChannel(network, tenant, { channel, accountId });
-  const { message, acknowledge } = await adapter.receive({
+  const {
+    message,
+    further = [],
+    news,
+    dropped,
+    acknowledge,
+  } = await adapter.receive({
     headers: c.req.raw.headers,
     body: new TextDecoder().decode(bytes),
   });
   if (channel === "webhook") await noteOrigin(c);
+  if (dropped) logRequest(c, "warn", "chat.dropped", { channel, error: dropped });
+  if (news?.written.length || news?.failures.length)
+    await askObject(c, TENANT, reportNews, { ...news, accountId: account.id });
   const ingress: Ingress = {
     network,
     tenant,
     log: (event, fields) => logRequest(c, "info", event, fields),
     meter: (text) => isStop(text) || countRequest(network, tenant),
   };
-  return acknowledge(message !== undefined && (await admit(ingress, account, message)));
+  const admitted = message !== undefined && (await admit(ingress, account, message));
+  for (const next of further) await admit(ingress, account, next);
+  return acknowledge(admitted);
 }
 
 // The body is the service's own, and must be read as it was signed, so these routes are only described to OpenAPI.

@@ -11,7 +11,7 @@ const options = {
 
 export default defineCommand({
   summary: "Connect a chat service: register its webhook and commands, and check the bot",
-  usage: "covey channels setup <discord|slack|telegram|webhook> [--account <id>] [--public-url <url>]",
+  usage: "covey channels setup <discord|slack|telegram|whatsapp|webhook> [--account <id>] [--public-url <url>]",
   options,
   run: runAction<typeof options>({ setup }),
 });
