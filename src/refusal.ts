@@ -19,8 +19,12 @@ export class Refusal extends Error {
 
 export const GONE = new Refusal(410, "gone", "This tenant has been deleted.");
 
-/** What work meets that was under way in a session or a sandbox when that was erased. */
-export const ERASED = new Refusal(409, "erased", "The session was erased while this request was under way.");
+/** What work meets that was under way when its session or its user was erased. */
+export const ERASED = new Refusal(
+  409,
+  "erased",
+  "The session or its user was erased while this request was under way.",
+);
 
 export function isGone(error: unknown): boolean {
   return error instanceof Refusal && error.type === GONE.type;

@@ -5,6 +5,7 @@ import browser from "./browser/index.ts";
 import capCallbacks from "./cap-callbacks/index.ts";
 import channels from "./channels/index.ts";
 import cron from "./cron/index.ts";
+import erasure from "./erasure/index.ts";
 import files from "./files/index.ts";
 import httpTools from "./http-tools/index.ts";
 import mcp from "./mcp/index.ts";
@@ -38,4 +39,5 @@ export const defaultExtensions: readonly Extension[] = [
   metrics,
   traces,
   memory,
+  erasure,
 ];

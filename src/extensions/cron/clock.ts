@@ -64,7 +64,7 @@ function startNow(actor: Actor, stored: StoredJob): JobRun {
   return start(actor, stored, actor.host.now(), nextRunAtMs);
 }
 
-function finish(actor: Actor, { job, maker }: StoredJob, lastRun: JobRun): void {
+export function finish(actor: Actor, { job, maker }: StoredJob, lastRun: JobRun): void {
   const { outcome } = lastRun;
   let { nextRunAtMs } = job.state;
   const isLast = job.enabled && nextRunAtMs === undefined;

@@ -1,6 +1,7 @@
 import type { Extension } from "../../extension.ts";
 import { clock } from "./clock.ts";
 import config from "./config.ts";
+import { erasure } from "./erasure.ts";
 import { jobs } from "./jobs.ts";
 import { cronRoutes } from "./routes.ts";
 import { runner } from "./session.ts";
@@ -12,7 +13,7 @@ const extension: Extension = {
   tools: [cronTool],
   routes: [cronRoutes],
   session: runner,
-  tenant: [...jobs, ...clock],
+  tenant: [...jobs, ...clock, ...erasure],
 };
 
 export default extension;

@@ -11,6 +11,7 @@ import { isLocal } from "../../objects/tenant/record.ts";
 import { listedKey } from "../../objects/tenant/session-directory.ts";
 import { addressOfUser } from "../../objects/tenant/users.ts";
 import { type Definition, parseOrRefuse, patched, readDefinition } from "./definition.ts";
+import { unlessErased } from "./erasure.ts";
 import { cronLimits } from "./limits.ts";
 import {
   changeJob,
@@ -87,8 +88,9 @@ async function change(actor: Actor, asked: JobChange, by: Caller | undefined = a
   const { job, maker } = draft(actor, id, asked, whose);
   // A job that can no longer run can still be turned off.
   if (asked.action !== "patch" || job.enabled) {
-    const firing = { job, maker, runId: actor.host.uuid(), dueAtMs: actor.host.now() };
-    await actor.ask(addressOfUser(actor, job.user, sessionAddress(runnerKey(configOf(actor), job))), dryRun, firing);
+    const firing = { job, maker, runId: actor.host.uuid(), dueAtMs: actor.host.now(), epoch: asked.epoch };
+    const runner = addressOfUser(actor, job.user, sessionAddress(runnerKey(configOf(actor), job)));
+    await unlessErased(actor, job, actor.ask(runner, dryRun, firing));
   }
   // It is drafted again, since a run may have begun or ended meanwhile.
   return once(actor, key, () => {

@@ -66,6 +66,8 @@ export interface Firing {
   maker?: Creator;
   runId: string;
   dueAtMs: number;
+  /** In a dry run: the epoch of the session that asks for the change. */
+  epoch?: number;
 }
 
 /** With `owner`, a session's key, only that session's jobs exist. */
@@ -81,6 +83,8 @@ export interface JobChange {
   id?: string;
   fields: Fields;
   maker?: Creator;
+  /** The maker's, by which it knows a change that it asked for before it was erased. */
+  epoch?: number;
   by?: Caller;
   idempotencyKey?: string;
 }

@@ -11,14 +11,14 @@ import { childEnded, deliveringResult, itemDropped, runEnded } from "../../objec
 import { assertAgent, isSpawnKey } from "../../objects/session/keys.ts";
 import { excerpt } from "../../objects/session/outputs.ts";
 import { publish } from "../../objects/session/publish.ts";
-import type { Session } from "../../objects/session/session.ts";
+import { erasedCell, type Session } from "../../objects/session/session.ts";
 import type { Ending } from "../../objects/session/state.ts";
 import { chooseAgent } from "../../objects/session/subagents/parent/choose.ts";
 import { STATUS } from "../../objects/session/subagents/parent/event.ts";
 import { settle } from "../../objects/session/subagents/parent/handover.ts";
 import { countAnnouncing, nameOf } from "../../objects/session/subagents/parent/records.ts";
 import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
-import { Refusal } from "../../refusal.ts";
+import { ERASED, Refusal } from "../../refusal.ts";
 import { callbackOf, invalidJob, namesChat } from "./definition.ts";
 import { dryRun, type Firing, jobFired, jobRunEnded, jobRunPostponed } from "./protocol.ts";
 import { assertRights, isOtherAgent } from "./rights.ts";
@@ -120,6 +120,8 @@ function report(session: Session, ref: JobRunRef | undefined, { outcome, error }
 }
 
 function fire(session: Session, firing: Firing): void {
+  // The job goes with the session that made it, but the tenant had not heard of that yet.
+  if (firing.maker && firing.job.createdAtMs <= (session.db.get(erasedCell)?.sealedAtMs ?? 0)) return;
   const ref = { jobId: firing.job.id, runId: firing.runId };
   try {
     if (start(session, firing).postponed) session.send(TENANT, jobRunPostponed, ref);
@@ -140,6 +142,7 @@ export const runner: Handlers<Session> = [
 
   // The run is started and then undone, so that what is checked is exactly what a run needs.
   dryRun.handle((session: Session, firing) => {
+    if ((firing.epoch ?? Infinity) < (session.db.get(erasedCell)?.epoch ?? 0)) throw ERASED;
     try {
       session.db.transact(() => {
         if (start(session, firing).warning) throw invalidJob(`There is no model "${firing.job.payload.model}".`);

@@ -63,8 +63,8 @@ export function requireJob(actor: Actor, { id, owner }: JobRef, whose: Whose): S
   throw new Refusal(404, "unknown_job", `There is no job ${id}${owner ? " of this session" : ""}.`);
 }
 
-export function allJobs(actor: Actor, whose?: Whose): StoredJob[] {
-  const where = new Conditions().add(`${USER} IS ?`, whose);
+export function allJobs(actor: Actor, whose?: Whose, owner?: string): StoredJob[] {
+  const where = new Conditions().add(`${USER} IS ?`, whose).add("owner = ?", owner);
   return select(actor, `${where.sql} ORDER BY id`, ...where.params);
 }
 
@@ -132,4 +132,11 @@ export function recordRun({ db }: Actor, name: JobName, run: JobRun): void {
 export function endedRuns({ db }: Actor, name: JobName): JobRun[] {
   const query = "SELECT run FROM cron_runs WHERE job_id = ? ORDER BY rowid DESC";
   return db.all<{ run: string }>(tables, query, rowId(name)).map((row) => JSON.parse(row.run));
+}
+
+/** Takes the summaries and errors out of the history of these runs. */
+export function eraseRunTexts({ db }: Actor, runIds: string[], user: string | undefined): void {
+  const update = `UPDATE cron_runs SET run = json_remove(run, '$.summary', '$.error')
+    WHERE job_id IN (SELECT id FROM cron_jobs WHERE ${USER} IS ?) AND run ->> '$.runId' IN (SELECT value FROM json_each(?))`;
+  db.run(tables, update, user ?? null, JSON.stringify(runIds));
 }

@@ -91,7 +91,7 @@ async function act(args: Args, call: ToolCall & { signal: AbortSignal }) {
     if (!changed) throw invalidJob(`${action} needs \`job\`.`);
     const maker = await creatorOf(session, inTurn, signal);
     const asked = { action: id ? "patch" : "add", id, fields: changed, maker, by, idempotencyKey } as const;
-    return summaryOf(await session.ask(TENANT, changeJob, asked, signal));
+    return summaryOf(await session.ask(TENANT, changeJob, { ...asked, epoch: session.state.epoch }, signal));
   };
 
   if (action === "add") return change(undefined, args.job);

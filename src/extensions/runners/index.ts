@@ -1,11 +1,12 @@
+import { sendersWith } from "../../actor/receive.ts";
 import { runnerOf } from "../../config/runners.ts";
 import type { Extension } from "../../extension.ts";
-import { keyRevoked } from "../../objects/tenant/hooks.ts";
+import { keyRevoked, workspaceErased } from "../../objects/tenant/hooks.ts";
 import config from "./config.ts";
 import { commandHandlers } from "./hub/commands.ts";
 import { connectionHandlers } from "./hub/connection.ts";
 import { machineHandlers } from "./hub/machine.ts";
-import { dialEndpoint, dropKey, hubAddress } from "./protocol.ts";
+import { dialEndpoint, dropKey, HUB_PREFIX, hubAddress, removeCopy } from "./protocol.ts";
 import { runnerRoutes } from "./routes.ts";
 import { sessionHandlers } from "./session/events.ts";
 import { execTool } from "./session/exec.ts";
@@ -29,6 +30,9 @@ const extension: Extension = {
   tenant: [
     keyRevoked.handle((tenant, { id, scope, name }) => {
       if (scope === "runner") tenant.send(hubAddress(name), dropKey, { keyId: id });
+    }),
+    workspaceErased.handle((tenant, { address }) => {
+      for (const hub of sendersWith(tenant, HUB_PREFIX)) tenant.send(hub, removeCopy, { workspace: address });
     }),
   ],
 };

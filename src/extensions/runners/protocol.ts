@@ -8,6 +8,10 @@ export { RUNNER_PREFIX as HUB_PREFIX, runnerAddress as hubAddress } from "../../
 export const startCommand = defineMessage<{ id: string; command: Command; workspace: Address }>("runner.start");
 export const askCommand = defineMessage<{ id: string; question: Question }>("runner.ask");
 export const stopCommand = defineMessage<{ id: string }>("runner.stop");
+/** Like `stopCommand`, but the command can report nothing more, and change no more files. */
+export const abandonCommand = defineMessage<{ id: string }>("runner.abandon");
+/** The workspace has been erased, so the runner must remove its copy. */
+export const removeCopy = defineMessage<{ workspace: Address }>("runner.removeCopy");
 export const dropKey = defineMessage<{ keyId: string }>("runner.dropKey");
 
 export const commandReported = defineMessage<Report>("runner.report");

@@ -33,7 +33,8 @@ export interface Question {
 export type Order = { id: string } & (
   | { type: "start"; command: Command; workspace: string }
   | { type: "ask"; question: Question }
-  | { type: "stop" }
+  /** With `removes`, it is for no command, and names a copy. A runner of an earlier release ignores that. */
+  | { type: "stop"; removes?: string }
 );
 
 const endingSchema = z.object({

@@ -1,4 +1,4 @@
-import { pack, unpack } from "../../actor/chunks.ts";
+import { discard, pack, unpack } from "../../actor/chunks.ts";
 import { defineCell, defineTables } from "../../actor/db.ts";
 import type { Usage } from "../../api/entries.ts";
 import type { Outcome } from "../../api/records.ts";
@@ -89,6 +89,27 @@ export function recordPacked(
   }
   db.set(tailCell, isFull ? undefined : tail);
   updateFlow(session, { recorded: seq });
+}
+
+/** Puts an error in place of the results of these agents. The entries stay, since a replay counts them. */
+export function eraseResults({ db }: Session, runIds: string[]): void {
+  const erase = (entry: Entry): Entry => {
+    const { runId, usage, id }: Result = JSON.parse(unpack(db, entry.result));
+    if (runId === undefined || !runIds.includes(runId)) return entry;
+    discard(db, entry.result);
+    const error = { name: "SwarmAgentError", message: "Its session was erased.", runId, status: "killed" };
+    const result: Result = { outcome: "killed", runId, usage, id, error };
+    return { ...entry, hash: undefined, result: JSON.stringify(result) };
+  };
+  const tail = db.get(tailCell);
+  if (tail) db.set(tailCell, tail.map(erase));
+  const after = (seq: number): { last_seq: number; entries: string } | undefined =>
+    db.first(tables, "SELECT last_seq, entries FROM journal WHERE last_seq > ? ORDER BY last_seq LIMIT 1", seq);
+  for (let row = after(0); row; row = after(row.last_seq)) {
+    const entries = JSON.stringify((JSON.parse(row.entries) as Entry[]).map(erase));
+    if (entries !== row.entries)
+      db.run(tables, "UPDATE journal SET entries = ? WHERE last_seq = ?", entries, row.last_seq);
+  }
 }
 
 /** Unpacks rows until they fill a page. The first always fits. */

@@ -1,13 +1,14 @@
 import { erasing } from "../../actor/actor.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { once } from "../../actor/receipts.ts";
-import { childEnded, phaseChanged, runBegan, runEnded } from "../../objects/session/hooks.ts";
+import { childEnded, otherSessionErased, phaseChanged, runBegan, runEnded } from "../../objects/session/hooks.ts";
 import type { Runtime } from "../../objects/session/runtime.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { Refusal } from "../../refusal.ts";
 import { forgetEarlierLeaf, takeAgentResult } from "./agents.ts";
 import { resultsPage } from "./batch.ts";
 import { isPausedTooEarly, proceed, runTurn } from "./drive.ts";
+import { eraseResults } from "./journal.ts";
 import { NO_PROGRESS } from "./progress.ts";
 import { postEvent, readOrder, readResults, readReusable } from "./protocol.ts";
 import { reusablePage } from "./reuse.ts";
@@ -76,6 +77,9 @@ export const workflowHandlers: Handlers<Session> = [
     session.db.afterCommit(() => unload(session));
   }),
   erasing.handle(unload),
+  otherSessionErased.handle((session: Session, { runIds }) => {
+    if (runIds.length > 0 && isWorkflow(session)) eraseResults(session, runIds);
+  }),
 
   postEvent.handle((session: Session, { name, body, key }) =>
     once(session, key && `event/${name}/${key}`, () => {

@@ -17,7 +17,7 @@ import { Refusal } from "../../refusal.ts";
 export type Ask = <Args, Result>(address: Address, call: Call<Args, Result>, args: Args) => Promise<Result>;
 
 const limit = limits.pageRows;
-const line = (value: object): string => `${JSON.stringify(value)}\n`;
+export const line = (value: object): string => `${JSON.stringify(value)}\n`;
 
 async function* sessionLines(ask: Ask, address: Address): AsyncGenerator<string> {
   let place: Place | undefined;
@@ -52,19 +52,21 @@ async function* storedFileLines(ask: Ask, address: Address): AsyncGenerator<stri
     yield line({ type: "storedFile", user: userOf(address)?.id, ...file });
 }
 
+export async function* objectLines(ask: Ask, address: Address): AsyncGenerator<string> {
+  const [agentId, sessionKey] = [agentOf(address), sandboxOwner(address)];
+  if (agentId !== undefined) yield* fileLines(ask, address, { type: "file", agentId });
+  else if (sessionKey !== undefined) yield* fileLines(ask, address, { type: "sandboxFile", sessionKey });
+  else if (kindOf(address) === "session") yield* sessionLines(ask, address);
+  else if (keyOf(address) === keyOf(FILE_STORE)) yield* storedFileLines(ask, address);
+}
+
 /** A whole tenant but for its keys and its secrets' values. Only one that was written to its end has the last line. */
 export async function* exportTenant(ask: Ask, tenant: string, exportedAt: number): AsyncGenerator<string> {
   yield line({ ...HEADER, tenant, exportedAt });
   const { version, document } = await ask(TENANT, getConfig, {});
   yield line({ type: "config", version, config: JSON.parse(document) });
   for (const { name } of await ask(TENANT, listSecrets, undefined)) yield line({ type: "secret", name });
-  for await (const address of allOf((after) => ask(TENANT, listObjects, after))) {
-    const [agentId, sessionKey] = [agentOf(address), sandboxOwner(address)];
-    if (agentId !== undefined) yield* fileLines(ask, address, { type: "file", agentId });
-    else if (sessionKey !== undefined) yield* fileLines(ask, address, { type: "sandboxFile", sessionKey });
-    else if (kindOf(address) === "session") yield* sessionLines(ask, address);
-    else if (keyOf(address) === keyOf(FILE_STORE)) yield* storedFileLines(ask, address);
-  }
+  for await (const address of allOf((after) => ask(TENANT, listObjects, after))) yield* objectLines(ask, address);
   for await (const usage of allOf((after) => ask(TENANT, listUsage, { after, limit })))
     yield line({ type: "usage", usage });
   for (const { name, records, isPaged } of await ask(TENANT, exportRecords, undefined)) {

@@ -108,6 +108,18 @@ export function takeItem(session: Session, { id }: Waiting): InboxItem {
   return item;
 }
 
+/** Gives `change` the message of every item, and stores what it gives back. */
+export function rewriteItems(session: Session, change: (message: UserMessage) => UserMessage): void {
+  const { db } = session;
+  for (const waiting of waitingItems(session)) {
+    const item = peekItem(session, waiting);
+    const message = change(item.message);
+    if (message === item.message) continue;
+    discard(db, db.get(itemCell(waiting.id)) as string);
+    db.set(itemCell(waiting.id), pack(db, JSON.stringify({ ...item, message })));
+  }
+}
+
 export function upgradeInbox(session: Session): void {
   const { db } = session;
   for (const { id, item } of db.all<{ id: number; item: string }>(tables, "SELECT id, item FROM inbox ORDER BY id")) {

@@ -1,4 +1,4 @@
-import { pack, unpack } from "../../actor/chunks.ts";
+import { discard, pack, unpack } from "../../actor/chunks.ts";
 import { defineTables } from "../../actor/db.ts";
 import { limits } from "../../limits/index.ts";
 import { wholeCharacters } from "../../text/cut.ts";
@@ -28,6 +28,14 @@ export function readOutput({ db, state }: Session, id: number): string | undefin
   const query = "SELECT text FROM outputs WHERE id = ? AND session_id = ?";
   const row = db.first<{ text: string }>(outputTables, query, id, state.sessionId);
   return row && JSON.parse(unpack(db, row.text));
+}
+
+/** Empties an output if its text matches. The row stays, so that its id is not given to another text. */
+export function emptyOutput({ db }: Session, id: number, matches: (text: string) => boolean): void {
+  const row = db.first<{ text: string }>(outputTables, "SELECT text FROM outputs WHERE id = ?", id);
+  if (!row || !matches(JSON.parse(unpack(db, row.text)))) return;
+  discard(db, row.text);
+  db.run(outputTables, "UPDATE outputs SET text = ? WHERE id = ?", JSON.stringify(""), id);
 }
 
 export function hasOutputs({ db, state }: Session): boolean {

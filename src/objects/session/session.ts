@@ -36,6 +36,11 @@ export interface Turn {
 const stateCell = defineCell<StoredSession>("session");
 export const runCell = defineCell<Run>("run");
 export const lastRunCell = defineCell<EndedRun>("run.last");
+/**
+ * Set once the session has been erased. Its epoch goes on from there, so a late answer to the old one wakes nothing.
+ * `sealedAtMs` is there for as long as some of its old tree may still be at work.
+ */
+export const erasedCell = defineCell<{ epoch: number; sealedAtMs?: number }>("erased");
 
 /** What the core and the extensions together give every session. */
 export interface SessionParts {
@@ -157,7 +162,7 @@ export class Session extends ConfiguredActor {
       agentId: agentIdIn(this.key) ?? defaultAgentId(this.config),
       role: "main",
       ancestors: [],
-      epoch: 0,
+      epoch: this.db.get(erasedCell)?.epoch ?? 0,
       usage: NO_USAGE,
       contextTokens: 0,
       firstSeq: 1,

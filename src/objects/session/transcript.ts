@@ -1,4 +1,4 @@
-import { pack, unpack } from "../../actor/chunks.ts";
+import { discard, pack, unpack } from "../../actor/chunks.ts";
 import { defineCell, defineTables } from "../../actor/db.ts";
 import type { Entry, Message } from "../../api/entries.ts";
 import { messageEvent } from "../../api/events.ts";
@@ -7,7 +7,7 @@ import type { Session } from "./session.ts";
 import type { SessionState } from "./state.ts";
 
 /**
- * Rows are only ever appended. Each holds one or more entries of one conversation, a line of JSON each, under the
+ * Rows are only ever appended, but for an erasure. Each holds one or more entries of one conversation, a line of JSON each, under the
  * `seq` of the last. A reset starts a new `session_id`, and `seq` counts on.
  */
 export const transcriptTables = defineTables("transcript", [
@@ -53,6 +53,25 @@ export function append(session: Session, message: Message): Entry {
 
 function insertRow({ db }: Session, { seq, session_id, entry }: Row): void {
   db.run(transcriptTables, "INSERT INTO transcript VALUES (?, ?, ?)", seq, session_id, pack(db, entry));
+}
+
+/** Gives `change` every stored entry, in order, and stores what it gives back. */
+export function rewriteEntries(session: Session, change: (entry: Entry) => Entry): void {
+  const { db } = session;
+  const tail = db.get(tailCell);
+  for (const row of rowsFrom(session, 1, session.state.lastSeq)) {
+    const before = linesIn(session, row).map(({ json }): Entry => JSON.parse(json));
+    const after = before.map(change);
+    if (after.every((entry, index) => entry === before[index])) continue;
+    const changed = { ...row, entry: after.map((entry) => JSON.stringify(entry)).join("\n") };
+    if (row.seq === tail?.seq) {
+      db.set(tailCell, changed);
+    } else {
+      discard(db, row.entry);
+      db.run(transcriptTables, "DELETE FROM transcript WHERE seq = ?", row.seq);
+      insertRow(session, changed);
+    }
+  }
 }
 
 export function readEntry(session: Session, seq: number | undefined): Entry | undefined {

@@ -47,6 +47,7 @@ function overSse(session: Session, watcher: Watcher, events: SessionEvent[], isC
     stream.write(
       `${event.type === "message" ? `id: ${event.seq}\n` : ""}event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
     );
+    if (session.isRetired) stream.close();
   };
   stream.write(SSE_KEEP_ALIVE);
   session.listeners.add(send);

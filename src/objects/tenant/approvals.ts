@@ -1,3 +1,4 @@
+import type { Actor } from "../../actor/actor.ts";
 import { isOf } from "../../actor/address.ts";
 import { defineTables } from "../../actor/db.ts";
 import { defineCall, defineMessage, type Handlers } from "../../actor/handlers.ts";
@@ -27,6 +28,14 @@ interface Row {
   id: string;
   created_at_ms: number;
   record: string;
+}
+
+/** Those of one session or, without a key, all of a user's. */
+export function forgetApprovals({ db }: Actor, user: string | undefined, sessionKey?: string): void {
+  const where = new Conditions()
+    .add("record ->> '$.user' IS ?", user ?? null)
+    .add("record ->> '$.sessionKey' = ?", sessionKey);
+  db.run(tables, `DELETE FROM approvals WHERE ${where.sql}`, ...where.params);
 }
 
 export const approvalRecords: Handlers = [

@@ -19,7 +19,7 @@ export const keyRevoked = defineHook<{ id: string; scope: string; name: string }
 /** Once for each session of an erased tree, after all that it sent. It does not come for the sessions of an erased user. */
 export const sessionErased = defineHook<{ key: string; user?: string }>("tenant.sessionErased");
 /** The records of these tasks have been erased, with their own sessions or with their requester. */
-export const tasksErased = defineHook<{ runIds: string[] }>("tenant.tasksErased");
+export const tasksErased = defineHook<{ runIds: string[]; user?: string }>("tenant.tasksErased");
 /** A sandbox, or a workspace of an erased user. */
 export const workspaceErased = defineHook<{ address: Address }>("tenant.workspaceErased");
 export const userErased = defineHook<{ user: string }>("tenant.userErased");

@@ -100,6 +100,17 @@ export function forgetSession(actor: Actor, key: string): void {
   }
 }
 
+/** Those of the conversations before a reset too. No index helps, so it reads every id. */
+export function forgetSessionIds(actor: Actor, key: string): void {
+  actor.db.run(tables, "DELETE FROM session_ids WHERE key = ?", key);
+}
+
+export function forgetSessionsOfUser(actor: Actor, user: string): void {
+  unwritten.flush(actor);
+  actor.db.run(tables, "DELETE FROM sessions WHERE record ->> '$.user' = ?", user);
+  actor.db.run(tables, "DELETE FROM session_ids WHERE instr(key, ?) = 1", listedKey(user, ""));
+}
+
 export function busySessions(actor: Actor): SessionName[] {
   unwritten.flush(actor);
   const query = "SELECT key FROM sessions WHERE archived = 0 AND record ->> '$.state' != 'idle'";

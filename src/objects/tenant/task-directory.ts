@@ -127,6 +127,17 @@ export function forgetTasksOf(actor: Actor, requesterKey: string): void {
   }
 }
 
+export function forgetTasks(actor: Actor, runIds: string[]): void {
+  unwritten.flush(actor);
+  const forget = "DELETE FROM tasks WHERE run_id IN (SELECT value FROM json_each(?))";
+  actor.db.run(tables, forget, JSON.stringify(runIds));
+}
+
+export function forgetTasksOfUser(actor: Actor, user: string): void {
+  unwritten.flush(actor);
+  actor.db.run(tables, "DELETE FROM tasks WHERE record ->> '$.spawn.user' = ?", user);
+}
+
 export function taskByRunId(actor: Actor, runId: string): Task | undefined {
   const update = latest(actor, runId);
   return update && taskOf(update);

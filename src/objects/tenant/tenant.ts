@@ -1,8 +1,11 @@
 import { Actor } from "../../actor/actor.ts";
+import type { Target } from "../../actor/address.ts";
 import type { HandlerTable } from "../../actor/handlers.ts";
 import type { Host } from "../../actor/host.ts";
 import type { ConfigPart } from "../../config/part.ts";
+import { ERASED } from "../../refusal.ts";
 import { tenantRecord } from "./record.ts";
+import { isCurrent } from "./users.ts";
 
 export class Tenant extends Actor {
   /** The config keys of the extensions. */
@@ -18,6 +21,12 @@ export class Tenant extends Actor {
    */
   override get revision(): number {
     return this.db.get(tenantRecord)?.revision ?? 0;
+  }
+
+  /** A call that an erased user's work had under way must not read or change what the id names now. */
+  override async enter(to: Target, revision: number): Promise<void> {
+    await super.enter(to, revision);
+    if (to.user && !isCurrent(this, to.user)) throw ERASED;
   }
 
   /** An object that first writes during or after the deletion is on no list, so a refusal makes it erase itself. */

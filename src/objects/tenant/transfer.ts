@@ -1,9 +1,10 @@
-import { type Address, keyOf, userOf } from "../../actor/address.ts";
+import { type Address, keyOf, type User, userOf } from "../../actor/address.ts";
 import { defineCall, defineMessage, type Handlers } from "../../actor/handlers.ts";
 import { listSenders } from "../../actor/receive.ts";
 import type { Page } from "../../api/pages.ts";
 import { type Exported, exporting, exportingPage, importing } from "./hooks.ts";
 import { listedKey, recordSessionId } from "./session-directory.ts";
+import { isCurrent } from "./users.ts";
 
 const PAGE_OBJECTS = 200;
 
@@ -19,7 +20,8 @@ export const earlierIdsImported = defineMessage<string[]>("transfer.earlierIds")
 export const transferHandlers: Handlers = [
   listObjects.handle((actor, after) => {
     const data = listSenders(actor, after ?? "", PAGE_OBJECTS);
-    return { data, next: data[PAGE_OBJECTS - 1] ?? null };
+    const isErased = (user: User | undefined): boolean => user !== undefined && !isCurrent(actor, user);
+    return { data: data.filter((it) => !isErased(userOf(it))), next: data[PAGE_OBJECTS - 1] ?? null };
   }),
   earlierIdsImported.handle((actor, sessionIds, from) => {
     for (const sessionId of sessionIds) recordSessionId(actor, sessionId, listedKey(userOf(from)?.id, keyOf(from)));

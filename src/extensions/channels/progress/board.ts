@@ -3,7 +3,7 @@ import { defineCell } from "../../../actor/db.ts";
 import { defineMessage, defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import { type Route, sameRoute } from "../../../api/route.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
-import { childChanged } from "../../../objects/session/hooks.ts";
+import { childChanged, otherSessionErased } from "../../../objects/session/hooks.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { findChild } from "../../../objects/session/subagents/parent/records.ts";
 import { hasEnded } from "../../../objects/session/subagents/parent/transition.ts";
@@ -134,6 +134,14 @@ export const liveProgress: Handlers<Session> = [
     // Edits that piled up during a rate limit would each be out of date, and prolong it.
     if (hasAsideWaiting(session, board.route)) session.timers.set(refresh, nextEditMs(session, board), id);
     else show(session, board);
+  }),
+
+  // A board holds its children's names, and the rows of theirs. It is written anew from the records that are left.
+  otherSessionErased.handle((session: Session) => {
+    for (const board of session.db.get(boards) ?? []) {
+      const saved = save(session, { ...board, below: {}, shown: board.shown && { ...board.shown, text: "" } });
+      if (!board.isOver) refreshSoon(session, saved);
+    }
   }),
 
   postFailed.handle((session: Session, { post }) => {

@@ -1,6 +1,7 @@
 import { type Address, keyOf, sessionAddress } from "../../../actor/address.ts";
 import { defineCell } from "../../../actor/db.ts";
 import { defineTimer, type Handlers } from "../../../actor/handlers.ts";
+import { otherSessionErased, sessionErasing } from "../../../objects/session/hooks.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import type { ChatMessage } from "../accept.ts";
 import { postToChat } from "../post.ts";
@@ -89,6 +90,19 @@ export const threadBinding: Handlers<Session> = [
   left.handle((session: Session, { notice }, from) => {
     const current = bindingTo(session, from);
     if (current) end(session, current, notice);
+  }),
+
+  sessionErasing.handle((session: Session) => {
+    const current = bindingOf(session);
+    if (current) unbind(session, current);
+  }),
+
+  // The notice leaves out the session's name, which is a part of its text.
+  otherSessionErased.handle((session: Session, { key }) => {
+    const current = bindingOf(session);
+    if (current?.targetKey !== key) return;
+    unbind(session, current);
+    postToChat(session, current.route, { text: "This thread is no longer bound. Its session has been erased." });
   }),
 
   expiry.handle((session: Session) => {

@@ -4,7 +4,7 @@ import type { Handlers } from "../../../actor/handlers.ts";
 import type { Route } from "../../../api/route.ts";
 import { sameChat } from "../../../api/route.ts";
 import { assertOpen } from "../../../objects/session/control.ts";
-import { promptSection } from "../../../objects/session/hooks.ts";
+import { otherSessionErased, promptSection, sessionErasing } from "../../../objects/session/hooks.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { considerArchive } from "../../../objects/session/subagents/child/archive.ts";
 import { acceptFromChat } from "../accept.ts";
@@ -63,6 +63,14 @@ export const boundSession: Handlers<Session> = [
 
   released.handle((session: Session, _, from) => {
     if (threadOf(session)?.key === keyOf(from)) setThread(session, undefined);
+  }),
+
+  sessionErasing.handle((session: Session) => {
+    if (threadOf(session)) leaveThread(session);
+  }),
+
+  otherSessionErased.handle((session: Session, { key }) => {
+    if (threadOf(session)?.key === key) setThread(session, undefined);
   }),
 
   promptSection.handle(

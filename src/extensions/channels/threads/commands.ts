@@ -3,6 +3,7 @@ import { defineCell } from "../../../actor/db.ts";
 import type { Handlers } from "../../../actor/handlers.ts";
 import type { Command } from "../../../objects/session/commands/command.ts";
 import { firstWord } from "../../../objects/session/commands/parse.ts";
+import { otherSessionErased } from "../../../objects/session/hooks.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { keepReachable } from "../../../objects/session/subagents/parent/control.ts";
 import { listedChildren, nameOf } from "../../../objects/session/subagents/parent/records.ts";
@@ -94,6 +95,11 @@ export const threadCommands: readonly Command[] = [
 
 export const childThreadHandlers: Handlers<Session> = [
   readChildren.handle(listedChildren),
+
+  otherSessionErased.handle((session: Session, { key }) => {
+    const { [key]: threadId, ...others } = session.db.get(childThreads) ?? {};
+    if (threadId) session.db.set(childThreads, others);
+  }),
 
   threadChanged.handle((session: Session, { threadId }, from) => {
     const { [keyOf(from)]: _, ...others } = session.db.get(childThreads) ?? {};

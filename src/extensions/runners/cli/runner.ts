@@ -127,6 +127,7 @@ export class Runner {
   #obey(order: Order): void {
     const { id } = order;
     if (order.type === "ask") return this.#jobs.get(id)?.ask(order.question);
+    if (order.type === "stop" && order.removes) return this.#copies.remove(order.removes);
     if (order.type === "stop")
       return this.#jobs.get(id)?.stop({ reason: "stopped", message: "The command was stopped." });
     const job = new Job(order.command, {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { type Address, keyOf, TENANT } from "../../../actor/address.ts";
 import { discard, pack, unpack } from "../../../actor/chunks.ts";
 import type { ConfiguredActor as Hub } from "../../../actor/configured-actor.ts";
@@ -12,11 +11,13 @@ import { Refusal } from "../../../refusal.ts";
 import { settingsOf } from "../config.ts";
 import { runnerLimits } from "../limits.ts";
 import {
+  abandonCommand,
   askCommand,
   commandReported,
   exchange,
   findWorkspace,
   presenceChanged,
+  removeCopy,
   startCommand,
   stopCommand,
 } from "../protocol.ts";
@@ -28,6 +29,7 @@ import {
   type Order,
   type Report,
 } from "../wire.ts";
+import { copyNameOf, retireCopy } from "./copy-names.ts";
 import { storeMachine } from "./machine.ts";
 import { assertCurrent, change, nameOf, openSockets, signal, stateOf } from "./state.ts";
 
@@ -186,8 +188,7 @@ export const commandHandlers: Handlers<Hub> = [
     // A check that is under way has less than its whole time left, and does not count.
     const sinceCheck = stateOf(hub).checks + (waiting > 0 ? 1 : 0);
     hub.db.run(tables, "INSERT INTO commands VALUES (?, ?, ?, ?, 0, 0)", id, session, workspace, sinceCheck);
-    const copy = createHash("sha256").update(`${hub.self.tenant}/${workspace}`).digest("hex").slice(0, 32);
-    addOrder(hub, { id, type: "start", command, workspace: copy });
+    addOrder(hub, { id, type: "start", command, workspace: copyNameOf(hub, workspace) });
     setCheck(hub);
     if (isAway(hub)) tellPresence(hub, true);
   }),
@@ -200,6 +201,19 @@ export const commandHandlers: Handlers<Hub> = [
     const row = find(hub, id);
     if (row?.isHandedOver) addOrder(hub, { id, type: "stop" });
     else if (row) end(hub, row, { reason: "stopped", message: "It was stopped before it began." });
+  }),
+
+  // The runner stops a command that the hub no longer knows.
+  abandonCommand.handle((hub: Hub, { id }) => {
+    const row = find(hub, id);
+    if (row) end(hub, row, { reason: "stopped", message: "Its session was erased." });
+    signal(hub, { type: "exchange" });
+  }),
+
+  // The order waits for as long as the runner is away.
+  removeCopy.handle((hub: Hub, { workspace }) => {
+    const name = retireCopy(hub, workspace);
+    addOrder(hub, { id: name, type: "stop", removes: name });
   }),
 
   exchange.handle((hub: Hub, request) =>

@@ -2,14 +2,14 @@ import { defineTimer, type Handlers } from "../../../actor/handlers.ts";
 import { textParts } from "../../../api/entries.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { acceptMessage } from "../../../objects/session/control.ts";
-import { runEnded, workStopped } from "../../../objects/session/hooks.ts";
+import { runEnded, sessionErasing, workStopped } from "../../../objects/session/hooks.ts";
 import { bounded } from "../../../objects/session/outputs.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { append } from "../../../objects/session/transcript.ts";
 import { finishToolCall, renameWait } from "../../../objects/session/turn/suspended.ts";
 import { markUntrusted } from "../../../text/untrusted.ts";
 import { withoutMiddle } from "../output.ts";
-import { commandReported, presenceChanged } from "../protocol.ts";
+import { abandonCommand, commandReported, hubAddress, presenceChanged } from "../protocol.ts";
 import type { Report } from "../wire.ts";
 import {
   changeProcess,
@@ -112,6 +112,12 @@ export const sessionHandlers: Handlers<Session> = [
       if (isAbandoned || isChild) stopProcess(session, it);
     }
     noticeSoon(session);
+  }),
+
+  sessionErasing.handle((session: Session) => {
+    for (const { id, runner, ending } of processesOf(session)) {
+      if (!ending) session.send(hubAddress(runner), abandonCommand, { id });
+    }
   }),
 
   workStopped.handle((session: Session) => {

@@ -75,7 +75,7 @@ export const findRunning = defineCall<{ digest: string }, string | undefined>("c
 export const awaitsResults = defineCall<RequestIdentity & { seq: number }, boolean>("completion.awaits");
 
 const KEY_PREFIX = "completion/";
-const requestCount = defineCell<number>("completion.count");
+export const requestCount = defineCell<number>("completion.count");
 
 /** Daily caps start again at 00:00 UTC. */
 export function secondsToNextDay(nowMs: number): number {

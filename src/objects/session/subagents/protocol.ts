@@ -66,6 +66,8 @@ export interface Child {
   detached?: boolean;
   /** An extension collects its result, and bounds how many such children there are. It is `detached` too. */
   collected?: boolean;
+  /** It began with a copy of its requester's transcript. Records of earlier releases do not say. */
+  isFork?: boolean;
   /** Its result's `value`, if that is short enough for lists. */
   listedValue?: unknown;
   /** See `transition.ts`. */

@@ -1,4 +1,4 @@
-import { pack, unpack } from "../../../../actor/chunks.ts";
+import { discard, pack, unpack } from "../../../../actor/chunks.ts";
 import { type Cell, defineCell, defineTables } from "../../../../actor/db.ts";
 import type { Task, TaskHandover } from "../../../../api/records.ts";
 import { limits } from "../../../../limits/index.ts";
@@ -78,6 +78,26 @@ export function childAfter(session: Session, afterId: number): Stored | undefine
   const open = rosterOf(session).open.find(({ id }) => id > afterId);
   const [settled] = select(session, "rowid > ? ORDER BY rowid LIMIT 1", afterId);
   return open && open.id < (settled?.id ?? Infinity) ? find(session, open.runId) : settled;
+}
+
+/** Every child that it has a record of, the open ones first. */
+export function allChildren(session: Session): Child[] {
+  const open = rosterOf(session).open.flatMap(({ runId }) => findChild(session, runId) ?? []);
+  const settled = session.db.all<{ child: string }>(tables, "SELECT child FROM children");
+  return [...open, ...settled.map(({ child }): Child => JSON.parse(child))];
+}
+
+/** Deletes the record of a child that has ended, with its result. */
+export function forgetChild(session: Session, runId: string): void {
+  const { db } = session;
+  const { id, announce } = find(session, runId) as Stored;
+  const { spawned, open, recent } = rosterOf(session);
+  if (announce) discard(db, announce);
+  db.set(openCell(runId), undefined);
+  db.run(tables, "DELETE FROM children WHERE rowid = ?", id);
+  db.set(rosterCell, { spawned, open: open.filter((it) => it.id !== id), recent: recent.filter((it) => it.id !== id) });
+  reviewPendingReplies(session);
+  publishSoon(session);
 }
 
 export function childrenIn(session: Session, status: OpenStatus): Child[] {

@@ -218,6 +218,7 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
     // An MCP client is the parent of what it spawns, so the result waits for it on the task and wakes no model.
     collected,
     detached: detached || collected || (source === "subagent" && !run && isMcpSessionKey(state.key)) || undefined,
+    isFork: request.fork !== undefined,
     status: "active",
     progress: { state: "queued", usage: NO_USAGE, steps: 0, lastProgressAt: spawn.createdAt },
     heardAtMs: spawn.createdAt,

@@ -1,6 +1,7 @@
 import { type Address, keyOf } from "../../../../actor/address.ts";
 import { defineCell } from "../../../../actor/db.ts";
 import { defineMessage, defineTimer, type Handlers } from "../../../../actor/handlers.ts";
+import { rememberPeer } from "../../../../actor/receive.ts";
 import { textOf, textParts } from "../../../../api/entries.ts";
 import { Refusal } from "../../../../refusal.ts";
 import { isSilent, visibleText } from "../../../../text/tokens.ts";
@@ -35,7 +36,7 @@ type Reply = Pick<PeerMessage, "runId" | "hop" | "epoch" | "callId"> & {
 type PendingReply = Omit<PeerMessage, "text"> & { to: Address; textSeq?: number };
 
 const sent = defineMessage<PeerMessage>("exchange.sent");
-const replied = defineMessage<Reply>("exchange.replied");
+export const replied = defineMessage<Reply>("exchange.replied");
 /** The messages that this session has yet to reply to. */
 const pendingReplies = defineCell<PendingReply[]>("exchange.debts");
 const waitTimer = defineTimer("exchange.wait");
@@ -54,6 +55,8 @@ export function sendToPeer(
   waitMs: number,
 ): string {
   const runId = session.host.uuid();
+  // If this session is erased, the receiver must be told to erase its copy.
+  rememberPeer(session, session.resolve(to));
   session.send(to, sent, { ...message, runId, epoch: session.state.epoch });
   if (message.callId)
     session.timers.set(waitTimer, session.host.now() + waitMs, JSON.stringify([message.callId, runId]));
