@@ -127,6 +127,22 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
     '$& if (session.run.task) dropItems(session, (item) => item.kind === "message");',
   ],
   "a late steer not reported": ["objects/session/lifecycle.ts", "unreadSteers: ", "$& 0 * "],
+  "an erasure that leaves the directory's record": [
+    "extensions/erasure/directory.ts",
+    "forgetSession(tenant, listedKey(user, key));",
+    "",
+  ],
+  "an erasure that leaves the sandbox": [
+    "extensions/erasure/object.ts",
+    "if (!isNew(workspace, order)) return settle(workspace, order);",
+    "return true;",
+  ],
+  "an erasure that leaves the jobs": ["extensions/cron/erasure.ts", "deleteJob(actor, job);", ";"],
+  "an erased child's result kept": ["extensions/erasure/copies.ts", "eraseMessages(session, traces)", "false"],
+  "an erased user's late report taken": ["extensions/erasure/tenant.ts", "!user || isCurrent(tenant, user)", "true"],
+  "an erased session's usage lost": ["extensions/erasure/session.ts", "publish(session);", ""],
+  "an erased user's id that names the old objects": ["objects/tenant/users.ts", "old.generation + 1", "old.generation"],
+  "a user's child that has no user": ["actor/actor.ts", "enqueue(this.resolve(to),", "enqueue(to,"],
   "no alarm for the outbox": ["actor/alarm.ts", "sender.outbox.earliestMs()", "Infinity"],
   "a slot taken without room": ["objects/lane/index.ts", "!isFirst || !admits(lane, holder)", "!isFirst"],
 };

@@ -18,6 +18,7 @@ test("300 seeds keep every promise, and between them meet every fault and every 
       ...["approval.approved", "approval.expired", "run.recovered", "session.compacted"].map((what) => `log: ${what}`),
       ...["callbacks", "chat: thread.create", "tool: sessions_send", "people: reset", "people: probe"],
       ...["tool: edit", "people: configure", "sessions archived", "log: tenant.deleted", "task: with context"],
+      ...["user", "session", "child"].map((what) => `erasure of a ${what}: deleted`),
       ...["script: success", "batch: success", "rerun: success", "log: workflow.resumed"],
       ...["imports", "exports during work", "sessions expired", "task: over a quota", "task: with agentId"],
     ]),

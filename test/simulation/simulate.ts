@@ -4,6 +4,7 @@ import { playAppTools } from "./app-tools.ts";
 import { audit } from "./checks/index.ts";
 import { checkRetention } from "./checks/retention.ts";
 import { checkImport, exportSoon } from "./checks/transfer.ts";
+import { playErasure } from "./erasure.ts";
 import { type Deed, People } from "./people.ts";
 import { chooseFaults, chooseFeatures, chooseSettings } from "./plan.ts";
 import { LOG, randomModel } from "./random-model.ts";
@@ -19,6 +20,8 @@ export interface Report {
 const WORKFLOW_EVERY = 6;
 /** And of the others, one in this many an app's tools. */
 const APP_TOOLS_EVERY = 23;
+/** Of the rest, one in this many plays end users and an erasure. */
+const ERASURE_EVERY = 7;
 
 async function play(world: World): Promise<void> {
   const { random } = world;
@@ -70,7 +73,7 @@ async function play(world: World): Promise<void> {
 function playOf(seed: number): (world: World) => Promise<void> {
   if (seed % WORKFLOW_EVERY === 0) return playWorkflow;
   if (seed % APP_TOOLS_EVERY === 0) return playAppTools;
-  return play;
+  return seed % ERASURE_EVERY === 0 ? playErasure : play;
 }
 
 /** One whole simulation. The same seed does the same things in the same order. */

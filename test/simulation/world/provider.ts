@@ -16,6 +16,8 @@ export interface ModelCall {
   id: string;
   tenant: string;
   sessionKey: string;
+  /** Unlike the key, it tells users apart. */
+  address: string;
   request: ModelRequest;
   isSummary: boolean;
   /** Which of its tenant's configs it was made under. */
@@ -59,6 +61,7 @@ export class Provider {
       id: world.token(object.tenant, "reply"),
       tenant: object.tenant,
       sessionKey: keyOf(object.target.address),
+      address: object.target.address,
       request,
       isSummary: request.system.startsWith("Summarise"),
       edition: Number(tenant.config.models.providers.sim.baseUrl.split("/").at(-1)),
@@ -95,9 +98,9 @@ export class Provider {
     });
   }
 
-  #checkLane({ tenant, sessionKey }: ModelCall): void {
+  #checkLane({ tenant, sessionKey, address }: ModelCall): void {
     const open = this.calls.filter((call) => call.tenant === tenant && call.endedAtMs === undefined);
-    if (open.filter((call) => call.sessionKey === sessionKey).length > 1)
+    if (open.filter((call) => call.address === address).length > 1)
       this.#world.violate("promise 4", `${sessionKey} has two model calls open.`);
     const working = open.filter((call) => call.sessionKey.includes(":subagent:"));
     const client = this.#world.tenants.get(tenant);
