@@ -1,23 +1,16 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { planMigration } from "../../src/cli/migrate/plan.ts";
 import { limits } from "../../src/limits/index.ts";
 import { makeFolder, removeFolder } from "../support/folders.ts";
 import { runCli } from "../support/process.ts";
+import { job, jobRows, skill, writeDatabase, writeFiles } from "./openclaw-folder.ts";
 
 const root = makeFolder();
 afterAll(() => removeFolder(root));
 
-function installation(files) {
-  const folder = join(root, String(readdirSync(root).length));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), typeof content === "string" ? content : JSON.stringify(content));
-  }
-  return folder;
-}
-
+const installation = (files) => writeFiles(join(root, String(readdirSync(root).length)), files);
 const plan = (files, options = {}) => planMigration(installation(files), { environment: {}, ...options });
 const lostOf = ({ lost }) => lost.map(({ subject, note }) => `${subject}: ${note}`).join("\n");
 const withKeys = (keys, rest = {}) => ({
@@ -160,6 +153,103 @@ test("each agent's workspace is found, without credentials, tooling or links tha
   expect(lostOf(result)).toMatch(
     /workspace of none: There is no folder.*\n.*\.env: It may hold credentials.*\n.*link: .*leads out/,
   );
+});
+
+test("API keys come out of OpenClaw's databases, an agent's own first, and OpenAI's turns embeddings on", () => {
+  const store = (key, provider) =>
+    JSON.stringify({ profiles: { [`${provider}:a`]: { type: "api_key", provider, key } } });
+  const folder = installation({ "openclaw.json": {} });
+  const shared = ["openai", "google"].map((it) => ({
+    state_key: "authProfiles.store",
+    value_json: store("shared", it),
+  }));
+  writeDatabase(join(folder, "state/openclaw.sqlite"), { config_machine_state: shared }).close();
+  const own = { auth_profile_store: [{ store_json: store("own", "openai") }] };
+  writeDatabase(join(folder, "agents/main/agent/openclaw-agent.sqlite"), own).close();
+  const { secrets, document } = planMigration(folder, { environment: {} });
+  expect(Object.values(secrets)).toEqual(["own", "shared"]);
+  expect(document.memory).toEqual({ search: { provider: "openai" } });
+  expect(plan({ "openclaw.json": {} }).document.memory).toBeUndefined();
+  expect(() => plan({ "openclaw.json": {}, "state/openclaw.sqlite": "not a database" })).toThrow(
+    /Cannot read .*sqlite/,
+  );
+});
+
+test("a job carries over with its limits, or the report says why not", () => {
+  const folder = installation({ "openclaw.json": { commands: { ownerAllowFrom: ["*", "discord:7"] } } });
+  const limited = {
+    kind: "agentTurn",
+    message: "m",
+    toolsAllow: ["read"],
+    toolsAllowIsDefault: true,
+    fallbacks: ["x"],
+  };
+  const cron_jobs = jobRows(
+    job("limited", { sessionTarget: "session:x", payload: limited, delivery: { mode: "announce", channel: "last" } }),
+    job("local", { schedule: { kind: "cron", expr: "0 7 * * *" }, sessionTarget: "session:x", enabled: false }),
+    job("dreams", { declarationKey: "memory-core:memory-dreaming-promotion" }),
+    job("shell", { payload: { kind: "command", argv: ["df"] } }),
+    job("guarded", { trigger: { script: "false" } }),
+  );
+  writeDatabase(join(folder, "state/openclaw.sqlite"), { cron_jobs }).close();
+  const result = planMigration(folder, { environment: {} });
+  expect(result.jobs.map(({ definition }) => definition)).toMatchObject([
+    { sessionTarget: "isolated", payload: { toolsAllow: ["read"] }, delivery: { channel: "discord", to: "user:7" } },
+    { sessionTarget: "session:x", enabled: false, schedule: { tz: Intl.DateTimeFormat().resolvedOptions().timeZone } },
+  ]);
+  expect(lostOf({ lost: result.changed })).toMatch(
+    /"limited": .*fallbacks.*fresh sub-agent.*owner.*\n.*"local": .*clock/,
+  );
+  expect(lostOf(result)).toMatch(/"dreams": .*housekeeping.*\n.*"shell": .*no command jobs.*\n.*"guarded": .*trigger/);
+});
+
+test("an earlier OpenClaw's jobs and senders are read from its files", () => {
+  const result = plan({
+    "openclaw.json": { channels: { telegram: { botToken: "t" } } },
+    "cron/jobs.json": { version: 1, jobs: [job("old")] },
+    "credentials/telegram-allowFrom.json": { allowFrom: [1] },
+    "credentials/telegram-my-bot-allowFrom.json": { allowFrom: ["2"] },
+    "credentials/signal-allowFrom.json": { allowFrom: ["+3"] },
+  });
+  expect(result.jobs).toMatchObject([{ id: "old" }]);
+  expect(result.senders.map(({ accountId, senderId }) => `${accountId}:${senderId}`)).toEqual([
+    "default:1",
+    "my-bot:2",
+  ]);
+  expect(lostOf(result)).toContain("sender +3: The channel signal");
+});
+
+test.each([
+  [{}, "- Check the mail", { every: "30m" }],
+  [{}, "# Checklist\r\n<!-- Add\r\ntasks here -->\r\n- [ ]\r\n", undefined],
+  [{ agents: { defaults: { heartbeat: { every: "0m" } } } }, "- Check the mail", undefined],
+])("with %j and the checklist %j, the agent is given the heartbeat %j", (config, checklist, heartbeat) => {
+  const { document } = plan({ "openclaw.json": config, "workspace/HEARTBEAT.md": checklist });
+  expect(document.agents.list[0].heartbeat).toEqual(heartbeat);
+});
+
+test("each agent gets the skills from outside its workspace, unless it has one of that name", () => {
+  const folder = installation({
+    "openclaw.json": { agents: { entries: { main: {}, aide: {} } }, skills: { load: { extraDirs: ["more"] } } },
+    "workspace/skills/a/SKILL.md": skill("a"),
+    "skills/a/SKILL.md": skill("a"),
+    "skills/a/.env": "KEY=x",
+    "skills/junk/notes.txt": "",
+    "elsewhere/SKILL.md": skill("linked"),
+    "more/a/SKILL.md": skill("a"),
+    "agents/aide/agent/workshop-skills/learnt/SKILL.md": skill("learnt"),
+  });
+  symlinkSync(join(folder, "elsewhere"), join(folder, "more/linked"));
+  const { files } = planMigration(folder, { environment: {} });
+  expect(
+    files.map(({ agentId, path, source }) => `${agentId}:${path} ${source.slice(folder.length).split("/").at(-3)}`),
+  ).toEqual([
+    "main:skills/a/SKILL.md skills",
+    "main:skills/linked/SKILL.md ",
+    "aide:skills/a/SKILL.md skills",
+    "aide:skills/learnt/SKILL.md workshop-skills",
+    "aide:skills/linked/SKILL.md ",
+  ]);
 });
 
 test("a dry run needs no service, shows no secret and leaves the source as it was", async () => {

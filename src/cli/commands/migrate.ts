@@ -1,4 +1,6 @@
-import { defineCommand, required, UsageError } from "../command.ts";
+import { type CommonFlags, defineCommand, required, UsageError } from "../command.ts";
+import { findService, stateFolderOf } from "../connect.ts";
+import { saveForDev } from "../migrate/dev.ts";
 import type { Note } from "../migrate/note.ts";
 import { type Plan, planMigration } from "../migrate/plan.ts";
 import { upload } from "../migrate/upload.ts";
@@ -19,11 +21,24 @@ export default defineCommand({
       throw new UsageError("--openclaw-version takes a version such as 2026.5.");
     const service = flags["dry-run"] ? undefined : client();
     const plan = planMigration(source, { environment: process.env, version, runExec: flags["run-exec"] });
-    const result: Plan & { version?: number } = service ? await upload(service, plan) : plan;
+    const uploaded = service && (await upload(service, plan));
+    const devConfig = uploaded && devConfigPath(flags);
+    const saved = devConfig && saveForDev(devConfig, stateFolderOf(flags), uploaded);
+    const result: Plan & { version?: number } = uploaded ?? plan;
     const { document, secrets, ...rest } = result;
-    print({ ...rest, config: document, secrets: Object.keys(secrets) }, report(result));
+    print(
+      { ...rest, config: document, secrets: Object.keys(secrets) },
+      [report(result), ...(saved ? ["", saved] : [])].join("\n"),
+    );
   },
 });
+
+/** The config file of the `covey dev` whose own tenant is the target, if that is so. */
+function devConfigPath(flags: CommonFlags): string | undefined {
+  const { local } = findService(flags);
+  const key = flags.key ?? (process.env.COVEY_KEY || local?.key);
+  return (flags.tenant ? flags.tenant === "default" : key === local?.key) ? local?.configPath : undefined;
+}
 
 function report({ version, secrets, files, jobs, senders, added, changed, lost }: Plan & { version?: number }): string {
   const workspaces = [...Map.groupBy(files, (file) => file.agentId)].map(([id, its]) => `${id} (${its.length})`);

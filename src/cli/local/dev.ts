@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { existsSync, unwatchFile, watchFile } from "node:fs";
+import { resolve } from "node:path";
 import { DEMO_MODEL } from "../../models/defaults.ts";
 import { messageOf } from "../../refusal.ts";
 import type { Context } from "../command.ts";
@@ -28,10 +29,10 @@ export async function runDev({ stateFolder, port, source, print }: Options): Pro
   const interrupted = interruption();
   const { url, adminKey, loaded } = service;
   const pause = await offerPauses(service);
-  const announce = ({ key }: Loaded): void =>
-    announceService(stateFolder, { pid: process.pid, url, key, adminKey, pause });
-
   const path = source.path ?? DEFAULT_CONFIG_PATH;
+  const announce = ({ key }: Loaded): void =>
+    announceService(stateFolder, { pid: process.pid, url, key, adminKey, pause, configPath: resolve(path) });
+
   let reloading = Promise.resolve();
   // Polling the path, unlike watching the file, also sees a file that an editor replaces or that appears later.
   watchFile(path, { interval: WATCH_INTERVAL_MS }, () => {

@@ -15,7 +15,7 @@ import {
   type Settings,
   type SettingsSource,
 } from "./settings.ts";
-import { localKeys } from "./state.ts";
+import { keptSecrets, localKeys } from "./state.ts";
 import { copyWorkspaces } from "./workspaces.ts";
 
 const TENANT = "default";
@@ -44,7 +44,7 @@ export interface Service extends Runtime {
 export async function startService(options: Options): Promise<Service> {
   const { stateFolder, port, source } = options;
   const worker = ownWorker(source.worker);
-  const settings = readSettings(source);
+  const settings = readSettings(source, keptSecrets(stateFolder));
   const companions = await startCompanions(stateFolder);
   let runtime: Runtime | undefined;
   const close = async (): Promise<void> => {
@@ -58,7 +58,7 @@ export async function startService(options: Options): Promise<Service> {
     const load = (next: Settings): Promise<Loaded> => loadTenant(started, companions, next, options);
     const loaded = await load(settings);
     await new Client(started.url, started.adminKey).fetch("/health", { headers: { "x-covey-ready": "true" } });
-    return { ...started, loaded, reload: async () => load(readSettings(source)), close };
+    return { ...started, loaded, reload: async () => load(readSettings(source, keptSecrets(stateFolder))), close };
   } catch (error) {
     await close();
     throw error;

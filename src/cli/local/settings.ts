@@ -49,11 +49,12 @@ export interface Settings {
   token: string | undefined;
 }
 
-export function readSettings(source: SettingsSource): Settings {
+/** `kept` are secrets that the tenant has already. The environment's come before them. */
+export function readSettings(source: SettingsSource, kept: Record<string, string> = {}): Settings {
   const path = source.path ?? DEFAULT_CONFIG_PATH;
   if (source.path && !existsSync(path)) throw new Error(`There is no config file at ${path}.`);
   try {
-    return settingsOf(existsSync(path) ? readFileSync(path, "utf8") : "{}", source);
+    return settingsOf(existsSync(path) ? readFileSync(path, "utf8") : "{}", source, kept);
   } catch (error) {
     throw new Error(`${path}: ${messageOf(error)}`);
   }
@@ -63,7 +64,7 @@ export function pickFromEnvironment(names: string[]): Record<string, string> {
   return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
 }
 
-function settingsOf(written: string, source: SettingsSource): Settings {
+function settingsOf(written: string, source: SettingsSource, kept: Record<string, string>): Settings {
   const loaded = loadConfig(written);
   // Only an application's Worker knows the keys of its own channels, so `config` lacks them.
   const ofChannels = ownWorker(source.worker) ? referencedNames(loaded.document.channels) : [];
@@ -71,7 +72,7 @@ function settingsOf(written: string, source: SettingsSource): Settings {
   const fromEnvironment = pickFromEnvironment(
     names.filter((name) => !OPERATOR_VARIABLES.includes(name) && !Object.hasOwn(loaded.secrets, name)),
   );
-  const secrets = { ...fromEnvironment, ...loaded.secrets };
+  const secrets = { ...kept, ...fromEnvironment, ...loaded.secrets };
 
   const choice = loaded.config.agents.defaults.model;
   const configured = typeof choice === "string" ? choice : choice?.primary;

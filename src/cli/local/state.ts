@@ -22,6 +22,8 @@ export interface LocalService {
   key?: string;
   adminKey?: string;
   pause?: PauseAddress;
+  /** The file that `covey dev` watches, whether or not it exists. */
+  configPath?: string;
 }
 
 export function randomKey(): string {
@@ -39,6 +41,15 @@ export function localKeys(stateFolder: string): LocalKeys {
 
 export function keptKeys(stateFolder: string): LocalKeys | undefined {
   return readJson(stateFolder, "keys.json");
+}
+
+/** The secrets that `covey migrate` brought. The service has them too, but gives none back to the programs beside it. */
+export function keptSecrets(stateFolder: string): Record<string, string> {
+  return readJson(stateFolder, "secrets.json") ?? {};
+}
+
+export function keepSecrets(stateFolder: string, secrets: Record<string, string>): void {
+  writePrivately(stateFolder, "secrets.json", { ...keptSecrets(stateFolder), ...secrets });
 }
 
 export function announceService(stateFolder: string, service: LocalService): void {
