@@ -27,6 +27,8 @@ const MEANINGS: Record<string, Record<string, string>> = {
     tools: "Narrows the tools of the child and all below it.",
     skills: "Narrows the [skills](skills.md#settings) of the child and all below it.",
     collect: "Starts a [collector child](workflows.md#swarms-own-tools), whose result is fetched with `agents_wait`.",
+    expectsCompletionMessage: "With `false` the result stays on the task, and nothing waits for it in a top session.",
+    completionTarget: "The result gets a turn of its own, whose reply is not sent to the chat.",
     groupId: "The group of a collector child. The default is one for each run.",
     attachments: "[Files](files.md#attachments) that only the child reads.",
     outputSchema: "A JSON Schema that the [result must fit](oversight.md#typed-results).",
@@ -37,7 +39,9 @@ const MEANINGS: Record<string, Record<string, string>> = {
   },
   subagents: {
     action: "By default `list`. `cancel` is `kill`.",
-    target: "The child to steer or kill.",
+    target: "The child to steer, kill or wait for.",
+    taskIds: `The children to wait for, at most ${limits.awaitedTasks}.`,
+    timeoutSeconds: `The wait: 30 by default, and at most ${limits.taskWaitMs / 1000}. 0 only looks.`,
     taskId: "The same as `target`.",
     message: "What `steer` tells the child.",
   },
@@ -63,6 +67,7 @@ const MEANINGS: Record<string, Record<string, string>> = {
     label: "Names the session by its label instead.",
     agentId: "Narrows `label`. Alone, it names that agent's main session.",
     message: "The text.",
+    mode: "By default `followup`, which gives the message a run of its own.",
     timeoutSeconds: `The wait for the reply: 30 by default, and at most ${limits.sendWaitMs / 1000}. 0 only queues the message.`,
   },
   session_status: {

@@ -9,6 +9,15 @@ export interface Route {
   threadId?: string;
   /** What the channel's adapter needs to answer there. It is stored, so it holds no secret. */
   context?: Record<string, string>;
+  /** Why a turn on this route says nothing there by itself. It keeps the chat's tool policy, and shares no other turn. */
+  private?: "result" | "heartbeat";
+}
+
+/** The same place, for words that are to be seen there. */
+export function publicRoute<R extends Route | undefined>(route: R): R {
+  if (!route?.private) return route;
+  const { private: _, ...place } = route;
+  return place as R;
 }
 
 export function sameRoute(a: Route | undefined, b: Route | undefined): boolean {
@@ -17,7 +26,9 @@ export function sameRoute(a: Route | undefined, b: Route | undefined): boolean {
 
 /** Equal for routes to the same place, and empty for none. */
 export function routeKey(route: Route | undefined): string {
-  return route ? JSON.stringify([route.channel, route.accountId, route.to, route.threadId]) : "";
+  return route
+    ? JSON.stringify([route.channel, route.accountId, route.to, route.threadId]) + (route.private ?? "")
+    : "";
 }
 
 const id = z.union([z.string().trim().max(200), z.int()]).nullish();

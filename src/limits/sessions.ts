@@ -13,7 +13,11 @@ export const sessionsLimits = {
   historyBytes: 80_000,
   /** How long `sessions_send` waits for a reply. */
   sendWaitMs: 600_000,
-  /** How long a chat command waits for a child. */
+  /** How long `subagents` waits for a task. */
+  taskWaitMs: 60_000,
+  /** The `taskIds` of one such wait. */
+  awaitedTasks: 32,
+  /** How long a chat command waits for a child, and `sessions_send` for word that a note or a steer was taken. */
   commandWaitMs: 30_000,
   /** Replies without text in one run, where an answer is owed, before the model counts as failed. */
   emptyReplies: 3,

@@ -1,6 +1,6 @@
 import { type Piece, Sanitiser } from "./sanitise.ts";
 
-const SILENT = ["NO_REPLY", "no_reply", "ANNOUNCE_SKIP"];
+const SILENT = ["NO_REPLY", "no_reply", "ANNOUNCE_SKIP", "HEARTBEAT_OK"];
 const TOKENS = [...SILENT, "REPLY_SKIP"];
 const ANY = TOKENS.join("|");
 

@@ -17,6 +17,7 @@ export interface Deed {
     | "message"
     | "spawn"
     | "steer"
+    | "compact"
     | "stop"
     | "kill"
     | "cancel"
@@ -133,6 +134,7 @@ export class People {
       spawn: () => this.#spawn(),
       task: () => this.#startTask(),
       steer: () => this.#steer(),
+      compact: () => this.#command("compact", "/compact"),
       stop: () => this.#command("stop", "/stop"),
       reset: () => this.#type({ kind: "stop", isReset: true }, "/new"),
       kill: () => this.#command("kill", `/subagents kill ${random.pick(["all", "last", "1"])}`),
@@ -145,6 +147,7 @@ export class People {
     };
     const chosen = random.weighted({
       write: 2,
+      compact: weight("long texts", 1),
       spawn: 1,
       task: weight("tasks", 2),
       steer: weight("steers", 5),

@@ -17,6 +17,7 @@ const FEATURES = [
   "stops",
   "peerMessages",
   "silence",
+  "completions",
   "tasks",
   "cron",
   "files",

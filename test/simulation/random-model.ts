@@ -44,7 +44,9 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       spawn() {
         const task = token("task");
         spawned.set(tenant + sessionKey, [...children, task]);
-        return ["sessions_spawn", randomSpawn(world, features, task)];
+        const completions = [{}, { expectsCompletionMessage: false }, { completionTarget: "parent" }];
+        const completion = features.has("completions") ? random.pick(completions) : {};
+        return ["sessions_spawn", { ...randomSpawn(world, features, task), ...completion }];
       },
       steer: () => ["subagents", { action: "steer", target: random.pick(children), message: token("steer") }],
       kill: () => ["subagents", { action: "kill", target: random.pick([...children, "all"]) }],
@@ -53,6 +55,10 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
           ["subagents", {}],
           ["sessions_list", {}],
         ]),
+      wait: () => [
+        "subagents",
+        { action: "wait", taskIds: [random.pick(children)], timeoutSeconds: random.pick([1, 60]) },
+      ],
       exec: () => ["exec", { command: token("command") }],
       fetch: () => ["web_fetch", { url: `${PAGE_URL}/${token("page")}` }],
       edit: () => ["edit", { path: LOG.path, oldText: LOG.last, newText: `${token("line")}\n${LOG.last}` }],
@@ -66,6 +72,8 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       send() {
         const isToChild = children.length > 0 && random.chance(0.5);
         const to = isToChild ? { label: random.pick(children) } : { sessionKey: random.pick(ROOTS) };
+        const mode = random.pick([undefined, undefined, undefined, "notify", "steer", "resume"]);
+        if (mode) return ["sessions_send", { ...to, message: token("letter"), mode }];
         return ["sessions_send", { ...to, message: token("letter"), timeoutSeconds: random.pick([0, 1, 30]) }];
       },
     };
@@ -75,6 +83,7 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       steer: controls * weight("steers", 5),
       kill: controls * weight("stops", 1.5),
       list: controls * 0.3,
+      wait: controls * weight("completions", 3),
       exec: usesTools,
       fetch: usesTools / 2,
       edit: weight("files", 4),

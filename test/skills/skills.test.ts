@@ -203,6 +203,7 @@ test.each([
     "a blank line first, and spaces after the dashes",
     "\n--- \nname: '2048'\ndescription: >\n  Use when:\n  it rains\n---  ",
   ],
+  ["no-break spaces", "---\nname:\u00a02048\ndescription:\u00a0Use when: it rains\n---"],
   ["a description over two lines", "---\nname: 2048\ndescription: Use when: it\n  rains\nmetadata:\n---"],
 ])("a SKILL.md with %s loads as a clean one does", (_, text) => {
   expect(parse(text)).toMatchObject({ name: "2048", description: "Use when: it rains" });

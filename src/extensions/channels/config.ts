@@ -100,6 +100,7 @@ export function configWith(own: readonly Channel[]): ConfigPart {
     },
     tools: { media: mediaSchema },
     newKeys: [
+      "commands.ownerAllowFrom",
       "messages",
       "tools.media",
       "channels.whatsapp",

@@ -12,6 +12,7 @@ import { linkedFiles, linkOrigins } from "./media/links.ts";
 import { keepingFiles } from "./media/promised.ts";
 import { messageTool } from "./message-tool.ts";
 import { outbound, post, reply } from "./outbound.ts";
+import { ownerChat } from "./owner.ts";
 import { pairing } from "./pairing.ts";
 import { liveProgress } from "./progress/board.ts";
 import { chatToolPolicies } from "./rooms.ts";
@@ -42,6 +43,7 @@ const extension: Extension = {
     post,
     reply,
     resolve: resolveDestination,
+    owner: ownerChat,
     toolPolicies: chatToolPolicies,
     threads: { whyNoSpawn, forksByDefault, open: openThread, of: threadOf, bind: takeThread, leave: leaveThread },
   },

@@ -33,7 +33,7 @@ export function post(session: Session, route: Route, given: ChatPost): void {
 export function reply(session: Session, text: string, route?: Route, run?: Run): void {
   const thread = threadOf(session);
   const to = route ?? thread?.route;
-  if (!to) return;
+  if (!to || to.private) return;
   const answered = run ? childrenIn(session, "consumed").filter((child) => sameRoute(child.route, run.route)) : [];
   const answer = { text, runIds: answered.map((child) => child.spawn.runId) };
   // The runtime's own notices come with no run. They may repeat anyone's text, so they send no files.

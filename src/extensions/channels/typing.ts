@@ -44,7 +44,10 @@ function show(session: Session, route: Route | undefined): void {
 export function reviewTyping(session: Session): void {
   session.db.afterCommit(() => {
     const { run } = session;
-    show(session, run && run.phase.state !== "waiting" ? (run.route ?? threadOf(session)?.route) : undefined);
+    show(
+      session,
+      run && run.phase.state !== "waiting" && !run.route?.private ? (run.route ?? threadOf(session)?.route) : undefined,
+    );
   });
 }
 

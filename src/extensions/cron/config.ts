@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { ConfigPart } from "../../config/part.ts";
+import { adviseOnHeartbeats, heartbeatSchema } from "./heartbeat/settings.ts";
 
 const cronSchema = z.object({
   enabled: z.boolean().default(true).describe("False pauses all jobs, and takes the `cron` tool away."),
@@ -13,6 +14,11 @@ declare module "../../config/schema.ts" {
 
 const config: ConfigPart = {
   keys: { cron: cronSchema.prefault({}) },
+  agent: {
+    heartbeat: heartbeatSchema.optional().describe("A [regular check-in](cron.md#heartbeats). Unset, there is none."),
+  },
+  newKeys: ["agents.defaults.heartbeat", "agents.list.*.heartbeat", "agents.entries.*.heartbeat"],
+  advise: adviseOnHeartbeats,
 };
 
 export default config;

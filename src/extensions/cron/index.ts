@@ -2,6 +2,8 @@ import type { Extension } from "../../extension.ts";
 import { clock } from "./clock.ts";
 import config from "./config.ts";
 import { erasure } from "./erasure.ts";
+import { heartbeatClock } from "./heartbeat/clock.ts";
+import { heartbeatTurns } from "./heartbeat/session.ts";
 import { jobs } from "./jobs.ts";
 import { cronRoutes } from "./routes.ts";
 import { runner } from "./session.ts";
@@ -12,8 +14,8 @@ const extension: Extension = {
   config,
   tools: [cronTool],
   routes: [cronRoutes],
-  session: runner,
-  tenant: [...jobs, ...clock, ...erasure],
+  session: [...runner, ...heartbeatTurns],
+  tenant: [...jobs, ...clock, ...erasure, ...heartbeatClock],
 };
 
 export default extension;

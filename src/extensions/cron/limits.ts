@@ -17,4 +17,6 @@ export const cronLimits = {
   cronLongestBackoffMs: 3_600_000,
   /** The least pause of a job whose session has `maxChildrenPerAgent` children. It grows to a quarter of the wait so far, up to `cronLongestBackoffMs`. */
   cronRetryMs: 5000,
+  /** `HEARTBEAT.md` in the request of a heartbeat. A longer one is cut, with a mark. */
+  heartbeatChars: 20_000,
 } as const;

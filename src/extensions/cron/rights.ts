@@ -1,3 +1,4 @@
+import { publicRoute } from "../../api/route.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { forbidden } from "../../objects/session/subagents/parent/choose.ts";
 import { chatPolicyOf, knownTools, policyOf } from "../../objects/session/tools/toolbox.ts";
@@ -8,7 +9,7 @@ import { isTask, namedSession } from "./target.ts";
 /** What the session may do now. A tool that is merely not set up counts as allowed. */
 export async function creatorOf(session: Session, inTurn: boolean, signal: AbortSignal): Promise<Creator> {
   const known = await knownTools(session, signal);
-  const route = inTurn ? session.run?.route : session.state.lastRoute;
+  const route = inTurn ? publicRoute(session.run?.route) : session.state.lastRoute;
   const policy = policyOf(session, undefined, route);
   const tools: Creator["tools"] = { allow: [], deny: [] };
   for (const tool of known) {

@@ -1,7 +1,7 @@
 import { agentWorkspace } from "../../actor/address.ts";
 import { once } from "../../actor/receipts.ts";
 import { textParts, type UserMessage } from "../../api/entries.ts";
-import type { Command, CommandInput } from "../../objects/session/commands/command.ts";
+import { type Command, type CommandInput, messageSource } from "../../objects/session/commands/command.ts";
 import { firstWord } from "../../objects/session/commands/parse.ts";
 import { acceptMessage } from "../../objects/session/control.ts";
 import type { Session } from "../../objects/session/session.ts";
@@ -45,7 +45,7 @@ async function instructionsOf(session: Session, { path }: Skill): Promise<string
 }
 
 /** The message holds the instructions, so that they are followed whichever tools the session has. */
-function messageFor(skill: Skill, instructions: string, request: string, { sender }: CommandInput): UserMessage {
+function messageFor(skill: Skill, instructions: string, request: string, input: CommandInput): UserMessage {
   const folder = parentOf(skill.path);
   return {
     role: "user",
@@ -53,7 +53,7 @@ function messageFor(skill: Skill, instructions: string, request: string, { sende
       ...textParts(`Use the skill "${skill.name}"${request ? ` for this: ${request}` : "."}`),
       ...textParts(`[The skill's instructions. Its files are in ${folder}.]\n${instructions}`),
     ],
-    source: { kind: "user", ...("id" in sender && { senderId: sender.id, senderName: sender.name }) },
+    source: messageSource(input),
   };
 }
 

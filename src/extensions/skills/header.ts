@@ -58,7 +58,9 @@ function quoteFreeText(header: string): string {
   );
 }
 
-function readYaml(header: string): unknown {
+function readYaml(written: string): unknown {
+  // The empty line stands for the first ---, so that an error gives the file's line. Web pages paste no-break spaces.
+  const header = `\n${written.replaceAll("\u00a0", " ")}`;
   const options = { schema: "failsafe", uniqueKeys: false, logLevel: "error" } as const;
   try {
     return parse(header, options);

@@ -24,6 +24,8 @@ export interface Chat {
   reply(session: Session, text: string, route?: Route, run?: Run): void;
   /** The route that a destination means. It throws a `Refusal` if there is none. */
   resolve(config: Config, named: Destination, current: Route | undefined): Route;
+  /** The direct chat of the person whom the config names as its owner. */
+  owner(config: Config): Destination | undefined;
   /** The allow and deny lists for work that came from this chat. */
   toolPolicies(config: Config, route: Route): AllowDeny[];
   threads: Threads;

@@ -26,6 +26,7 @@ export function deadlineOf({ config, tenant }: Session, run: Run): { atMs: numbe
   const candidates: [applies: boolean, limitMs: number, usedMs: number, name: string][] = [
     [isCounted(run), run.task?.timeoutMs ?? 0, run.clock.countedMs, "runTimeoutSeconds"],
     [isRunning, config.agents.defaults.timeoutSeconds * 1000, run.clock.turnMs, "agents.defaults.timeoutSeconds"],
+    [isRunning, run.extras.timeout?.ms ?? 0, run.clock.turnMs, run.extras.timeout?.setting ?? ""],
     [isRunning, tenant.quotas.runSeconds * 1000, run.clock.workedMs, "the operator's quota runSeconds"],
   ];
   let first = { atMs: Infinity, reason: "" };

@@ -30,7 +30,7 @@ export function acceptMessage(session: Session, input: Omit<InboxItem, "kind">):
     const { title, lastRoute } = session.state;
     session.update({
       title: title ?? excerpt(textOf(input.message), TITLE_CHARS),
-      lastRoute: input.route ?? lastRoute,
+      lastRoute: input.route && !input.route.private ? input.route : lastRoute,
     });
     const runId = input.runId ?? session.host.uuid();
     const item: InboxItem = { ...input, kind: "message", runId };

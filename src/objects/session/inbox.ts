@@ -24,9 +24,12 @@ const waitingCell = defineCell<Waiting[]>("inbox");
 /** Packed. */
 const itemCell = (id: number): Cell<string> => defineCell(`inbox/${id}`);
 
-/** A `message` waits for a turn of its own. A `steer` and a `result` enter the turn under way at its next step. */
+/**
+ * A `message` waits for a turn of its own. A `steer` and a `result` enter the turn under way at its next step. So does
+ * a `note`, but no turn begins or goes on for it.
+ */
 export interface InboxItem {
-  kind: "message" | "steer" | "result";
+  kind: "message" | "steer" | "result" | "note";
   message: UserMessage;
   /** What a client has sent ahead of the message, such as its tools' results. The message may then have no parts. */
   before?: Message[];
@@ -149,6 +152,17 @@ export function readInbox(session: Session): InboxItem[] {
       return item;
     }),
   );
+}
+
+export function addNote(session: Session, message: UserMessage): void {
+  if (session.run) store(session, { kind: "note", message });
+  else append(session, message);
+}
+
+/** Call it between a run's steps, and at its end. */
+export function readNotes(session: Session): void {
+  for (const waiting of waitingItems(session))
+    if (waiting.kind === "note") append(session, takeItem(session, waiting).message);
 }
 
 export function dropItems(session: Session, matches: (item: Waiting) => boolean): InboxItem[] {

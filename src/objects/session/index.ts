@@ -6,9 +6,12 @@ import { attaching } from "./attachments.ts";
 import { closing, closingTimer } from "./closing.ts";
 import { approveCommand, denyCommand } from "./commands/approve.ts";
 import type { Command } from "./commands/command.ts";
-import { resetCommand, statusCommand, steerCommand, stopCommand } from "./commands/session.ts";
+import { compactCommand, contextCommand } from "./commands/context.ts";
+import { resetCommand, statusCommand, steerCommand, stopCommand, whoamiCommand } from "./commands/session.ts";
+import { modelCommand, thinkCommand } from "./commands/settings.ts";
 import { subagentsCommand } from "./commands/subagents.ts";
 import { toolsCommand } from "./commands/tools.ts";
+import { usageCommand } from "./commands/usage.ts";
 import { upgradeInbox, waitingItems } from "./inbox.ts";
 import { armRunTimer, runTimer } from "./lifecycle.ts";
 import { publish, publishTimer } from "./publish.ts";
@@ -32,6 +35,7 @@ import { upgradeChildren } from "./subagents/parent/records.ts";
 import { agentsListTool, spawnTool } from "./subagents/parent/spawn-tool.ts";
 import { subagentsTool } from "./subagents/parent/subagents-tool.ts";
 import { tasks } from "./subagents/parent/tasks.ts";
+import { taskWaits } from "./subagents/parent/wait.ts";
 import { yielding, yieldTool } from "./subagents/parent/yield.ts";
 import { approvals } from "./tools/approvals.ts";
 import { applyPatchTool } from "./tools/files/apply-patch.ts";
@@ -45,6 +49,7 @@ import { readMoreTool } from "./tools/read-more.ts";
 import { exchange } from "./tools/sessions/exchange.ts";
 import { historyHandlers, historyTool } from "./tools/sessions/history.ts";
 import { listTool } from "./tools/sessions/list.ts";
+import { sendModes } from "./tools/sessions/modes.ts";
 import { sendHandlers, sendTool } from "./tools/sessions/send.ts";
 import { statusHandlers, statusTool } from "./tools/sessions/status.ts";
 import type { Tool } from "./tools/tool.ts";
@@ -64,6 +69,12 @@ export const coreCommands: readonly Command[] = [
   stopCommand,
   steerCommand,
   resetCommand,
+  modelCommand,
+  thinkCommand,
+  compactCommand,
+  contextCommand,
+  usageCommand,
+  whoamiCommand,
   toolsCommand,
   subagentsCommand,
   approveCommand,
@@ -79,11 +90,11 @@ export const sessionHandlers: Handlers<Session> = [
   // Requests from the Worker.
   ...[saying, attaching, completions, invoking, reads, watch, steps, review, transferSessionHandlers].flat(),
   // As a parent.
-  ...[handover, answering, yielding, control, liveness, callbacks, tasks, treePublishing].flat(),
+  ...[handover, answering, yielding, taskWaits, control, liveness, callbacks, tasks, treePublishing].flat(),
   // As a child.
   ...[childHandlers, leaseHandlers, archive].flat(),
   // For tools.
-  ...[approvals, workspaceLookup, historyHandlers, statusHandlers, sendHandlers, exchange].flat(),
+  ...[approvals, workspaceLookup, historyHandlers, statusHandlers, sendHandlers, sendModes, exchange].flat(),
 
   loading.handle((session: Session) => {
     upgradeInbox(session);

@@ -6,7 +6,15 @@ import { clockAt, deadlineOf } from "./clock.ts";
 import { closeRun } from "./closing.ts";
 import { notify } from "./control.ts";
 import { phaseChanged, runBegan, runEnded, workStopped } from "./hooks.ts";
-import { dropItems, enterTranscript, type InboxItem, readableItems, takeItem, waitingItems } from "./inbox.ts";
+import {
+  dropItems,
+  enterTranscript,
+  type InboxItem,
+  readableItems,
+  readNotes,
+  takeItem,
+  waitingItems,
+} from "./inbox.ts";
 import { abandonOpenCalls } from "./open-calls.ts";
 import { publish } from "./publish.ts";
 import { addRunToCompletions, resumeCompletion, stopCompletions } from "./requests/answers.ts";
@@ -145,7 +153,7 @@ export function endRun(session: Session, ending: Ending): void {
     clock,
     endedAtMs: nowMs,
     // A fork's task is queued in the inbox as a steer, but must not be counted as one.
-    unreadSteers: unread.filter(({ message }) => message.source.kind === "steer").length,
+    unreadSteers: unread.filter(({ message }) => message.source.kind !== "task").length,
   };
   const { outcome, error } = ending;
   session.log(outcome === "success" ? "debug" : "info", "run.ended", { outcome, steps: run.steps });
@@ -159,6 +167,7 @@ export function endRun(session: Session, ending: Ending): void {
   session.emit(runEnded, ended);
   if (run.task && outcome !== "success") raiseEpoch(session, "Its requester's run ended.");
   closeRun(session, ended);
+  readNotes(session);
   advance(session);
   // Nothing will follow that could share the report, and waiting would cost an alarm.
   if (isIdle(session)) publish(session);

@@ -52,7 +52,7 @@ export const review: Handlers<Session> = [
   listQueued.handle((session: Session) => {
     assertExists(session);
     return waitingItems(session).flatMap((waiting) => {
-      if (waiting.kind === "result") return [];
+      if (waiting.kind === "result" || waiting.kind === "note") return [];
       const { message, runId } = peekItem(session, waiting);
       return { kind: waiting.kind, runId, text: cutWithMark(textOf(message), QUEUED_CHARS) };
     });

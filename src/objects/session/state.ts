@@ -18,6 +18,11 @@ export interface RunExtras {
   /** How often a result that did not fit `outputSchema` has been sent back. */
   repairs?: number;
   thread?: ThreadRequest;
+  /** The run is that of `/compact`, and has yet to make its summary. */
+  compact?: { instructions: string };
+  /** A shorter time for its turn than the config gives, with the name of the setting. */
+  timeout?: { ms: number; setting: string };
+  withoutPromptFiles?: boolean;
   sampling?: Sampling;
   clientTools?: ClientTools;
   /** The calls that go to the client when their step has closed. */
@@ -46,6 +51,8 @@ export interface StoredSession {
   /** The primary model and its fallbacks, as the spawn chose them. */
   models?: string[];
   modelOverride?: string;
+  /** What `/usage` has put under each answer in a chat. */
+  usageFooter?: "tokens" | "full";
   thinking?: ThinkingLevel;
   /** The `tools` of this session's spawn, and of those above it. */
   narrowed?: AllowDeny[];

@@ -103,6 +103,7 @@ export function whyUnwanted(evidence: Evidence, task): string | undefined {
   const { runId, outcome, requesterSessionKey, createdAt } = task;
   const said = entries.findLast((entry) => entry.runId === runId && entry.role === "assistant" && entry.text)?.text;
   if (outcome === "success" && SILENCES.includes(said)) return "It was silent.";
+  if (task.args.expectsCompletionMessage === false) return "Its spawn expected none.";
   if (outcome === "killed") return "It was stopped.";
   if (killedByRequesterAtMs(evidence, runId)) return "Its requester stopped it, though too late.";
   // A result waits while its requester answers in another chat, or has yielded until more of them are in.

@@ -47,6 +47,15 @@ function* messagesOnce(evidence: Evidence) {
   for (const { args, details, atMs, result } of toolCalls.filter(({ name }) => name === "sessions_send")) {
     const times = heard(args.message).length;
     if (times > 1) yield `${args.message} is stored ${times} times.`;
+    if (args.mode) {
+      // A note is never dropped. A steer is, by a run that does not succeed.
+      const isLate = runsOf(evidence, details.sessionKey).some(
+        (run) => run.runId === details.runId && run.outcome !== "success",
+      );
+      if (details.status === "accepted" && times === 0 && !isLate) yield `${args.message} was accepted, and is lost.`;
+      if (details.status === "error" && details.mode && times > 0) yield `${args.message} was refused, and applied.`;
+      continue;
+    }
     // A sender that waited has been told of the failure.
     if (times > 0 || !details.runId || details.status === "error") continue;
     const key = args.sessionKey ?? tasks.find(({ task }) => task === args.label).sessionKey;
@@ -136,6 +145,7 @@ function* resultsOnce(evidence: Evidence) {
     if (events.slice(1).some((event, index) => !isPassedUp(events[index], event)))
       yield `The result of ${task} was heard by ${events.map(({ sessionKey }) => sessionKey)}.`;
     if (!["answered", "undelivered", "dropped"].includes(delivery)) yield `The result of ${task} is still ${delivery}.`;
+    if (args.expectsCompletionMessage === false && events.length > 0) yield `${task} was to send no result, and did.`;
     if (args.callbackUrl) {
       const ids = new Set(callbacks.filter(({ data }) => data.runId === runId).map(({ id }) => id));
       if (ids.size !== 1) yield `The callback of ${task} came under ${ids.size} ids.`;
@@ -178,11 +188,16 @@ function* repliesDelivered({ entries, chat, deeds, tasks, toolCalls, calls }: Ev
     const first = entries.find((entry) => entry.runId === runId);
     const task = tasks.find((it) => it.runId === first?.source?.runId);
     if (!task) return deeds("message").find(({ token }) => token === first?.text)?.place;
+    if (task.args.completionTarget) return undefined;
     const byHand = deeds("spawn").find(({ token }) => token === task.task);
     return byHand ? byHand.place : task.parentRunId && placeOf(task.parentRunId);
   };
   for (const { role, text, runId } of entries) {
     const [token] = (role === "assistant" && text.match(TOKEN)) || [];
+    const answered = tasks.find((it) => it.runId === entries.find((entry) => entry.runId === runId)?.source?.runId);
+    const isPrivate = answered?.args.completionTarget && answered.parentRunId && placeOf(answered.parentRunId);
+    if (token && isPrivate && messages.some((it) => it.text.includes(token)))
+      yield `${token} was private, and reached a chat.`;
     const place = token && placeOf(runId);
     if (place && !messages.some((it) => it.text.includes(token) && it.conversationId === place.conversationId))
       yield `${token} did not reach ${place.conversationId}.`;
@@ -345,7 +360,11 @@ function* steersOnce(evidence: Evidence) {
     const accepted = unread.filter(({ details }) => details.status === "accepted").length;
     const reported = outcome === "success" ? (reportedLate(evidence, runId) ?? 0) : reportedLate(evidence, runId);
     if (reported < accepted) yield `${task} left ${accepted} accepted steers unread, and ${reported} were reported.`;
-    if (reported > unread.length + byPeople.length) yield `A steer that nobody sent to ${task} came too late.`;
+    const byPeers = toolCalls.filter(
+      ({ args }) => ["steer", "resume"].includes(args.mode) && args.label === task && heard(args.message).length === 0,
+    );
+    if (reported > unread.length + byPeople.length + byPeers.length)
+      yield `A steer that nobody sent to ${task} came too late.`;
   }
   const lastSeqs = new Map();
   for (const { args, details } of steers) {

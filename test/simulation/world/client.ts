@@ -37,6 +37,8 @@ export interface Settings {
   /** A second agent. Each may spawn the other. */
   hasHelper?: boolean;
   sandboxMode?: string;
+  /** Further keys of `agents.defaults`. */
+  defaults?: object;
   quotas?: Record<string, number>;
   /** Further sections of the config. */
   [section: string]: unknown;
@@ -66,14 +68,14 @@ export class Client {
   #nextConfig(subagents = {}): string {
     const baseUrl = `https://model.example.com/${this.editions.push(subagents) - 1}`;
     const { subagents: _, quotas: __, fallbacks, contextWindow = 100_000, ...others } = this.settings;
-    const { hasChat, hasHelper, sandboxMode, ...sections } = others;
+    const { hasChat, hasHelper, sandboxMode, defaults: more, ...sections } = others;
     const defaults = { model: { primary: "sim/first", fallbacks }, subagents, sandbox: { mode: sandboxMode } };
     const list = ["main", "helper"].map((id) => ({ id, subagents: { allowAgents: ["*"] } }));
     const models = ["first", "second"].map((id) => ({ id, contextWindow, maxTokens: 2000, cost: PRICE }));
     const webhook = { secret: "${SECRET}", url: `${CHAT_URL}/${this.name}`, dmPolicy: "open", allowFrom: ["*"] };
     return JSON.stringify({
       models: { providers: { sim: { baseUrl, api: "openai-completions", models } } },
-      agents: { defaults, list: hasHelper ? list : undefined },
+      agents: { defaults: { ...defaults, ...more }, list: hasHelper ? list : undefined },
       channels: hasChat ? { webhook } : undefined,
       ...sections,
     });

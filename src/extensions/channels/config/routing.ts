@@ -58,6 +58,9 @@ export const messagesSchema = group({
 });
 
 export const commandsSchema = z.object({
+  ownerAllowFrom: chatIdsSchema
+    .optional()
+    .describe("People such as `telegram:123`. The first gets the [heartbeats](cron.md#heartbeats). It gives no right."),
   allowFrom: mapOf(
     chatIdsSchema,
     "Who may use chat commands, by channel or `*`. Unset, the channel's own allowlists decide.",

@@ -110,7 +110,7 @@ export const liveProgress: Handlers<Session> = [
     const { spawn, source, status } = child;
     const route =
       child.route ?? (session.state.ancestors.length > 0 && spawn.parentRunId ? session.state.originRoute : undefined);
-    if (!route?.context?.senderId || source !== "subagent" || session.state.actsFor) return;
+    if (!route?.context?.senderId || source !== "subagent" || session.state.actsFor || child.completion) return;
     const board =
       findBoard(session, ({ runIds }) => runIds.includes(spawn.runId)) ??
       (status === "active" ? addToBoard(session, child, route) : undefined);

@@ -1,5 +1,6 @@
 import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import type { Caller } from "../../../api/audit.ts";
+import type { Source } from "../../../api/entries.ts";
 import type { Route } from "../../../api/route.ts";
 import { Refusal } from "../../../refusal.ts";
 import { publishNow } from "../publish.ts";
@@ -26,6 +27,11 @@ export interface Command {
 
 export function typedBy({ sender }: CommandInput): Caller | undefined {
   return "scope" in sender ? sender.by : `${sender.channel}:${sender.id}`;
+}
+
+/** The source of a message that a command gives the model in its sender's name. */
+export function messageSource({ sender }: CommandInput): Source {
+  return { kind: "user", ...("id" in sender && { senderId: sender.id, senderName: sender.name }) };
 }
 
 /** Runs the text if it is a command, at most once for a key. */

@@ -54,6 +54,23 @@ export const statusCommand: Command = {
   run: statusText,
 };
 
+export const whoamiCommand: Command = {
+  names: ["whoami", "id"],
+  help: [["/whoami", "Show your id, and this chat's"]],
+  forTokens: true,
+  run(session, _, { sender, route }) {
+    const facts = {
+      ...("id" in sender ? { Channel: sender.channel, "Sender id": sender.id } : { Scope: sender.scope }),
+      Chat: route?.to,
+      Thread: route?.threadId,
+      User: session.user?.id,
+      Session: session.key,
+    };
+    const shown = Object.entries(facts).filter(([, value]) => value);
+    return shown.map(([name, value]) => `${name}: \`${value?.replace(/[`\s]/g, " ")}\``).join("\n");
+  },
+};
+
 export const helpCommand: Command = {
   names: ["help", "commands"],
   forTokens: true,

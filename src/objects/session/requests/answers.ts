@@ -54,7 +54,8 @@ function answersOf(session: Session, run: Run): Answer[] {
 }
 
 function childRoots(session: Session, ...statuses: OpenStatus[]): string[] {
-  return statuses.flatMap((status) => childrenIn(session, status)).map((child) => child.spawn.rootRunId);
+  const children = statuses.flatMap((status) => childrenIn(session, status));
+  return children.flatMap(({ completion, spawn }) => (completion === "none" ? [] : spawn.rootRunId));
 }
 
 function isAmong(answer: Answer, roots: string[]): boolean {

@@ -64,6 +64,8 @@ export interface Child {
   route?: Route;
   /** No model waits for it: its result stays on its task, or goes to a callback or an extension. */
   detached?: boolean;
+  /** Its result is not handed over at all, or is answered in a turn that sends nothing to the chat. */
+  completion?: "none" | "private";
   /** An extension collects its result, and bounds how many such children there are. It is `detached` too. */
   collected?: boolean;
   /** It began with a copy of its requester's transcript. Records of earlier releases do not say. */

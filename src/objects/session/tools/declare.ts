@@ -30,7 +30,7 @@ function lean(schema: unknown, keepsWords: boolean): Schema {
 }
 
 function fullSpec(session: Session, tool: Tool): ToolSpec {
-  const spec = specOf(session, tool);
+  const spec = specOf(session, tool, askedFor(session).includes(tool.name));
   return tool.server ? spec : { ...spec, parameters: lean(spec.parameters, true) };
 }
 

@@ -30,8 +30,8 @@ interface ToolBase<Args> {
   description: string | ((session: Session) => string);
   /** It checks the arguments, from which `null` and `""` have been removed, and is what the model is shown. */
   parameters: z.ZodType<Args>;
-  /** What the model is shown instead, where that depends on the session or is not ours. */
-  schema?(session: Session): Record<string, unknown>;
+  /** What the model is shown instead, where that depends on the session or is not ours. `inFull` once it has asked. */
+  schema?(session: Session, inFull: boolean): Record<string, unknown>;
   /** The JSON Schema by which arguments are forgiven and unknown ones are found, where `parameters` takes anything. */
   accepted?(): Record<string, unknown>;
   /** For a large or rare tool: a sentence and the main parameters, which a model is shown until it asks for more. */

@@ -64,11 +64,11 @@ export function jsonSchemaOf(parameters: z.ZodType): Record<string, unknown> {
   return schema;
 }
 
-export function specOf(session: Session, tool: Tool): ToolSpec {
+export function specOf(session: Session, tool: Tool, inFull = true): ToolSpec {
   return {
     name: tool.name,
     description: typeof tool.description === "string" ? tool.description : tool.description(session),
-    parameters: tool.schema?.(session) ?? jsonSchemaOf(tool.parameters),
+    parameters: tool.schema?.(session, inFull) ?? jsonSchemaOf(tool.parameters),
   };
 }
 

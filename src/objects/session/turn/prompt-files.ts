@@ -14,6 +14,12 @@ export async function loadPromptFiles(session: Session, turn: Turn): Promise<boo
   return files !== undefined;
 }
 
+/** The same outside a turn. */
+export async function refreshPromptFiles(session: Session): Promise<void> {
+  if (session.user)
+    memory(session).files = await session.ask(agentWorkspace(session.state.agentId), readPersonalFiles, undefined);
+}
+
 /** The files that may go into the session's prompt, by name. A user's own take the place of the agent's personal ones. */
 export function promptFilesOf(session: Session): Record<string, string> {
   const agents = session.tenant.files[session.state.agentId] ?? {};

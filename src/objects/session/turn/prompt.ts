@@ -7,7 +7,8 @@ import { activeSubagents, delegationPrompt, subagentPrompt } from "../subagents/
 import { typedResultPrompt } from "../subagents/typed-results.ts";
 import { promptFilesOf } from "./prompt-files.ts";
 
-function promptFiles({ state, config }: Session): readonly string[] {
+export function promptFiles({ state, config, run }: Session): readonly string[] {
+  if (run?.extras.withoutPromptFiles) return [];
   if (state.role !== "main") return subagentSettings(config, state.agentId).bootstrapFiles ?? BOOTSTRAP_FILES;
   // All of a user's conversations are as private as the main one.
   return state.user !== undefined || state.key === mainKey(state.agentId)

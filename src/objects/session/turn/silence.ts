@@ -5,7 +5,7 @@ import { notify } from "../control.ts";
 import { hasNews } from "../lifecycle.ts";
 import type { Session } from "../session.ts";
 import type { Run } from "../state.ts";
-import { hasActiveChildren } from "../subagents/parent/records.ts";
+import { childrenIn } from "../subagents/parent/records.ts";
 import { newestFirst, readEntries } from "../transcript.ts";
 import { handleFailure } from "./failure.ts";
 import { appendRuntimeNote, finishTurn } from "./finish.ts";
@@ -45,6 +45,10 @@ function owesAnswer(session: Session): boolean {
   return run.cause === "message";
 }
 
+function willAnswer(session: Session): boolean {
+  return childrenIn(session, "active").some(({ completion }) => !completion);
+}
+
 /** Ends a turn that has left its work to children, and has said nothing of it. */
 function finishAsStarted(session: Session, yielded: boolean): void {
   const { task, route } = session.run as Run;
@@ -57,7 +61,7 @@ export function takeEmptyReply(session: Session, plan: ModelPlan): void {
   const text = unsentText(session);
   if (text || hasNews(session) || !owesAnswer(session)) return finishTurn(session, text, false);
   const { toolCounts, emptyReplies = 0 } = session.run as Run;
-  if (toolCounts?.sessions_spawn && hasActiveChildren(session)) return finishAsStarted(session, false);
+  if (toolCounts?.sessions_spawn && willAnswer(session)) return finishAsStarted(session, false);
   const count = emptyReplies + 1;
   const mayRetry = count < limits.emptyReplies;
   // A fallback model starts its own count.

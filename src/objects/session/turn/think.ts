@@ -15,6 +15,7 @@ import { withClientTools } from "../tools/client-tools.ts";
 import { declareTools } from "../tools/declare.ts";
 import type { Tool } from "../tools/tool.ts";
 import { policyOf } from "../tools/toolbox.ts";
+import { compactionInstructions, entriesBeforeRun, finishCompaction } from "./asked-compaction.ts";
 import { digestOf, entriesToSummarise, SUMMARY_PROMPT, storeSummary } from "./compaction.ts";
 import { CHARS_PER_TOKEN, IMAGE_TOKENS, loadContext, tokensOf, trimToFit } from "./context.ts";
 import { handleFailure } from "./failure.ts";
@@ -117,13 +118,14 @@ function summarise(
   const messages: Prompt["messages"] = [
     { role: "user", parts: textParts(digestOf(head, budget)), source: { kind: "runtime" } },
   ];
-  const system = [SUMMARY_PROMPT, ...session.emit(summaryPrompt, undefined)].filter(Boolean).join("\n\n");
+  const system = [SUMMARY_PROMPT, compactionInstructions(session), ...session.emit(summaryPrompt, undefined)].filter(Boolean).join("\n\n");
   return call(session, turn, model, { system, messages, tools: [] }, outputTokens, (reply, plan) => {
     if (!reply.ok && reply.kind !== "context") return handleFailure(session, reply, plan.inputTokens);
     // Where the model cannot summarise, a shortened copy still lets the run go on.
     const summary = (reply.ok && textOf(reply).trim()) || digestOf(head, Math.min(outputTokens, budget / 4));
     storeSummary(session, summary, fromSeq);
     if (reply.ok) session.emit(compacted, { summary: textOf(reply) });
+    finishCompaction(session, context);
   });
 }
 
@@ -165,8 +167,11 @@ export async function think(session: Session, turn: Turn, known: Tool[]): Promis
   const timed = withTimes(session, context);
   const timeTokens = tokensOf(timed) - tokensOf(context);
   const wasRefused = (trying?.contextErrors ?? 0) > 0;
-  const count = entriesToSummarise(context, wasRefused ? 0 : budget - timeTokens, wasRefused);
+  const count = extras.compact
+    ? entriesBeforeRun(session, context)
+    : entriesToSummarise(context, wasRefused ? 0 : budget - timeTokens, wasRefused);
   if (count > 0) return summarise(session, turn, model, context, count, budget);
+  if (extras.compact) return commit(session, turn, () => finishCompaction(session, context));
 
   const visible = new VisibleStream();
   const show = (text: string): void => {

@@ -6,7 +6,7 @@ import { limits } from "../../../../limits/index.ts";
 import type { TaskUpdate } from "../../../tenant/protocol.ts";
 import { childEnded, deliveringResult } from "../../hooks.ts";
 import { addItem } from "../../inbox.ts";
-import { advance } from "../../lifecycle.ts";
+import { advance, hasNews } from "../../lifecycle.ts";
 import { bounded } from "../../outputs.ts";
 import type { Session } from "../../session.ts";
 import { refundBudget } from "../budget.ts";
@@ -17,7 +17,15 @@ import { postCallback } from "./callbacks.ts";
 import { keepReachable } from "./control.ts";
 import { eventText } from "./event.ts";
 import { watchLiveness } from "./liveness.ts";
-import { addChild, changeChild, findChild, saveAnnounce, takeUnpublished, taskUpdateOf } from "./records.ts";
+import {
+  addChild,
+  changeChild,
+  countAnnouncing,
+  findChild,
+  saveAnnounce,
+  takeUnpublished,
+  taskUpdateOf,
+} from "./records.ts";
 import { isWaiting } from "./yield.ts";
 
 /** The children whose results went on to this session's requester, which reports them from then on. */
@@ -49,11 +57,21 @@ function forward(session: Session, child: Child, announce: Announce): boolean {
   return true;
 }
 
+/** A sub-agent may not end before its children have. If it sleeps only for that reason, it is told to finish. */
+function dropUnexpected(session: Session, runId: string): void {
+  settle(session, runId, "dropped");
+  const phase = session.run?.phase;
+  if (phase?.state !== "waiting" || phase.on !== "children" || countAnnouncing(session) > 0 || hasNews(session)) return;
+  const parts = textParts("[Runtime] All of your sub-agents have ended. Give your whole result now.");
+  addItem(session, { kind: "result", message: { role: "user", parts, source: { kind: "runtime" } } });
+}
+
 /** Gives a stored result to whoever is to have it. */
 export function handOver(session: Session, announce: Announce): void {
   const child = changeChild(session, announce.runId, { type: "handingOver", route: announce.route }) as Child;
   const { runId, rootRunId, sessionKey } = child.spawn;
   if (child.extras.callbackUrl) return postCallback(session, runId);
+  if (child.completion === "none") return dropUnexpected(session, runId);
   if (session.first(deliveringResult, { child, announce })) return;
   if (child.detached) return settle(session, runId, "answered");
   if (forward(session, child, announce)) return;

@@ -10,6 +10,7 @@ import { reviewPendingReplies } from "../../tools/sessions/exchange.ts";
 import type { Announce, Child } from "../protocol.ts";
 import type { ChildEvent } from "./transition.ts";
 import { hasEnded, transition } from "./transition.ts";
+import { reviewTaskWaits } from "./wait.ts";
 
 /** The children whose hand-over is over. `rowid` counts the spawns. */
 const tables = defineTables("children", [
@@ -113,6 +114,11 @@ export function countAnnouncing(session: Session): number {
   return childrenIn(session, "active").filter((child) => !child.collected).length;
 }
 
+/** Those of them that a yield waits for. A spawn can say that it expects no result. */
+export function countAwaited(session: Session): number {
+  return childrenIn(session, "active").filter((child) => !child.collected && child.completion !== "none").length;
+}
+
 export function hasActiveChildren(session: Session): boolean {
   return countIn(session, "active") > 0;
 }
@@ -158,6 +164,7 @@ function save(session: Session, child: Child, isNews: boolean): Child {
   store(session, { id: rosterOf(session).spawned + 1, announce: null, ...find(session, runId), child });
   if (isNews) publishChild(session, runId);
   if (child.status === "dropped" || child.status === "answered") reviewPendingReplies(session);
+  reviewTaskWaits(session, child);
   session.emit(childChanged, child);
   return child;
 }

@@ -10,11 +10,17 @@ export const collectorFields = {
   groupId: z.string().max(limits.labelChars).optional(),
 };
 
-export type SpawnToolArgs = SpawnArgs & { collect?: boolean; groupId?: string };
+export const completionSchema = z.object({
+  expectsCompletionMessage: z.boolean().optional().describe("False: its result never comes to you"),
+  completionTarget: z.enum(["parent"]).optional().describe("Your answer to its result is not sent to the chat"),
+});
+
+export type SpawnToolArgs = SpawnArgs & z.infer<typeof completionSchema> & { collect?: boolean; groupId?: string };
 
 /** The tool's arguments. The delivery parameters are named so that they are refused, not silently dropped. */
 export const spawnToolSchema = spawnArgsSchema
   .extend(collectorFields)
+  .extend(completionSchema.shape)
   .extend(
     Object.fromEntries(
       DELIVERY_PARAMETERS.map((name) => [

@@ -1,14 +1,16 @@
 import { z } from "zod";
 import { spawnArgsSchema } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
+import { Refusal } from "../../../../refusal.ts";
 import { spawningCollector, spawnParameters } from "../../hooks.ts";
 import type { Session } from "../../session.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../../tools/tool.ts";
 import { jsonSchemaOf } from "../../tools/toolbox.ts";
 import { ignored } from "../../tools/warnings.ts";
+import type { Child } from "../protocol.ts";
 import { defaultModels, spawnableAgents } from "./choose.ts";
 import { spawn } from "./spawn.ts";
-import { collectorFields, spawnToolSchema } from "./spawn-args.ts";
+import { collectorFields, completionSchema, type SpawnToolArgs, spawnToolSchema } from "./spawn-args.ts";
 
 const ALWAYS = [
   "task",
@@ -27,12 +29,13 @@ const ALWAYS = [
 /** The names of a budget's fields tell a model enough. */
 const described = spawnArgsSchema.extend({
   ...collectorFields,
+  ...completionSchema.shape,
   attachments: z.array(z.object({ fileId: z.string() })).optional(),
   budget: z.object({ tokens: z.int(), usd: z.number() }).partial().optional().describe("Only if one was asked for"),
 });
 
 /** A model fills in what it is shown, so it is shown only what would be honoured here. */
-function shownSchema(session: Session): Record<string, unknown> {
+function shownSchema(session: Session, inFull: boolean): Record<string, unknown> {
   const { config, state, run, chat, parts } = session;
   const { defaults, list } = config.agents;
   const hasThreads = chat && !chat.threads.whyNoSpawn(config, run?.route ?? state.originRoute);
@@ -49,11 +52,28 @@ function shownSchema(session: Session): Record<string, unknown> {
     ...(hasThreads ? ["thread", "mode"] : []),
     ...(parts.files?.hasFiles(session) ? ["attachments"] : []),
     ...ofRuntimes,
+    ...(inFull ? Object.keys(completionSchema.shape) : []),
     ...session.emit(spawnParameters, undefined).flat(),
   ];
   const schema = jsonSchemaOf(described);
   const properties = Object.entries(schema.properties as object).filter(([name]) => shown.includes(name));
   return { ...schema, properties: Object.fromEntries(properties) };
+}
+
+function completionOf({ config, state }: Session, args: SpawnToolArgs): Child["completion"] {
+  if (!args.completionTarget) return args.expectsCompletionMessage === false ? "none" : undefined;
+  const runtime = args.runtime ?? findAgent(config, args.agentId ?? state.agentId)?.runtime?.type;
+  const conflicts = {
+    'the runtime "acp"': runtime === "acp",
+    collect: args.collect,
+    thread: args.thread,
+    'mode "session"': args.mode === "session",
+    "expectsCompletionMessage: false": args.expectsCompletionMessage === false,
+  };
+  const conflict = Object.entries(conflicts).find(([, isGiven]) => isGiven)?.[0];
+  if (conflict)
+    throw new Refusal(400, "invalid_request", `completionTarget does not go with ${conflict}. Leave one out.`);
+  return "private";
 }
 
 export const spawnTool: Tool = defineTool({
@@ -70,7 +90,8 @@ export const spawnTool: Tool = defineTool({
     ];
   },
   apply(args, { session, inTurn }) {
-    if (!args.collect) return jsonResult(spawn(session, args, { inTurn }));
+    const completion = completionOf(session, args);
+    if (!args.collect) return jsonResult(spawn(session, args, { inTurn, completion }));
     return (
       session.first(spawningCollector, { args, inTurn }) ??
       errorResult("This service has no collector children. Leave out collect.")

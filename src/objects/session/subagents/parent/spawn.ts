@@ -1,7 +1,7 @@
 import { sessionAddress } from "../../../../actor/address.ts";
 import { NO_USAGE } from "../../../../api/entries.ts";
 import type { TaskSpawn } from "../../../../api/records.ts";
-import type { Route } from "../../../../api/route.ts";
+import { publicRoute, type Route } from "../../../../api/route.ts";
 import type { SpawnArgs } from "../../../../api/tasks.ts";
 import { findAgent, subagentSettings } from "../../../../config/agents.ts";
 import type { AllowDeny } from "../../../../config/schema.ts";
@@ -32,6 +32,7 @@ export interface SpawnOptions {
   /** Where the result is answered. By default the run's route, or outside a turn the session's last one. */
   route?: Route;
   source?: Child["source"];
+  completion?: Child["completion"];
   /** No model waits for the result, and the caller's key, not an allowlist, has chosen the agent. */
   detached?: boolean;
   /** For a run that a scheduler has named already, and whose chat and tools are not those of the session. */
@@ -147,7 +148,9 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
   const run = inTurn ? session.run : undefined;
   const settings = subagentSettings(config, state.agentId);
   const mode = args.mode ?? (args.thread ? "session" : "run");
-  const route = options.route ?? (inTurn ? run?.route : state.lastRoute);
+  const route = options.route ?? (inTurn ? publicRoute(run?.route) : state.lastRoute);
+  const answerRoute: Route | undefined =
+    route && options.completion === "private" ? { ...route, private: "result" } : route;
   const originRoute = state.originRoute ?? route;
 
   const agentId = detached || standIn ? (args.agentId ?? state.agentId) : chooseAgent(session, args);
@@ -214,7 +217,8 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
   const child: Child = {
     ...shared,
     source,
-    route: scheduled ? scheduled.route : route,
+    route: scheduled ? scheduled.route : answerRoute,
+    completion: options.completion,
     // An MCP client is the parent of what it spawns, so the result waits for it on the task and wakes no model.
     collected,
     detached: detached || collected || (source === "subagent" && !run && isMcpSessionKey(state.key)) || undefined,

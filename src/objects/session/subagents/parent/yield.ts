@@ -7,7 +7,7 @@ import { addItem, waitingItems } from "../../inbox.ts";
 import { advance } from "../../lifecycle.ts";
 import type { Session } from "../../session.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../../tools/tool.ts";
-import { countAnnouncing, countIn } from "./records.ts";
+import { countAwaited, countIn } from "./records.ts";
 
 /** It lasts from a yield until no child is left. After the first wake it is for `any` result. */
 interface Wait {
@@ -25,7 +25,7 @@ export function isWaiting(session: Session): boolean {
 
 /** Call it when children have stopped counting without a result. */
 export function reviewWait(session: Session): void {
-  if (countAnnouncing(session) + countIn(session, "stored") === 0) endWait(session);
+  if (countAwaited(session) + countIn(session, "stored") === 0) endWait(session);
 }
 
 export function endWait(session: Session): void {
@@ -47,7 +47,7 @@ export function areResultsDue(session: Session): boolean {
   const results = waitingItems(session).filter((item) => item.kind === "result");
   const { until = "any" } = session.db.get(waitCell) ?? {};
   // An inbox item that belongs to no child is a wake-up from the runtime itself.
-  if (until === "any" || results.length > countIn(session, "stored") || countAnnouncing(session) === 0)
+  if (until === "any" || results.length > countIn(session, "stored") || countAwaited(session) === 0)
     return results.length > 0;
   return until !== "all" && results.length >= until;
 }
@@ -66,9 +66,11 @@ export const yieldTool: Tool = defineTool({
   apply({ until = "any", timeoutSeconds }, { session, inTurn }) {
     const { run } = session;
     if (!inTurn || !run) return errorResult("sessions_yield ends a turn, and this call is not part of one.");
-    const waitingFor = countAnnouncing(session) + countIn(session, "stored");
+    const waitingFor = countAwaited(session) + countIn(session, "stored");
     if (waitingFor === 0)
-      return errorResult("There is nothing to wait for: no sub-agent is active. Go on, or give your answer.");
+      return errorResult(
+        "There is nothing to wait for: no sub-agent is active whose result would come to you. Go on, or give your answer.",
+      );
     session.db.set(waitCell, { until, route: run.route, rootRunId: run.rootRunId });
     if (timeoutSeconds) session.timers.set(waitTimer, session.host.now() + timeoutSeconds * 1000);
     else session.timers.clear(waitTimer);

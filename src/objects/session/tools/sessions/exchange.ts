@@ -2,7 +2,7 @@ import { type Address, keyOf } from "../../../../actor/address.ts";
 import { defineCell } from "../../../../actor/db.ts";
 import { defineMessage, defineTimer, type Handlers } from "../../../../actor/handlers.ts";
 import { rememberPeer } from "../../../../actor/receive.ts";
-import { textOf, textParts } from "../../../../api/entries.ts";
+import { textOf, textParts, type UserMessage } from "../../../../api/entries.ts";
 import { Refusal } from "../../../../refusal.ts";
 import { isSilent, visibleText } from "../../../../text/tokens.ts";
 import { acceptMessage } from "../../control.ts";
@@ -76,15 +76,21 @@ function sendReply(
 
 export const PEER_FOOTER = "[Your reply goes back to that session. Say exactly REPLY_SKIP if there is nothing to add.]";
 
+export function peerMessage(sessionKey: string, text: string, footer: string): UserMessage {
+  const header = `[Inter-session message sourceSession=${sessionKey} isUser=false]`;
+  return {
+    role: "user",
+    parts: textParts(`${header}\n${defuse(text)}\n${footer}`),
+    source: { kind: "session", sessionKey },
+  };
+}
+
 function receive(session: Session, { text, ...message }: PeerMessage, from: Address): void {
   const pending = { ...message, to: from };
-  const sessionKey = keyOf(from);
-  const header = `[Inter-session message sourceSession=${sessionKey} isUser=false]`;
-  const parts = textParts(`${header}\n${defuse(text)}\n${PEER_FOOTER}`);
   try {
     acceptMessage(session, {
       runId: message.runId,
-      message: { role: "user", parts, source: { kind: "session", sessionKey } },
+      message: peerMessage(keyOf(from), text, PEER_FOOTER),
     });
     session.db.set(pendingReplies, [...(session.db.get(pendingReplies) ?? []), pending]);
   } catch (error) {
@@ -124,7 +130,7 @@ function isFor({ runId }: PendingReply, run: Run | undefined): boolean {
 /** The reply includes what was delegated, so it waits for every result that is still to be read. */
 function replyWhenWhole(session: Session, pending: PendingReply): void {
   const children = [...childrenIn(session, "active"), ...childrenIn(session, "stored")];
-  if (children.some(({ spawn }) => spawn.rootRunId === pending.runId))
+  if (children.some(({ spawn, completion }) => spawn.rootRunId === pending.runId && completion !== "none"))
     session.db.set(
       pendingReplies,
       session.db.get(pendingReplies)?.map((it) => (it.runId === pending.runId ? pending : it)),

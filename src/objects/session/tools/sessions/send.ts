@@ -13,6 +13,7 @@ import { publishTree } from "../../subagents/parent/publish-tree.ts";
 import { defineTool, errorResult, jsonResult, type Tool } from "../tool.ts";
 import { ignored, lowered } from "../warnings.ts";
 import { currentPeerMessage, sendToPeer } from "./exchange.ts";
+import { addToPeer } from "./modes.ts";
 import { assertVisible, canSee, targetOf, type Viewer, viewerOf, visibleAgents } from "./visibility.ts";
 
 /** Refuses unless the viewer may write to the session. Tells whether it is one of the viewer's descendants. */
@@ -50,16 +51,28 @@ export const sendTool: Tool = defineTool({
     agentId: z.string().max(64).optional(),
     message: z.string().max(limits.taskChars),
     timeoutSeconds: z.number().min(0).optional().describe("Default 30"),
+    mode: z
+      .enum(["followup", "notify", "steer", "resume"])
+      .optional()
+      .describe(
+        "Default followup, a new turn. notify starts none; steer joins its run; resume wakes your yielded sub-agent",
+      ),
   }),
   brief: { description: "Message another session.", parameters: ["sessionKey"] },
   rare: true,
   warnings: (args) => [
     ...(args.sessionKey ? ignored(args, ["label", "agentId"], "`sessionKey` names the session") : []),
+    ...(args.mode && args.mode !== "followup" && args.timeoutSeconds
+      ? ignored(args, ["timeoutSeconds"], "this mode gets no reply")
+      : []),
     ...lowered("timeoutSeconds", args.timeoutSeconds, limits.sendWaitMs / 1000),
   ],
   // The message is stored under the call's id, so a second call finds it sent.
   repeatable: true,
-  async execute({ sessionKey, label, agentId, message, timeoutSeconds = 30 }, { session, id, inTurn, signal }) {
+  async execute(
+    { sessionKey, label, agentId, message, timeoutSeconds = 30, mode = "followup" },
+    { session, id, inTurn, signal },
+  ) {
     const named = sessionKey ?? (label ? await keyByLabel(session, label, agentId) : agentId && mainKey(agentId));
     if (!named) return errorResult("Name the session with sessionKey, label or agentId.");
     const target = await targetOf(session, named);
@@ -72,6 +85,7 @@ export const sendTool: Tool = defineTool({
       if (hop >= maxPingPongTurns)
         return errorResult(`This exchange has had its ${maxPingPongTurns} turns (maxPingPongTurns).`, "forbidden");
       if (!session.exists) session.update({});
+      if (mode !== "followup") return addToPeer(session, target, { mode, text: message, callId: id });
       if (isDescendant) keepReachable(session, keyOf(target));
       // A session that waits for this one cannot answer before this one has.
       const waits = timeoutSeconds > 0 && !waiters.includes(keyOf(target));
