@@ -80,14 +80,15 @@ function runIdsOf(session: Session, targets: string[]): string[] {
   return [...new Set(runIds)];
 }
 
-/** `taskId` is another name for `target`, so a model is not shown it. */
+/** Every prompt pays for this, so it leaves out the other names, `cancel` and `taskId`, and the options of `wait`. */
 const shown = z.object({
-  action: z.enum(["list", "steer", "kill", "cancel", "wait"]).default("list"),
+  action: z.enum(["list", "steer", "kill", "wait"]).default("list"),
   target: z.coerce.string().optional().describe("Number, runId, label, taskName, last or all"),
   message: z.string().max(limits.taskChars).optional(),
 });
 
 const shownInFull = shown.extend({
+  action: z.enum(["list", "steer", "kill", "cancel", "wait"]).default("list"),
   taskIds: z
     .array(z.coerce.string().max(limits.sessionKeyChars))
     .max(limits.awaitedTasks)
