@@ -118,7 +118,9 @@ function summarise(
   const messages: Prompt["messages"] = [
     { role: "user", parts: textParts(digestOf(head, budget)), source: { kind: "runtime" } },
   ];
-  const system = [SUMMARY_PROMPT, compactionInstructions(session), ...session.emit(summaryPrompt, undefined)].filter(Boolean).join("\n\n");
+  const system = [SUMMARY_PROMPT, compactionInstructions(session), ...session.emit(summaryPrompt, undefined)]
+    .filter(Boolean)
+    .join("\n\n");
   return call(session, turn, model, { system, messages, tools: [] }, outputTokens, (reply, plan) => {
     if (!reply.ok && reply.kind !== "context") return handleFailure(session, reply, plan.inputTokens);
     // Where the model cannot summarise, a shortened copy still lets the run go on.
