@@ -7,11 +7,26 @@ import { type AppContext, type AppEnv, logRequest } from "./context.ts";
 const LISTED_ISSUES = 5;
 const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 
+type Issue = ZodError["issues"][number];
+
+/** A union says only "Invalid input". Where one of its forms fits but for something inside, that is the fault. */
+function withinUnion(issue: Issue): Issue[] {
+  const near =
+    issue.code === "invalid_union" ? issue.errors.filter((form) => form.every(({ path }) => path.length)) : [];
+  if (near.length !== 1) return [issue];
+  const inner = near.flat().slice(0, LISTED_ISSUES);
+  return inner.flatMap((it) => withinUnion({ ...it, path: [...issue.path, ...it.path] }));
+}
+
 export function invalidRequest({ issues }: ZodError, where: string): Refusal {
-  const listed = issues.slice(0, LISTED_ISSUES).map((issue) => {
-    const message = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
-    return `${issue.path.join(".") || where}: ${message}`.slice(0, 400);
-  });
+  const listed = issues
+    .slice(0, LISTED_ISSUES)
+    .flatMap(withinUnion)
+    .slice(0, LISTED_ISSUES)
+    .map((issue) => {
+      const message = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
+      return `${issue.path.join(".") || where}: ${message}`.slice(0, 400);
+    });
   return new Refusal(400, "invalid_request", listed.join("; "));
 }
 

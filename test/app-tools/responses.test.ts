@@ -220,6 +220,7 @@ test.each([
   [withFiles(1, "/huge.txt"), "bytes"],
   [withFiles(1, "/missing"), "HTTP 404"],
   [{ input: [{ type: "function_call_output", output: "x" }] }, "call_id"],
+  [{ input: [{ role: "user", content: [{ type: "input_audio" }] }] }, "input.0.content.0.type: Invalid option"],
   [{ tools: [{ type: "file_search" }] }, '"function" is supported'],
   [{ conversation: "conv_1" }, "previous_response_id"],
   [{ previous_response_id: "resp_1" }, "no response resp_1"],
