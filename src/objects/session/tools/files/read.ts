@@ -21,7 +21,7 @@ interface Range {
 
 export const readTool = defineTool({
   name: "read",
-  description: "Read a text, image, PDF or Office file in the workspace, or list a folder (. for all).",
+  description: "Read a workspace file, image or document, or list a folder (. for all).",
   parameters: z.object({
     path: z.string(),
     offset: z.int().min(0).optional().describe("First line, from 1"),
