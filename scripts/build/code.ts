@@ -29,9 +29,10 @@ export async function buildWorker(): Promise<Metafile> {
 }
 
 /** One file with no imports, so that a page can load it as it is. */
-export async function buildClient(): Promise<Metafile> {
+export async function buildClient(outdir = MIRROR.outdir): Promise<Metafile> {
   const { metafile } = await build({
     ...MIRROR,
+    outdir,
     entryPoints: sources("client/index.ts"),
     bundle: true,
     metafile: true,

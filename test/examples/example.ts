@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { resolve } from "node:path";
 import JSON5 from "json5";
 import { onTestFinished } from "vitest";
 import { packageRoot } from "../../src/cli/paths.ts";
@@ -9,7 +9,7 @@ import { makeFolder } from "../support/folders.ts";
 import { modelConfig, spawnCovey, until } from "../support/index.ts";
 import { cleanEnvironment } from "../support/process.ts";
 
-const pathOf = (file: string) => join(packageRoot, "examples", file);
+const pathOf = (file: string) => resolve(packageRoot, "examples", file);
 
 /** An example's config, on the scripted model. */
 export const exampleConfig = (file: string, model) =>
