@@ -18,7 +18,7 @@ export interface TaskEnded {
   type: "task.ended";
   /** In ISO 8601. */
   timestamp: string;
-  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; user?: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string; files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>; omittedFiles?: number };
+  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; user?: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string; files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>; omittedFiles?: number; filesError?: string };
 }
 export interface CapReached {
   type: "cap.reached";
@@ -136,6 +136,8 @@ export interface Task extends TaskSummary {
   files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>;
   /** How many more they wrote, which are only in the workspace. */
   omittedFiles?: number;
+  /** Why `files` may lack some that are not counted. */
+  filesError?: string;
 }
 export interface SessionSummary {
   key: string;
@@ -217,6 +219,8 @@ export interface Approval {
 }
 export interface CronJob {
   id: string;
+  /** The end user that it belongs to. */
+  user?: string;
   name?: string;
   description?: string;
   enabled?: boolean;
@@ -274,6 +278,7 @@ export interface ListSessionsQuery {
   /** Only conversations, and the sessions of tasks that have none. */
   top?: boolean;
 }
+export type DeleteSessionResult = { key: string; state: "deleted" | "deleting" };
 export type SendMessageResult = { reply: string } | { runId: string };
 export type SendMessageBody = { text?: string; attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }> };
 export type ListSessionMessagesQuery = { after?: number | string; limit?: number };
@@ -542,6 +547,24 @@ export interface ListAdminUsageQuery {
   to?: string;
   tenant?: string;
 }
+export interface ListUsersRow {
+  id: string;
+  /** When the user's first work or token was stored. */
+  createdAt: number;
+  /** All of the user's model calls. */
+  usage: Usage & { calls: number };
+  /** Those of this day in UTC, which `users.dailyBudget` counts. */
+  today: Usage & { calls: number };
+}
+export type ListUsersQuery = ListSessionConversationsQuery;
+export type GetUserResult = ListUsersRow;
+export type DeleteUserResult = { id: string; state: "deleted" | "deleting" };
+export type CreateUserTokenResult = { token: string; expiresAtMs: number };
+export interface CreateUserTokenBody {
+  expiresInSeconds?: number;
+  /** The only agent that the token can use. */
+  agentId?: string;
+}
 export interface ImportTenantResult {
   sessions: number;
   files: number;
@@ -647,7 +670,7 @@ export interface ListChannelsRow {
 }
 export type CallAgentHookResult = { ok: true; runId: string; sessionKey: string };
 export interface CallAgentHookBody {
-  /** discord, slack, telegram or webhook. */
+  /** discord, slack, telegram, whatsapp or webhook. */
   channel?: string | null;
   /** The chat's id, or user:<id>. */
   to?: string | number | null;
@@ -834,6 +857,8 @@ export class Operations extends Transport {
   listSessions(options?: ListSessionsQuery & Options) { return this.pages<SessionSummary>({ line: "GET /v1/sessions", options }); }
   /** Read a session. */
   getSession(key: string, options?: Options) { return this.json<Session>({ line: "GET /v1/sessions/{key}", path: [key], options }); }
+  /** Stop a session and all below it, and erase their text. */
+  deleteSession(key: string, options?: Options) { return this.json<DeleteSessionResult>({ line: "DELETE /v1/sessions/{key}", path: [key], options }); }
   /** Send a message, or a chat command. */
   sendMessage(key: string, body: SendMessageBody = {}, options?: KeyedOptions) { return this.json<SendMessageResult>({ line: "POST /v1/sessions/{key}/messages", path: [key], json: body, retry: "keyed", options }); }
   /** Read the conversation as a person sees it. */
@@ -924,6 +949,14 @@ export class Operations extends Transport {
   listUsage(options?: ListUsageQuery & Options) { return this.pages<ListUsageRow>({ line: "GET /v1/usage", options }); }
   /** Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included. */
   listAdminUsage(options?: ListAdminUsageQuery & Options) { return this.pages<ListAdminUsageRow>({ line: "GET /admin/usage", options }); }
+  /** List the end users that have work or a token, with their usage. */
+  listUsers(options?: ListUsersQuery & Options) { return this.pages<ListUsersRow>({ line: "GET /v1/users", options }); }
+  /** Read an end user's usage. */
+  getUser(id: string, options?: Options) { return this.json<GetUserResult>({ line: "GET /v1/users/{id}", path: [id], options }); }
+  /** Stop a user's work, end their tokens and erase their data. Usage totals stay. */
+  deleteUser(id: string, options?: Options) { return this.json<DeleteUserResult>({ line: "DELETE /v1/users/{id}", path: [id], options }); }
+  /** Make a token with which a browser acts as that user alone. */
+  createUserToken(id: string, body: CreateUserTokenBody = {}, options?: Options) { return this.json<CreateUserTokenResult>({ line: "POST /v1/users/{id}/tokens", path: [id], json: body, options }); }
   /** Download the tenant, without its keys and its secrets' values. */
   exportTenant(options?: Options) { return this.download({ line: "GET /v1/export", options }); }
   /** Add an export to the tenant. It is safe to repeat. */
@@ -1006,4 +1039,6 @@ export class Operations extends Transport {
   getBatchResults(runId: string, options?: GetBatchResultsQuery & Options) { return this.download({ line: "GET /v1/batches/{runId}/results", path: [runId], options }); }
   /** Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too. */
   getAdminMetrics(options?: Options) { return this.download({ line: "GET /admin/metrics", options }); }
+  /** Download a user's sessions, tasks, files and jobs. */
+  exportUser(id: string, options?: Options) { return this.json<void>({ line: "GET /v1/users/{id}/export", path: [id], options }); }
 }

@@ -22,15 +22,21 @@ test("a released operation keeps its id", () => {
   expect(released.filter((line) => !present.includes(line))).toEqual([]);
 });
 
-test("every stream of events names their schema, and every reference leads to one", () => {
+test("every stream of events has their schema, and every reference leads to one", () => {
   const streams = operations.filter(
     (it) => it.responses[200]?.content?.["text/event-stream"] && it.line !== "POST /mcp",
   );
-  const unnamed = streams.filter((it) => !it.responses[200].content["text/event-stream"].schema?.$ref);
+  const unnamed = streams.filter(
+    (it) => !/"\$ref"|"properties"/.test(JSON.stringify(it.responses[200].content["text/event-stream"])),
+  );
   expect(streams.length).toBeGreaterThan(2);
   expect(unnamed.map((it) => it.line)).toEqual([]);
   const names = JSON.stringify(document).match(/(?<="#\/components\/schemas\/)\w+/g);
   expect(names.filter((name) => !document.components.schemas[name])).toEqual([]);
+});
+
+test("no pattern ends with the flags of a regular expression", () => {
+  expect(JSON.stringify(document).match(/"pattern":"[^"]*\/[a-z]+"/g)).toBeNull();
 });
 
 test.for(Object.entries(generatedFiles()))("%s is what `npm run generate` writes", ([path, text]) => {

@@ -19,7 +19,7 @@ const model = await startModel((call) => {
   const stars = call.heard.match(/STARS (\d)/)?.[1];
   return stars ? say(`{"stars": ${stars}, "day": "2031-02-03", "author": {"name": "Ann"}}`) : say(...GREETING);
 });
-const covey = await startCovey();
+const covey = await startCovey({ config: modelConfig(model), entry: `${import.meta.dirname}/worker.ts` });
 const proxy = await startProxy(covey.url);
 const receiver = await startReceiver();
 afterAll(() => Promise.all([covey, model, proxy, receiver].map((it) => it.close())));
@@ -29,6 +29,12 @@ function expectToFit(name: string, value: unknown) {
   const { errors } = new Validator({ $ref: `#/components/schemas/${name}`, components }, "2020-12").validate(value);
   expect(errors, JSON.stringify(value)).toEqual([]);
 }
+
+test("the TypeScript client runs a task, retries and follows a stream inside a Worker", async () => {
+  proxy.faults = ["lose"];
+  const answer = await covey.post("/use-client", { url: proxy.url, key: covey.key });
+  expect(answer).toEqual({ stars: 4, text: GREETING.join("") });
+});
 
 const python = findPython("httpx", "httpx_sse", "pydantic", "standardwebhooks");
 const DRIVERS = {

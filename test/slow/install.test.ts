@@ -86,6 +86,12 @@ describe("the packed file", () => {
     expect(stdout).toContain("# Title");
   });
 
+  test("covey/client loads in Node", async () => {
+    const script =
+      'import("covey/client").then(({ Covey }) => console.log(typeof new Covey({ url: "u", key: "k" }).getTask))';
+    expect((await host.run(process.execPath, "-e", script)).stdout).toBe("function\n");
+  });
+
   test("covey deploy fetches wrangler, once", async () => {
     expect(existsSync(join(host.cwd, "node_modules/wrangler"))).toBe(false);
     expect((await host.covey("deploy", "--dry-run")).stderr).toContain("Fetching wrangler@");
@@ -111,6 +117,7 @@ describe("the packed file", () => {
       const list = EXTENSIONS.map((_, index) => `e${index}`);
       const source = `import { createCovey } from "covey/core"; ${imports.join("")} createCovey({ extensions: [${list}] });`;
       project.write("src/other.ts", source);
+      project.write("src/client.ts", readFileSync(join(packageRoot, "test/clients/typed-use.ts"), "utf8"));
       await project.run("npm", "run", "check", "--", "--skipLibCheck", "false");
 
       project.write("src/other.ts", template.replace("async ({ number })", "async ({ number, colour }, { session })"));

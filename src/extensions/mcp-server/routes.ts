@@ -2,7 +2,7 @@ import { z } from "zod";
 import { sessionAddress } from "../../actor/address.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import { answerError } from "../../http/errors.ts";
-import { type AppContext, admitWork, askObject, createRouter, route, scoped } from "../../http/kit.ts";
+import { type AppContext, admitWork, askObject, createRouter, rawResponse, route, scoped } from "../../http/kit.ts";
 import { assertAgent, mcpSessionKey } from "../../objects/session/keys.ts";
 import { covers } from "../../objects/tenant/keys.ts";
 import type { Caller } from "./server.ts";
@@ -36,6 +36,7 @@ mcpRoutes.openapi(
     responses: {
       200: { description: "A JSON-RPC response, as JSON or as server-sent events" },
       202: { description: "A notification was taken" },
+      "4XX": rawResponse("application/json", "A refusal, or a JSON-RPC error"),
     },
   }),
   async (c) => {

@@ -1,4 +1,5 @@
 import type { Usage } from "../../api/entries.ts";
+import type { ApiError } from "../../api/problems.ts";
 import type { AppContext } from "../../http/context.ts";
 import type { Done } from "../../objects/session/requests/completion.ts";
 import type { ClientCall } from "../../objects/session/tools/client-tools.ts";
@@ -33,6 +34,11 @@ function statusOf({ error, cutOff }: Done): ResponseObject["status"] {
   return cutOff ? "incomplete" : "completed";
 }
 
+/** OpenAI's types allow only its own codes. */
+function errorOf({ type, message }: ApiError): ResponseObject["error"] {
+  return { code: type === "over_quota" ? "rate_limit_exceeded" : "server_error", message };
+}
+
 function usageOf({ input, output, cacheRead, cacheWrite }: Usage): ResponseObject["usage"] {
   return {
     input_tokens: input,
@@ -53,7 +59,7 @@ export function toResponse(c: AppContext, { head, progress }: Snapshot): Respons
     created_at: Math.floor(createdAtMs / 1000),
     status,
     output: done ? outputOf(id, done) : [],
-    error: done?.error ? { code: done.error.type, message: done.error.message } : null,
+    error: status === "failed" && done?.error ? errorOf(done.error) : null,
     incomplete_details: status === "incomplete" ? { reason: "max_output_tokens" } : null,
     usage: done ? usageOf(done.usage) : null,
     ...settings,

@@ -4,6 +4,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { EVENT_SCHEMAS, WEBHOOKS } from "../../api/event-schemas.ts";
 import { errorSchema, warningsSchema } from "../../api/problems.ts";
 import { USER_HEADER } from "../../api/users.ts";
+import { limits } from "../../limits/index.ts";
 import { jsonBody, jsonResponse, type Router } from "../kit.ts";
 import { jsonSchemaIn } from "../warnings.ts";
 import { type Document, nameSchemas } from "./names.ts";
@@ -30,6 +31,14 @@ function withCommonAnswers(config: RouteConfig): RouteConfig {
   return { ...config, responses: { default: refusal, ...Object.fromEntries(responses) } };
 }
 
+/** The library leaves a regular expression's flags at the end of its `pattern`. JSON Schema implies `u`, and has no other. */
+function withoutFlags(key: string, value: unknown): unknown {
+  const [, source, flags] =
+    (key === "pattern" && typeof value === "string" && /^(.*[^\\])\/([a-z]+)$/s.exec(value)) || [];
+  if (!flags) return value;
+  return flags === "u" ? source : undefined;
+}
+
 /** The OpenAPI document of an app's routes. Call it once for an app, since it adds to the app's registry. */
 export function describe(app: Router): Document {
   const registry = app.openAPIRegistry;
@@ -41,7 +50,7 @@ export function describe(app: Router): Document {
     name: USER_HEADER,
     in: "header",
     description: "The end user that a tenant's key acts for",
-    schema: { type: "string" },
+    schema: { type: "string", pattern: "^[!-~]+$", maxLength: limits.userIdChars },
   });
   for (const definition of registry.definitions) {
     if (definition.type !== "route") continue;
@@ -60,5 +69,6 @@ export function describe(app: Router): Document {
     });
   }
   const info = { title: "Covey", version: manifest.version, description: manifest.description };
-  return nameSchemas(app.getOpenAPI31Document({ openapi: "3.1.0", info }) as unknown as Document);
+  const text = JSON.stringify(app.getOpenAPI31Document({ openapi: "3.1.0", info }), withoutFlags);
+  return nameSchemas(JSON.parse(text));
 }

@@ -56,6 +56,8 @@ export function operationIdOf(route: RouteConfig): string {
     return words[at + 1]?.startsWith("{") ? singular(word) : word;
   });
   const last = words.at(-1) as string;
+  // After a word that is no plural, a parameter narrows the route, and the shorter one may exist too.
+  if (last.startsWith("{") && !words.at(-2)?.endsWith("s")) nouns.push("by", last.slice(1, -1));
   if (method === "get" && isList(route)) return camelCase(["list", ...nouns]);
   if (method !== "post" || last.startsWith("{")) return camelCase([VERBS[method] ?? method, ...nouns]);
   const owners = nouns.slice(0, -1);

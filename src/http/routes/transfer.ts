@@ -20,7 +20,7 @@ import { type Ask, exportTenant } from "../transfer/export.ts";
 import { importTenant } from "../transfer/import.ts";
 
 const JSON_LINES = "application/x-ndjson";
-const content = { [JSON_LINES]: { schema: z.string() } };
+const content = { [JSON_LINES]: { schema: z.string().meta({ format: "binary" }) } };
 
 /**
  * One import can be of any size, so the storage quota is checked again as it goes. Its sessions are told of its config,

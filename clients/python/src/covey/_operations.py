@@ -22,6 +22,9 @@ class Operations(Transport):
     def get_session(self, key: str) -> t.Session:
         """Read a session."""
         return self._json(Call("GET /v1/sessions/{key}", [key]))
+    def delete_session(self, key: str) -> t.DeleteSessionResult:
+        """Stop a session and all below it, and erase their text."""
+        return self._json(Call("DELETE /v1/sessions/{key}", [key]))
     def send_message(self, key: str, body: t.SendMessageBody | None = None, *, idempotency_key: str | None = None) -> t.SendMessageResult:
         """Send a message, or a chat command."""
         return self._json(Call("POST /v1/sessions/{key}/messages", [key], json=body or {}, retry="keyed", key=idempotency_key))
@@ -157,6 +160,18 @@ class Operations(Transport):
     def list_admin_usage(self, **query: Unpack[t.ListAdminUsageQuery]) -> Pages[t.ListAdminUsageRow]:
         """Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included."""
         return self._pages(Call("GET /admin/usage", query=query))
+    def list_users(self, **query: Unpack[t.ListUsersQuery]) -> Pages[t.ListUsersRow]:
+        """List the end users that have work or a token, with their usage."""
+        return self._pages(Call("GET /v1/users", query=query))
+    def get_user(self, id: str) -> t.GetUserResult:
+        """Read an end user's usage."""
+        return self._json(Call("GET /v1/users/{id}", [id]))
+    def delete_user(self, id: str) -> t.DeleteUserResult:
+        """Stop a user's work, end their tokens and erase their data. Usage totals stay."""
+        return self._json(Call("DELETE /v1/users/{id}", [id]))
+    def create_user_token(self, id: str, body: t.CreateUserTokenBody | None = None) -> t.CreateUserTokenResult:
+        """Make a token with which a browser acts as that user alone."""
+        return self._json(Call("POST /v1/users/{id}/tokens", [id], json=body or {}))
     def export_tenant(self) -> httpx.Response:
         """Download the tenant, without its keys and its secrets' values."""
         return self._download(Call("GET /v1/export"))
@@ -280,6 +295,9 @@ class Operations(Transport):
     def get_admin_metrics(self) -> httpx.Response:
         """Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too."""
         return self._download(Call("GET /admin/metrics"))
+    def export_user(self, id: str) -> None:
+        """Download a user's sessions, tasks, files and jobs."""
+        return self._json(Call("GET /v1/users/{id}/export", [id]))
 
 class AsyncOperations(AsyncTransport):
     async def get_health(self) -> t.GetHealthResult:
@@ -294,6 +312,9 @@ class AsyncOperations(AsyncTransport):
     async def get_session(self, key: str) -> t.Session:
         """Read a session."""
         return await self._json(Call("GET /v1/sessions/{key}", [key]))
+    async def delete_session(self, key: str) -> t.DeleteSessionResult:
+        """Stop a session and all below it, and erase their text."""
+        return await self._json(Call("DELETE /v1/sessions/{key}", [key]))
     async def send_message(self, key: str, body: t.SendMessageBody | None = None, *, idempotency_key: str | None = None) -> t.SendMessageResult:
         """Send a message, or a chat command."""
         return await self._json(Call("POST /v1/sessions/{key}/messages", [key], json=body or {}, retry="keyed", key=idempotency_key))
@@ -429,6 +450,18 @@ class AsyncOperations(AsyncTransport):
     def list_admin_usage(self, **query: Unpack[t.ListAdminUsageQuery]) -> AsyncPages[t.ListAdminUsageRow]:
         """Model calls, tokens and cost by day, tenant, model and payer, deleted tenants included."""
         return self._pages(Call("GET /admin/usage", query=query))
+    def list_users(self, **query: Unpack[t.ListUsersQuery]) -> AsyncPages[t.ListUsersRow]:
+        """List the end users that have work or a token, with their usage."""
+        return self._pages(Call("GET /v1/users", query=query))
+    async def get_user(self, id: str) -> t.GetUserResult:
+        """Read an end user's usage."""
+        return await self._json(Call("GET /v1/users/{id}", [id]))
+    async def delete_user(self, id: str) -> t.DeleteUserResult:
+        """Stop a user's work, end their tokens and erase their data. Usage totals stay."""
+        return await self._json(Call("DELETE /v1/users/{id}", [id]))
+    async def create_user_token(self, id: str, body: t.CreateUserTokenBody | None = None) -> t.CreateUserTokenResult:
+        """Make a token with which a browser acts as that user alone."""
+        return await self._json(Call("POST /v1/users/{id}/tokens", [id], json=body or {}))
     async def export_tenant(self) -> httpx.Response:
         """Download the tenant, without its keys and its secrets' values."""
         return await self._download(Call("GET /v1/export"))
@@ -552,3 +585,6 @@ class AsyncOperations(AsyncTransport):
     async def get_admin_metrics(self) -> httpx.Response:
         """Read all tenants' metrics. `COVEY_METRICS_KEY` opens this route too."""
         return await self._download(Call("GET /admin/metrics"))
+    async def export_user(self, id: str) -> None:
+        """Download a user's sessions, tasks, files and jobs."""
+        return await self._json(Call("GET /v1/users/{id}/export", [id]))

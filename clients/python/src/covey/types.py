@@ -79,6 +79,7 @@ class _TaskEndedData(TypedDict):
     result: NotRequired[str]
     files: NotRequired[list[_TaskEndedDataFiles]]
     omittedFiles: NotRequired[float]
+    filesError: NotRequired[str]
 class TaskEnded(TypedDict):
     type: Literal["task.ended"]
     timestamp: str
@@ -284,6 +285,7 @@ class Task(TaskSummary):
     result: NotRequired[str]
     files: NotRequired[list[_TaskEndedDataFiles]]
     omittedFiles: NotRequired[float]
+    filesError: NotRequired[str]
 class SessionSummary(TypedDict):
     key: str
     sessionId: str
@@ -403,6 +405,7 @@ class _CronJobState(TypedDict):
     consecutiveErrors: int
 class CronJob(TypedDict):
     id: str
+    user: NotRequired[str]
     name: NotRequired[str]
     description: NotRequired[str]
     enabled: NotRequired[bool]
@@ -467,6 +470,9 @@ class ListSessionsQuery(TypedDict):
     search: NotRequired[str]
     archived: NotRequired[bool]
     top: NotRequired[bool]
+class DeleteSessionResult(TypedDict):
+    key: str
+    state: Literal["deleted", "deleting"]
 class _SendMessageResult(TypedDict):
     reply: str
 class _SendMessageResult_(TypedDict):
@@ -700,6 +706,24 @@ class ListAdminUsageRow(TypedDict):
     cacheWrite: float
     usd: float | None
 ListAdminUsageQuery = TypedDict("ListAdminUsageQuery", {"after": NotRequired[str], "limit": NotRequired[int], "from": NotRequired[str], "to": NotRequired[str], "tenant": NotRequired[str]})
+class _ListUsersRowUsage(Usage):
+    calls: float
+class ListUsersRow(TypedDict):
+    id: str
+    createdAt: float
+    usage: _ListUsersRowUsage
+    today: _ListUsersRowUsage
+ListUsersQuery: TypeAlias = ListSessionConversationsQuery
+GetUserResult: TypeAlias = ListUsersRow
+class DeleteUserResult(TypedDict):
+    id: str
+    state: Literal["deleted", "deleting"]
+class CreateUserTokenResult(TypedDict):
+    token: str
+    expiresAtMs: float
+class CreateUserTokenBody(TypedDict):
+    expiresInSeconds: NotRequired[int]
+    agentId: NotRequired[str]
 class ImportTenantResult(TypedDict):
     sessions: float
     files: float
