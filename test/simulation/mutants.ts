@@ -20,7 +20,7 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
     "session.run",
   ],
   "a result answered in the wrong chat": ["objects/session/inbox.ts", "isTask || item.route === route", "true"],
-  "a new key for each delivery": ["extensions/channels/post.ts", "${attempt.id}/${index}", "$&/${attempt.number}"],
+  "a new key for each delivery": ["extensions/channels/delivery.ts", "${attempt.id}/${index}", "$&/${attempt.number}"],
   "a new call id for each attempt": ["objects/session/tools/identity.ts", "update(id)", "update(id + Math.random())"],
   "an app asked twice to refund": ["extensions/http-tools/request.ts", "settings.repeatable && ", ""],
   "an app's result acknowledged and lost": [

@@ -19,11 +19,11 @@ const parameters = destinationSchema.extend({
   action: z.literal("send").optional(),
   message: z.string().max(channelsLimits.chatAnswerChars).optional().describe("Markdown"),
   target: destinationSchema.shape.to.describe("The same as `to`"),
-  media: z
-    .union([path, z.array(path)])
+  media: path.optional().describe("A workspace file to send"),
+  attachments: z
+    .array(z.object({ media: path }))
     .optional()
-    .describe("Workspace files to send"),
-  attachments: z.array(z.object({ media: path })).optional(),
+    .describe("Several files"),
   sessionKey: z.string().max(limits.sessionKeyChars).optional().describe("The sub-agent that wrote them"),
 });
 type Args = z.infer<typeof parameters>;
@@ -42,9 +42,9 @@ function routeOf({ target, ...named }: Args, { session, inTurn }: ToolCall): Rou
   return isConfined && !sameChat(own, route) ? undefined : route;
 }
 
-function contentOf({ message = "", media = [], attachments = [] }: Args): { text: string; paths: string[] } {
+function contentOf({ message = "", media, attachments = [] }: Args): { text: string; paths: string[] } {
   const written = splitMedia(visibleText(message));
-  const named = [media, attachments.map((it) => it.media)].flat();
+  const named = [media ?? [], attachments.map((it) => it.media)].flat();
   return {
     text: [written.text, ...named.filter(isLink)].filter(Boolean).join("\n\n"),
     paths: [...new Set([...named.filter((it) => !isLink(it)), ...written.paths])],
@@ -56,7 +56,7 @@ export const messageTool: Tool = defineTool({
   description: "Post to a chat now; by default to the one that this work came from. Do not use it for your reply.",
   brief: { description: "Post to a chat now. Not for your reply.", parameters: ["message", "channel", "to", "media"] },
   parameters,
-  aliases: { path: "media", filePath: "media", mediaUrl: "media", mediaUrls: "media", caption: "message" },
+  aliases: { path: "media", filePath: "media", mediaUrl: "media", caption: "message" },
   warnings: (args) => [
     ...(args.to && args.to !== args.target ? ignored(args, ["target"], "`to` was given") : []),
     ...(contentOf(args).paths.length === 0 ? ignored(args, ["sessionKey"], "no file was named") : []),

@@ -87,7 +87,9 @@ export class Client {
     const to = { tenant: this.name, address: TENANT };
     const terms = { quotas: this.settings.quotas };
     const { warnings } = await ask(this.#worker, to, setUpTenant, { isNew: true, terms, config, secrets });
-    if (warnings.length > 0) throw new Error(`The config has warnings: ${JSON.stringify(warnings)}`);
+    // The simulated chat is open to everyone on purpose.
+    const unexpected = warnings.filter(({ message }) => !message.startsWith("Anyone may write"));
+    if (unexpected.length > 0) throw new Error(`The config has warnings: ${JSON.stringify(unexpected)}`);
     this.#snapshot = (await ask(this.#worker, to, readAccess, { requests: 0 })).access.snapshot;
   }
 
