@@ -324,4 +324,19 @@ describe.skipIf(lacksChromium())("the console", async () => {
       await shows(region("Chat"), text.slice(-12));
     }
   });
+
+  test("two end users' sessions of one key are listed and opened apart", async () => {
+    const tenant = await covey.tenant(config);
+    model.script = (call) => (call.who === "boss" ? delegate(call, [child("scout")], ["FOUND"]) : say("FOUND"));
+    await tenant.as("ann/a+b%").ask("WHO_boss, for Ann", "main");
+    await tenant.as("bob").ask("For Bob", "main");
+    const { page, signIn, region, row, type } = await visit();
+    await signIn(tenant.key);
+    await page.locator(".roots a", { hasText: "ann/a+b%" }).click();
+    await Promise.all([shows(region("Chat"), "for Ann"), row("scout", "Done").waitFor()]);
+    await page.locator(".roots a", { hasText: "bob ·" }).click();
+    await Promise.all([shows(region("Chat"), "For Bob"), lacks(region("Runs"), "scout")]);
+    await type("Message", "From the console");
+    await until(async () => (await tenant.as("bob").messages("main")).length === 4);
+  });
 });

@@ -20,8 +20,8 @@ const probe = defineTool({
     url: z.string().optional(),
   }),
   async execute({ use, url }, context) {
-    const { tenant, sessionKey, runId, callId, files, secrets, signal } = context;
-    if (use === "context") return { keys: Object.keys(context).sort(), tenant, sessionKey, runId, callId };
+    const { tenant, sessionKey, runId, callId, files, secrets, signal, user } = context;
+    if (use === "context") return { keys: Object.keys(context).sort(), tenant, sessionKey, runId, callId, user };
     if (use === "secret") return `The key has ${secrets.SHOP_KEY.length} characters: ${secrets.SHOP_KEY}`;
     if (use === "throw") throw new Error("The shop is closed.");
     if (use === "long") return "word ".repeat(100_000);

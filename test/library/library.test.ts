@@ -43,13 +43,26 @@ test("a tool gets a narrow context, with a call id of its own for each call", as
     await resultOf(covey, "probe", { use: "context" }),
     await resultOf(covey, "probe", { use: "context" }),
   ].map((text) => JSON.parse(text));
-  expect(first.keys).toEqual(["callId", "env", "fetch", "files", "runId", "secrets", "sessionKey", "signal", "tenant"]);
+  expect(first.keys).toEqual([
+    "callId",
+    "env",
+    "fetch",
+    "files",
+    "runId",
+    "secrets",
+    "sessionKey",
+    "signal",
+    "tenant",
+    "user",
+  ]);
   expect(first).toMatchObject({
     tenant: "default",
     sessionKey: expect.stringMatching(/^agent:main:/),
     runId: expect.any(String),
   });
   expect(first.callId).not.toBe(second.callId);
+  const asAnn = await covey.as("ann").invoke("probe", { use: "context" });
+  expect([first.user, asAnn.user]).toEqual([undefined, "ann"]);
 });
 
 test("a tool works on the files that the agent sees", async () => {

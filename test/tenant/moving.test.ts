@@ -55,7 +55,9 @@ test("jobs, pairings, workspaces, sandboxes and thread bindings are erased with 
 
   // The child is long idle, so only its binding keeps it from the archive.
   const body = exported.replace(/(?<="type":"session".*"updatedAtMs":)\d+/g, "1");
-  expect(await (await tenant.fetch("/v1/import", { method: "POST", body })).json()).toMatchObject({ files: 2 });
+  // The third file is the copy of notes.md that the task lists as produced.
+  expect(body).toMatch(/"type":"storedFile".*"notes.md"/);
+  expect(await (await tenant.fetch("/v1/import", { method: "POST", body })).json()).toMatchObject({ files: 3 });
   expect(await read()).toEqual(before);
   await configure();
   await write({ text: "still there?", threadId, mention: false });
