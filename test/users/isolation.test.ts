@@ -27,7 +27,7 @@ const bob = covey.as("bob");
 const sameKey = { "idempotency-key": "same" };
 
 async function giveBobEverything() {
-  await bob.fetch("/v1/sessions/main/messages", { json: { text: `${SECRET} WHO_parent` }, headers: sameKey });
+  await bob.fetch("/v1/sessions/main/messages", { json: { text: `marker ${SECRET} WHO_parent` }, headers: sameKey });
   const approval = await until(async () => (await bob.list("/v1/approvals"))[0]);
   for (const path of ["notes.md", "USER.md", "MEMORY.md", "memory/notes.md"])
     await bob.invoke("write", { path, content: `marker ${SECRET}` });
@@ -37,6 +37,7 @@ async function giveBobEverything() {
   const batch = await bob.post("/v1/batches", { items: [{ id: SECRET, task: SECRET }] });
   const file = await post(bob, `/v1/files?name=${SECRET}.txt`, { body: SECRET });
   const { id: jobId } = await bob.invoke("cron", { action: "add", job: yearly(SECRET) });
+  const response = await bob.post("/v1/responses", { input: SECRET, metadata: { note: SECRET } });
   const runIds = [approval.runId, task.runId, workflow.runId, batch.runId];
   await until(async () => {
     const tasks = await bob.list("/v1/tasks");
@@ -46,7 +47,13 @@ async function giveBobEverything() {
   });
   const { sessionId } = await bob.get("/v1/sessions/main");
   const keys = ["main", sessionId, approval.sessionKey, approval.runId, "user/bob/0/agent:main:main"];
-  return { runIds, keys, fileId: file.id, jobId, ids: ["main", "bob", "job", jobId, approval.id, file.id] };
+  return {
+    runIds,
+    keys,
+    fileId: file.id,
+    jobId,
+    ids: ["main", "bob", "job", jobId, approval.id, file.id, response.id],
+  };
 }
 const bobs = await giveBobEverything();
 
@@ -73,7 +80,7 @@ const values = { key: bobs.keys, runId: bobs.runIds, id: bobs.ids, path: ["notes
 const attachments = [{ fileId: bobs.fileId }];
 const bodies = {
   "/v1/chat/completions": [{ messages: [{ role: "user", content: "hello" }] }],
-  "/v1/responses": [{ input: "hello" }],
+  "/v1/responses": [{ input: "hello" }, { input: "hello", previous_response_id: bobs.ids.at(-1) }],
   "/v1/sessions/{key}/messages": [{ text: "hello" }, { text: "/subagents kill all" }, { text: "hi", attachments }],
   "/v1/tasks": [{ task: "hello" }, { task: "hello", attachments }],
   "/v1/workflows": [{ script: "return 1;" }],
@@ -161,6 +168,7 @@ test("the same requests do show Bob his own data", async () => {
       "/v1/cron/{id}",
       "/v1/files/{id}/content",
       "/v1/users/{id}",
+      "/v1/responses/{id}",
     ]),
   );
 });
