@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { cacheFolder, packageRoot } from "../../src/cli/paths.ts";
 
 export const LAST_RELEASE = "948ee6d";
@@ -15,4 +15,9 @@ export function releasedWorker(): string {
     execFileSync("npm", ["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"], { cwd });
   }
   return join(cwd, "src/worker.ts");
+}
+
+/** Imports a file of the last release's `src/`. */
+export function releasedModule(path: string) {
+  return import(join(dirname(releasedWorker()), path));
 }
