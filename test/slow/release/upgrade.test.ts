@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { packageRoot } from "../../src/cli/paths.ts";
-import { releasedWorker } from "../formats/release.ts";
+import { packageRoot } from "../../../src/cli/paths.ts";
+import { releasedWorker } from "../../formats/release.ts";
 import {
   count,
   delegate,
@@ -16,8 +16,8 @@ import {
   startModel,
   until,
   use,
-} from "../support/index.ts";
-import { startReceiver } from "../support/receiver.ts";
+} from "../../support/index.ts";
+import { startReceiver } from "../../support/receiver.ts";
 
 test("work that the last release left in flight goes on", async () => {
   let isUpgraded = false;

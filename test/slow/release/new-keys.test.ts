@@ -1,13 +1,11 @@
-import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { configJsonSchema, loadConfig } from "../../src/cli/config.ts";
-import { loadConfigParts } from "../../src/cli/modules.ts";
-import { newKeysOf } from "../../src/config/new-keys.ts";
-import { releasedWorker } from "../formats/release.ts";
+import { configJsonSchema, loadConfig } from "../../../src/cli/config.ts";
+import { loadConfigParts } from "../../../src/cli/modules.ts";
+import { newKeysOf } from "../../../src/config/new-keys.ts";
+import { releasedModule } from "../../formats/release.ts";
 
-const released = (name) => import(join(dirname(releasedWorker()), "config", name));
 const [{ loadConfig: loadAsReleased }, { configJsonSchema: releasedSchema }] = await Promise.all(
-  ["load.ts", "json-schema.ts"].map(released),
+  ["config/load.ts", "config/json-schema.ts"].map(releasedModule),
 );
 
 const VALUES = [null, true, -1, 0.5, 1e15, "", "Not a name!", [], [{}], {}, { x: 1 }, { "Not a name!": {} }];
