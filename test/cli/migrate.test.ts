@@ -205,16 +205,18 @@ test("a job carries over with its limits, or the report says why not", () => {
 
 test("an earlier OpenClaw's jobs and senders are read from its files", () => {
   const result = plan({
-    "openclaw.json": { channels: { telegram: { botToken: "t" } } },
+    "openclaw.json": { channels: { telegram: { botToken: "t" }, whatsapp: {} } },
     "cron/jobs.json": { version: 1, jobs: [job("old")] },
     "credentials/telegram-allowFrom.json": { allowFrom: [1] },
     "credentials/telegram-my-bot-allowFrom.json": { allowFrom: ["2"] },
+    "credentials/whatsapp-allowFrom.json": { allowFrom: ["+15550100"] },
     "credentials/signal-allowFrom.json": { allowFrom: ["+3"] },
   });
   expect(result.jobs).toMatchObject([{ id: "old" }]);
   expect(result.senders.map(({ accountId, senderId }) => `${accountId}:${senderId}`)).toEqual([
     "default:1",
     "my-bot:2",
+    "default:15550100",
   ]);
   expect(lostOf(result)).toContain("sender +3: The channel signal");
 });

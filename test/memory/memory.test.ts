@@ -1,6 +1,7 @@
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { loadConfig } from "../../src/cli/config.ts";
 import { memoryLimits } from "../../src/extensions/memory/limits.ts";
+import { tablesHolding } from "../erasure/stores.ts";
 import { delegate, fail, modelConfig, say, spawn, startCovey, startModel, use } from "../support/index.ts";
 import { startEmbeddings } from "./embeddings.ts";
 
@@ -92,6 +93,27 @@ test("the index follows every way of changing a note", async () => {
   expect(await after("mv memory away", "pear")).toEqual([]);
   expect(await after("mv away memory", "pear")).toEqual(["memory/new/a.md"]);
   expect(await after("rm -r memory", "pear")).toEqual([]);
+});
+
+test("the words of a note or a message that is gone are in no table", async () => {
+  const [removed, replaced, sent] = ["zqremoved", "zxreplaced", "zysent"].map((word) => `${word}4711`);
+  const config = { tools: { sessions: { visibility: "agent" } }, session: { agentToAgent: { maxPingPongTurns: 0 } } };
+  const tenant = await tenantWith({ "memory/a.md": removed, "memory/b.md": replaced }, config);
+  await tenant.ask("Hello", "main");
+  await tenant.invoke("sessions_send", { sessionKey: "main", message: sent }, "peer");
+  await tenant.expectAtRest();
+  expect(await pathsFor(tenant, `${removed} ${replaced}`)).toHaveLength(2);
+  expect((await tenant.invoke("sessions_search", { query: sent })).results).toHaveLength(1);
+  // The index stores a word without the start that it shares with the one before it.
+  const holding = (word) => tablesHolding(covey.stateFolder, word.slice(1));
+  expect([...holding(removed), ...holding(sent)].join()).toMatch(/passage_words_data.*transcript_words_data/);
+
+  await tenant.delete("/v1/agents/main/files/memory/a.md");
+  await put(tenant, { "memory/b.md": "Other." });
+  await tenant.delete("/v1/sessions/peer");
+  await tenant.expectAtRest();
+  expect([removed, replaced, sent].flatMap(holding)).toEqual([]);
+  expect((await tenant.invoke("sessions_search", { query: "hello" })).results).toHaveLength(1);
 });
 
 test("a model is told of the memory tools once there is a note, and a sub-agent only if the config allows it", async () => {
@@ -235,6 +257,14 @@ test.each([
   expect(await compact((text) => tenant.ask(text, key))).toBe(saves);
   const note = { path: expect.stringMatching(/^memory\/\d{4}-\d\d-\d\d-\w+\.md$/), snippet: "- Sam keeps bees." };
   expect((await tenant.invoke("memory_search", { query: "bees" }, key)).results).toMatchObject(saves ? [note] : []);
+});
+
+test("the notes that a session's compactions saved are erased with it", async () => {
+  const tenant = await tenantWith({ "memory/own.md": "Bees sting." });
+  await compact((text) => tenant.ask(text, "main"));
+  expect(await pathsFor(tenant, "bees")).toHaveLength(2);
+  await tenant.delete("/v1/sessions/main");
+  expect(await pathsFor(tenant, "bees")).toEqual(["memory/own.md"]);
 });
 
 test("an end user finds their own notes and conversations, and nobody else's", async () => {

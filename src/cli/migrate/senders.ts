@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { entriesOf, valueAt } from "../../config/document.ts";
 import type { Config } from "../../config/schema.ts";
+import { whatsappId } from "../../policy/senders.ts";
 import type { State } from "./database.ts";
 import { readText } from "./files.ts";
 import type { Note } from "./note.ts";
@@ -35,7 +36,9 @@ export function listSenders(folder: string, state: State, config: Config): { sen
     })) ?? fromFiles(folder);
   const isServed = ({ channel }: Sender): boolean => valueAt(config, ["channels", channel]) !== undefined;
   return {
-    senders: all.filter(isServed),
+    senders: all
+      .filter(isServed)
+      .map((it) => (it.channel === "whatsapp" ? { ...it, senderId: whatsappId(it.senderId) } : it)),
     lost: all
       .filter((sender) => !isServed(sender))
       .map(({ channel, senderId }) => ({

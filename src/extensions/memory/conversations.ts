@@ -6,6 +6,7 @@ import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Entry } from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import { limits } from "../../limits/index.ts";
+import { otherSessionErased } from "../../objects/session/hooks.ts";
 import { spoken } from "../../objects/session/reads.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { publishTree } from "../../objects/session/subagents/parent/publish-tree.ts";
@@ -115,6 +116,13 @@ async function searchOwn(session: Session, viewer: Viewer, query: string): Promi
 }
 
 export const transcriptHandlers: Handlers<Session> = [
+  // That session's messages here have been replaced, and the index still has their words.
+  otherSessionErased.handle(({ db }: Session) => {
+    if (!db.get(indexedThrough)) return;
+    db.run(tables, "INSERT INTO transcript_words (transcript_words) VALUES ('delete-all')");
+    db.set(indexedThrough, undefined);
+  }),
+
   searchTranscript.handle(async (session: Session, { viewer, query, limit }) => {
     assertVisible(session, viewer);
     const hits = (await searchOwn(session, viewer, query)).sort(bestFirst);
