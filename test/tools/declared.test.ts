@@ -31,8 +31,8 @@ test("with no config every tool is declared, in under 6,300 bytes and alike in e
   const available = (await covey.say("main", "/tools")).reply.split("\n")[0].match(/(?<=`)\w+(?=`)/g);
   expect(available).toEqual(expect.arrayContaining(["browser", "cron"]));
   // These are declared once there is something to search.
-  const declared = available.filter((name) => !/^memory_|^sessions_search$/.test(name));
-  expect(calls[0].offered.toSorted()).toEqual([...declared, "tool_help"].sort());
+  const usual = available.filter((name) => !/^memory_|^sessions_search$/.test(name));
+  expect(calls[0].offered.toSorted()).toEqual([...usual, "tool_help"].sort());
   expect(bytesOf(calls[0]), "Give a new tool a `brief`").toBeLessThan(6300);
   expect(bytesOf(model.of("child")[0])).toBeLessThan(6300);
   for (const call of calls) expect(call.body.tools).toEqual(calls[0].body.tools);

@@ -34,7 +34,9 @@ export function listSenders(folder: string, state: State, config: Config): { sen
       accountId: String(row.account_id),
       senderId: String(row.entry),
     })) ?? fromFiles(folder);
-  const isServed = ({ channel }: Sender): boolean => valueAt(config, ["channels", channel]) !== undefined;
+  // WhatsApp serves nobody until it has been given Meta's keys, and then its senders are still the same people.
+  const isServed = ({ channel }: Sender): boolean =>
+    channel === "whatsapp" || valueAt(config, ["channels", channel]) !== undefined;
   return {
     senders: all
       .filter(isServed)
