@@ -17,6 +17,8 @@ export class Chat {
   /** The answers and the looks for late replies, which take turns. */
   #queue: Promise<void> = Promise.resolve();
   #unanswered = 0;
+  /** The model answers some commands, such as `/skill`. That has been shown, and must not come again as a late reply. */
+  #commandAnswer = "";
   #lastSeq: number | undefined;
 
   constructor(conversation: Conversation, findApprovals: () => Promise<Approval[]>) {
@@ -61,8 +63,9 @@ export class Chat {
   #take(line: string, terminal: Interface, left: AbortSignal): void {
     const respond = async (): Promise<void> => {
       try {
-        if (line) await this.#answer(line, left);
-        if (!line.startsWith("/")) await this.#unseenReplies();
+        const answer = line && (await this.#answer(line, left));
+        if (line.startsWith("/")) this.#commandAnswer += answer;
+        else await this.#unseenReplies();
       } catch (error) {
         if (!left.aborted) console.error(printable(messageOf(error)));
       }
@@ -73,9 +76,14 @@ export class Chat {
     else this.#queue = this.#queue.then(respond);
   }
 
-  async #answer(line: string, signal?: AbortSignal): Promise<void> {
-    for await (const piece of this.#conversation.ask(line, signal)) process.stdout.write(printable(piece));
+  async #answer(line: string, signal?: AbortSignal): Promise<string> {
+    let answer = "";
+    for await (const piece of this.#conversation.ask(line, signal)) {
+      process.stdout.write(printable(piece));
+      answer += piece;
+    }
     process.stdout.write("\n");
+    return answer;
   }
 
   /** Outside the queue, since the answer at its head is what waits for them. */
@@ -90,7 +98,9 @@ export class Chat {
   async #showLateReplies(terminal: Interface, left: AbortSignal): Promise<void> {
     if (this.#unanswered > 0) return;
     // While the service is away there is nothing to show; the next message reports it.
-    const replies = await this.#unseenReplies().catch(() => []);
+    const unseen = await this.#unseenReplies().catch(() => []);
+    const replies = unseen.filter((text) => !this.#commandAnswer.includes(text));
+    this.#commandAnswer = "";
     if (replies.length === 0 || left.aborted) return;
     clearLine(process.stdout, 0);
     cursorTo(process.stdout, 0);

@@ -125,6 +125,10 @@ test("/skill gives the model the instructions once, or says why not", async () =
   await tenant.expectAtRest();
   expect(model.of("skilled")).toHaveLength(1);
   expect(model.of("skilled")[0].heard).toContain("BODY of high-tides, in skills/high-tides/notes.md");
+  expect([await tenant.ask("/skill high-tides"), await tenant.ask("/skill inner")]).toEqual([
+    "fine",
+    expect.stringContaining("Only the model"),
+  ]);
 });
 
 test.skipIf(lacksSandbox())(

@@ -1,9 +1,7 @@
 import { agentWorkspace } from "../../actor/address.ts";
-import { once } from "../../actor/receipts.ts";
-import { textParts, type UserMessage } from "../../api/entries.ts";
-import { type Command, type CommandInput, messageSource } from "../../objects/session/commands/command.ts";
+import { type ContentPart, textParts } from "../../api/entries.ts";
+import { askModel, type Command } from "../../objects/session/commands/command.ts";
 import { firstWord } from "../../objects/session/commands/parse.ts";
-import { acceptMessage } from "../../objects/session/control.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { parentOf } from "../../objects/workspace/paths.ts";
 import { readFile } from "../../objects/workspace/protocol.ts";
@@ -45,16 +43,11 @@ async function instructionsOf(session: Session, { path }: Skill): Promise<string
 }
 
 /** The message holds the instructions, so that they are followed whichever tools the session has. */
-function messageFor(skill: Skill, instructions: string, request: string, input: CommandInput): UserMessage {
-  const folder = parentOf(skill.path);
-  return {
-    role: "user",
-    parts: [
-      ...textParts(`Use the skill "${skill.name}"${request ? ` for this: ${request}` : "."}`),
-      ...textParts(`[The skill's instructions. Its files are in ${folder}.]\n${instructions}`),
-    ],
-    source: messageSource(input),
-  };
+function messageFor({ name, path }: Skill, instructions: string, request: string): ContentPart[] {
+  return [
+    ...textParts(`Use the skill "${name}"${request ? ` for this: ${request}` : "."}`),
+    ...textParts(`[The skill's instructions. Its files are in ${parentOf(path)}.]\n${instructions}`),
+  ];
 }
 
 export const skillCommand: Command = {
@@ -66,11 +59,9 @@ export const skillCommand: Command = {
     const catalog = await loadCatalog(session);
     if (!typed) return overview(catalog);
     const skill = choose(catalog, typed);
-    const message = messageFor(skill, await instructionsOf(session, skill), request, input);
-    const { full, suspended } = session.tenant;
-    if (full || suspended) return full ?? "This service is suspended.";
+    const message = messageFor(skill, await instructionsOf(session, skill), request);
     if (session.state.epoch !== epoch) return "The session was stopped, so the skill was not started.";
-    once(session, input.key && `skill/${input.key}`, () => acceptMessage(session, { message, route: input.route }));
+    askModel(session, input, message);
     return `Using the skill \`${plain(skill.name)}\`.`;
   },
 };

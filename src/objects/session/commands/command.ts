@@ -1,8 +1,10 @@
-import { readReceipt, writeReceipt } from "../../../actor/receipts.ts";
+import { once, readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import type { Caller } from "../../../api/audit.ts";
-import type { Source } from "../../../api/entries.ts";
+import type { ContentPart, Source } from "../../../api/entries.ts";
 import type { Route } from "../../../api/route.ts";
 import { Refusal } from "../../../refusal.ts";
+import { acceptMessage } from "../control.ts";
+import type { InboxItem } from "../inbox.ts";
 import { publishNow } from "../publish.ts";
 import type { Session } from "../session.ts";
 import { parseCommand } from "./parse.ts";
@@ -13,6 +15,8 @@ export interface CommandInput {
   sender: { id: string; name?: string; channel: string } | { scope: string; by?: Caller };
   /** The same when the command is sent again. */
   key?: string;
+  /** For a caller who waits for the model's answer. It runs in the transaction of `askModel`. */
+  started?(runId: string): void;
 }
 
 export interface Command {
@@ -29,9 +33,21 @@ export function typedBy({ sender }: CommandInput): Caller | undefined {
   return "scope" in sender ? sender.by : `${sender.channel}:${sender.id}`;
 }
 
-/** The source of a message that a command gives the model in its sender's name. */
-export function messageSource({ sender }: CommandInput): Source {
-  return { kind: "user", ...("id" in sender && { senderId: sender.id, senderName: sender.name }) };
+/** Gives the model a message in the name of the command's sender, at most once for a key. */
+export function askModel(
+  session: Session,
+  { sender, route, key, started }: CommandInput,
+  parts: ContentPart[],
+  choice: Pick<InboxItem, "model" | "thinking"> = {},
+): void {
+  const { full, suspended } = session.tenant;
+  if (full || suspended) throw new Refusal(429, "over_quota", full ?? "This service is suspended.");
+  const source: Source = { kind: "user", ...("id" in sender && { senderId: sender.id, senderName: sender.name }) };
+  once(session, key && `command.message/${key}`, () => {
+    const runId = acceptMessage(session, { message: { role: "user", parts, source }, route, ...choice });
+    started?.(runId);
+    return runId;
+  });
 }
 
 /** Runs the text if it is a command, at most once for a key. */

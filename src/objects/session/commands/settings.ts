@@ -5,11 +5,10 @@ import { resolveModel } from "../../../models/catalog.ts";
 import { lacksKey } from "../../../models/endpoint.ts";
 import { Refusal } from "../../../refusal.ts";
 import { nearMiss } from "../../../text/near-miss.ts";
-import { acceptMessage, assertOpen } from "../control.ts";
-import type { InboxItem } from "../inbox.ts";
+import { assertOpen } from "../control.ts";
 import { agentModels, sessionModels, sessionThinking } from "../models.ts";
 import type { Session } from "../session.ts";
-import { type Command, type CommandInput, messageSource } from "./command.ts";
+import { askModel, type Command } from "./command.ts";
 import { firstWord } from "./parse.ts";
 
 /** The words that take a session's own setting away. */
@@ -25,18 +24,6 @@ export function assertOwnModel(session: Session): void {
       "other_runtime",
       `This session is run by ${session.runtime.name}, so that has no effect here.`,
     );
-}
-
-function askOnce(
-  session: Session,
-  text: string,
-  input: CommandInput,
-  choice: Pick<InboxItem, "model" | "thinking">,
-): void {
-  const { full, suspended } = session.tenant;
-  if (full || suspended) throw new Refusal(429, "over_quota", full ?? "This service is suspended.");
-  const message = { role: "user" as const, parts: textParts(text), source: messageSource(input) };
-  acceptMessage(session, { message, route: input.route, ...choice });
 }
 
 /** The models that the config names. A built-in provider takes others too. */
@@ -98,7 +85,7 @@ export const modelCommand: Command = {
     const model = CLEARING.includes(word) ? undefined : usableModel(session, typed);
     if (text) {
       const once = model ?? (session.state.models ?? agentModels(session, session.state.agentId))[0];
-      askOnce(session, text, input, { model: once });
+      askModel(session, input, textParts(text), { model: once });
       return `That message goes to \`${once}\`.`;
     }
     session.update({ modelOverride: model });
@@ -130,7 +117,7 @@ export const thinkCommand: Command = {
       return word ? `Nothing was changed or sent. ${levels}` : `Thinking: ${current()}. ${levels}`;
     }
     if (text) {
-      askOnce(session, text, input, { thinking });
+      askModel(session, input, textParts(text), { thinking });
       return `Thinking is ${thinking} for that message.`;
     }
     session.update({ thinking });

@@ -99,10 +99,14 @@ export function knownAnswerKey(session: Session, request: RequestIdentity): stri
 }
 
 /** Gives the reply, if the request is nothing but a chat command. */
-export function runAsCommand(session: Session, request: CompletionRequest): Promise<Done> | undefined {
+export function runAsCommand(
+  session: Session,
+  request: CompletionRequest,
+  started?: (runId: string) => void,
+): Promise<Done> | undefined {
   const { before = [], item, scope, by, key } = request;
   if (before.length > 0 || item.message.files?.length) return undefined;
-  const reply = runCommand(session, { text: textOf(item.message), sender: { scope, by } }, key);
+  const reply = runCommand(session, { text: textOf(item.message), sender: { scope, by }, started }, key);
   return reply?.then((text) => ({ type: "done", text, usage: NO_USAGE }));
 }
 
@@ -186,13 +190,24 @@ export function followAnswer(
   return new Response(stream.body);
 }
 
+/** A command that gives the model a message, such as `/skill`, is answered by the model. */
+function answerCommand(session: Session, request: CompletionRequest): Promise<Response> | undefined {
+  const { digest, wantsDeltas } = request;
+  const key = KEY_PREFIX + request.key;
+  return runAsCommand(session, request, (runId) => openAnswer(session, key, runId, digest, false))?.then((done) =>
+    findOpenAnswer(session, key) || findFinalAnswer(session, key)
+      ? followAnswer(session, key, { digest }, wantsDeltas)
+      : new Response(`\n${line(done)}`),
+  );
+}
+
 export const completions: Handlers<Session> = [
   completionEndpoint.handle(async (session: Session, http) => {
     const request = await http.json<CompletionRequest>();
     await session.prepare(request.revision);
     assertOpen(session);
-    const command = runAsCommand(session, request);
-    if (command) return new Response(`\n${line(await command)}`);
+    const command = answerCommand(session, request);
+    if (command) return command;
     const files = await openRequestFiles(session, request);
     const key = session.db.transact(() => acceptCompletion(session, request, files));
     return followAnswer(session, key, expectationOf(request), request.wantsDeltas);
