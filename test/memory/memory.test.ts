@@ -98,7 +98,10 @@ test("the index follows every way of changing a note", async () => {
 test("the words of a note or a message that is gone are in no table", async () => {
   const [removed, replaced, sent] = ["zqremoved", "zxreplaced", "zysent"].map((word) => `${word}4711`);
   const config = { tools: { sessions: { visibility: "agent" } }, session: { agentToAgent: { maxPingPongTurns: 0 } } };
-  const tenant = await tenantWith({ "memory/a.md": removed, "memory/b.md": replaced }, config);
+  const tenant = await tenantWith(
+    { "memory/a.md": removed, "memory/b.md": `- ${replaced}\n${"- One of many lines in a long list.\n".repeat(200)}` },
+    config,
+  );
   await tenant.ask("Hello", "main");
   await tenant.invoke("sessions_send", { sessionKey: "main", message: sent }, "peer");
   await tenant.expectAtRest();

@@ -4,9 +4,9 @@ export const memoryLimits = {
   /** Results of one such search. */
   memoryResults: 25,
   /** The part of one note that is searched. `memory_get` reads all of it. */
-  noteBytes: 1024 * 1024,
+  noteBytes: 256 * 1024,
   /** The notes that one search adds to the index. The next search goes on with the rest. */
-  indexedBytes: 16 * 1024 * 1024,
+  indexedBytes: 6 * 1024 * 1024,
   /** The passages that one search has embedded. The next search goes on with the rest. */
   embeddedPassages: 2048,
   /** The answer of an embedding provider. */

@@ -12,6 +12,9 @@ import { indexedText, TOKENIZER } from "../terms.ts";
 import { isNote, passagesOf } from "./passages.ts";
 import type { IndexState } from "./protocol.ts";
 
+const secureDelete = (isOn: boolean): string =>
+  `INSERT INTO passage_words (passage_words, rank) VALUES ('secure-delete', ${Number(isOn)})`;
+
 /** A passage's `rowid` in `passage_words` is its id. A passage with no text only keeps its vector for the next index. */
 export const tables = defineTables("memory.notes", [
   "CREATE TABLE indexed_notes (path TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -21,7 +24,7 @@ export const tables = defineTables("memory.notes", [
   "CREATE INDEX passages_by_model ON passages (model)",
   `CREATE VIRTUAL TABLE passage_words USING fts5(words, ${TOKENIZER})`,
   // Otherwise the words of a deleted note would stay in the index's pages.
-  "INSERT INTO passage_words (passage_words, rank) VALUES ('secure-delete', 1)",
+  secureDelete(true),
 ]);
 
 /** What is indexed between two pauses. A note counts for at least `LEAST_NOTE_BYTES`, since its rows take time too. */
@@ -34,13 +37,26 @@ const latest = defineMemory<{ state?: IndexState | undefined; changes: number }>
 /** The note at a path, or all notes in the folder at that path. */
 const AT_PATH = "(path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0'))";
 
+/** Wiping a passage's words in place takes long, so for more passages than this the whole index is written anew. */
+const MOST_WIPED = 100;
+
+function deleteWords({ db }: ConfiguredActor, path: string): void {
+  const ids = `SELECT id FROM passages WHERE ${AT_PATH} AND text NOTNULL`;
+  const isMany = db.first(tables, `${ids} LIMIT 1 OFFSET ${MOST_WIPED}`, path) !== undefined;
+  if (isMany) db.run(tables, secureDelete(false));
+  db.run(tables, `DELETE FROM passage_words WHERE rowid IN (${ids})`, path);
+  if (!isMany) return;
+  db.run(tables, "INSERT INTO passage_words (passage_words) VALUES ('optimize')");
+  db.run(tables, secureDelete(true));
+}
+
 /** Takes a note's text out of the index as soon as the note changes, so that nothing stays that was to be forgotten. */
 export function dropFromIndex(actor: ConfiguredActor, path: string): void {
   if (!isPersonal(path)) return;
   Object.assign(latest(actor), { state: undefined, changes: latest(actor).changes + 1 });
   const { db } = actor;
   db.run(tables, `DELETE FROM indexed_notes WHERE ${AT_PATH}`, path);
-  db.run(tables, `DELETE FROM passage_words WHERE rowid IN (SELECT id FROM passages WHERE ${AT_PATH})`, path);
+  deleteWords(actor, path);
   if (openStore(actor).find(path))
     db.run(tables, "UPDATE passages SET text = NULL WHERE path = ? AND text NOTNULL", path);
   else db.run(tables, `DELETE FROM passages WHERE ${AT_PATH}`, path);
