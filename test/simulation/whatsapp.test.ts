@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import "../../src/extensions/channels/whatsapp/index.ts";
-import { TENANT } from "../../src/actor/address.ts";
-import { reportNews } from "../../src/extensions/channels/whatsapp/protocol.ts";
+import { sessionAddress, TENANT } from "../../src/actor/address.ts";
+import { checkWindow, reportNews } from "../../src/extensions/channels/whatsapp/protocol.ts";
 import { MAIN } from "./world/client.ts";
-import { DAY, HOUR, MINUTE } from "./world/clock.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "./world/clock.ts";
 import { World } from "./world/world.ts";
 
 const whatsapp = { phoneNumberId: "1", accessToken: "${SECRET}", template: { name: "waits" } };
@@ -68,15 +68,18 @@ test("a held message goes out promptly when the person writes, wherever a crash 
 });
 
 test("a person who writes just as a message is being held gets it at once", async () => {
-  for (let seed = 1; seed <= 20; seed++) {
-    using world = new World(seed);
-    const { sent, writes, post } = await start(world);
-    await post("late");
-    await world.pass(seed / 2);
-    await writes();
-    await world.pass(MINUTE);
-    expect(sent.filter((it) => it !== "template")).toEqual(["late"]);
-  }
+  using world = new World(1);
+  const { client, sent, writes, post } = await start(world);
+  await world.finish(client.say(MAIN, "/status"));
+  // The answer that the window is closed is overtaken by the news that it has opened.
+  const { actor } = client.objectAt(sessionAddress(MAIN));
+  const ask = actor.ask.bind(actor);
+  actor.ask = (...args) => ask(...args).finally(() => args[1] === checkWindow && world.clock.sleep(2 * SECOND));
+  await post("late");
+  await world.pass(SECOND);
+  await writes();
+  await world.pass(MINUTE);
+  expect(sent).toEqual(["template", "late"]);
 });
 
 test("a message for which nobody comes is given up after a month", async () => {
