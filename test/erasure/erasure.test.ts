@@ -38,6 +38,7 @@ const SCRIPTS = {
   asking: (_, marker) => use(["web_fetch", { url: `${outside.url}/${marker}` }]),
   endless: (_, marker) => hang(marker),
   keeper: ({ used }) => (used.length > 0 ? say("Noted.") : use(spawn("WHO_secretive"))),
+  listener: () => say("Heard."),
   secretive: () => say(long(secret)),
   waiter: ({ used }) => (used.length > 0 ? say("Woken.") : use(spawn("WHO_endless"), YIELD)),
   expert: ({ used }) => (used.length > 0 ? say("NO_REPLY") : use(spawn("WHO_plain", { thread: true }))),
@@ -59,7 +60,7 @@ const TOOLS = {
   sandbox: { tools: { allow: ["*"] } },
 };
 const SUBAGENTS = { maxSpawnDepth: 2, maxChildrenPerAgent: 10 };
-const GATEWAY = { tools: { allow: ["exec", "sessions_spawn", "write"] } };
+const GATEWAY = { tools: { allow: ["exec", "sessions_send", "sessions_spawn", "write"] } };
 const newTenant = (more = {}) =>
   covey.tenant(
     modelConfig(model, {
@@ -73,7 +74,8 @@ const newTenant = (more = {}) =>
   );
 const TRACED = { diagnostics: { otel: { enabled: true, endpoint: outside.url, captureContent: true } } };
 
-const holding = (marker: string) => tablesHolding(covey.stateFolder, marker);
+/** A search index keeps a word without its ending, and without the start that it shares with the one before. */
+const holding = (marker: string) => tablesHolding(covey.stateFolder, marker.slice(12, -4));
 const ended = (tenant, runId) => until(async () => (await tenant.get(`/v1/tasks/${runId}`)).state === "ended");
 const callsOf = async (tenant) => (await tenant.list("/v1/usage")).reduce((sum, { calls }) => sum + calls, 0);
 const transcriptOf = async (tenant, key) => (await tenant.fetch(`/v1/sessions/${key}/transcript`)).text();
@@ -91,6 +93,9 @@ async function plant(tenant, marker: string) {
   await until(async () => (await tenant.list("/v1/tasks")).filter(({ state }) => state === "ended").length === 5);
   await until(() => model.open().some((call) => whoIs(call) === "endless" && call.heard.includes(marker)));
   await tenant.fetch("/tools/invoke", { json: { tool: "sessions_list", idempotencyKey: "list" } });
+  await tenant.invoke("write", { path: "MEMORY.md", content: `Remember ${marker}.` });
+  for (const tool of ["memory_search", "sessions_search"])
+    expect(JSON.stringify(await tenant.invoke(tool, { query: marker }))).toContain(marker);
 }
 
 test("an erased session leaves its marker in no table, and its key works again at once", async () => {
@@ -101,10 +106,9 @@ test("an erased session leaves its marker in no table, and its key works again a
   const usedBefore = await callsOf(tenant);
   expect(holding(marker)).toEqual(
     expect.arrayContaining([
-      ...["children", "chunks", "receipts", "transcript"].map((table) => `Session/${table}`),
+      ...["children", "chunks", "receipts", "transcript", "transcript_words_data"].map((table) => `Session/${table}`),
       ...["approvals", "cron_jobs", "sessions", "tasks"].map((table) => `Tenant/${table}`),
-      "Workspace/parts",
-      expect.stringMatching(/^Workspace\/upload/),
+      ...["parts", "uploads", "passages", "passage_words_data"].map((table) => `Workspace/${table}`),
     ]),
   );
   const events = await tenant.fetch("/v1/sessions/main/events");
@@ -197,6 +201,21 @@ test("an erased child's result leaves its requester, the requester's fork and wh
   expect(await transcriptOf(tenant, "main")).toContain("a session that has been erased");
   expect(await tenant.ask("Go on.", "main")).toBe("Noted.");
   await tenant.expectAtRest();
+});
+
+test("what an erased session sent to another leaves that one's transcript and its search index", async () => {
+  const tenant = await newTenant({ agents: {}, tools: { sessions: { visibility: "agent" } } });
+  const search = async (query) =>
+    (await tenant.invoke("sessions_search", { query, sessionKey: "other" }, "other")).results;
+  secret = newMarker();
+  await tenant.ask("A conversation of its own.", "other");
+  await tenant.invoke("sessions_send", { sessionKey: "other", message: `WHO_listener ${secret}` });
+  expect(await search(secret)).toHaveLength(1);
+
+  await tenant.delete("/v1/sessions/main");
+
+  expect(holding(secret)).toEqual([]);
+  expect(await search("conversation")).toHaveLength(1);
 });
 
 test("an erased item of a batch, and an erased task, lose their results and their queued callback", async () => {

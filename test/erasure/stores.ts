@@ -11,7 +11,7 @@ function spellingsOf(word: string): string[] {
   const inBase64 = [0, 1, 2].map((skip) =>
     Buffer.from(word.slice(skip, word.length - ((word.length - skip) % 3))).toString("base64"),
   );
-  return [word, word.toLowerCase(), ...inBase64];
+  return [word, ...inBase64];
 }
 
 /** Each column's values are joined in the order of the rows, since a long text is split over several. */

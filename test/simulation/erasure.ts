@@ -66,6 +66,7 @@ export async function playErasure(world: World): Promise<void> {
   const { random, clock } = world;
   const features = chooseFeatures(random);
   for (const feature of ["chat", "threads", "quotas"]) features.delete(feature);
+  if (random.chance(0.3)) features.add("files");
   const what = random.pick(["user", "session", "session", "child"] as const);
   const user = what === "user" ? USERS[1] : random.pick(USERS);
   // A file in a workspace that outlasts the session is not the session's.
@@ -115,10 +116,11 @@ export async function playErasure(world: World): Promise<void> {
     else if (what !== "child") story.again = await write(what === "user" ? await currentUser() : user, MAIN, true);
   }
   const currentUser = async () => (await client.ask(TENANT, readUserStatus, { id: user.id, counts: false })).user;
+  /** Other requests may cross the erasure, and be refused for it. */
   const later = (delayMs, act) =>
     clock.after(delayMs, () =>
       act().catch((error) => {
-        if (hasBegun && error instanceof Refusal && ["erased", "gone"].includes(error.type)) return;
+        if (hasBegun && act !== erase && error instanceof Refusal && ["erased", "gone"].includes(error.type)) return;
         world.violate("errors", `A request failed: ${error.stack}`);
       }),
     );

@@ -17,7 +17,7 @@ function isErased({ what, user, key }: Story, author: Author): boolean {
 
 function checkStores(world: World, story: Story): void {
   for (const { name, kind, target, store } of world.network.objects.values()) {
-    const text = JSON.stringify(store.rows());
+    const text = JSON.stringify(store.rows(), (column, value) => (column === "base64" ? atob(value) : value));
     const user = userOf(target.address);
     for (const token of new Set(text.match(TOKENS))) {
       const author = story.authors.get(token);
