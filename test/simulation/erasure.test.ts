@@ -105,6 +105,31 @@ test("a late reply, a late duplicate and a late order to erase do nothing to the
   expect(holders(world, "OLD")).toEqual([]);
 });
 
+test("an erasure that is asked for again half-way still reaches a descendant that is not listed", async () => {
+  using world = new World(1);
+  const client = await world.addTenant("acme", { subagents: { maxSpawnDepth: 3 } });
+  const depthOf = (key) => key.split(":subagent:").length - 1;
+  world.provider.script = ({ sessionKey, request }) =>
+    depthOf(sessionKey) === 3 || request.messages.some(({ role }) => role === "tool")
+      ? { text: "Done.", takesMs: 2 * MINUTE }
+      : { tools: [["sessions_spawn", { task: "OLD" }]], takesMs: 1 };
+  const { childSessionKey } = await world.finish(client.invoke(MAIN, "sessions_spawn", { task: "Dig." }));
+  await world.pass(500);
+  expect(world.provider.calls.some(({ sessionKey }) => depthOf(sessionKey) === 3)).toBe(true);
+  world.network.blocks = (to, what) => what === eraseNow.name && depthOf(to.address) === 2;
+  // The directory has heard of no session below, and the second request finds no record of a child.
+  const tenant = client.objectAt(TENANT).actor;
+  const receive = tenant.receive.bind(tenant);
+  tenant.receive = (to, batch) => (depthOf(batch.from.address) === 3 ? new Promise(() => {}) : receive(to, batch));
+  await world.finish(erase(client, childSessionKey));
+  await world.finish(erase(client, childSessionKey));
+  await world.pass(5 * SECOND);
+  world.network.blocks = undefined;
+  tenant.receive = receive;
+  await world.rest();
+  expect(holders(world, "OLD")).toEqual([]);
+});
+
 test("messages that were set aside in the tenant and in a requester go with their sender", async () => {
   using world = new World(1);
   const client = await growTree(world);

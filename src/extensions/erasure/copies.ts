@@ -74,5 +74,8 @@ function eraseCopiesOf(session: Session, key: string): void {
 }
 
 export const copyHandlers: Handlers<Session> = [
-  eraseCopies.handle((session: Session, { key }) => eraseCopiesOf(session, key)),
+  eraseCopies.handle((session: Session, { key }) => {
+    // One that is below it is about to be erased whole, and needs its records to name its own children then.
+    if (!session.state.ancestors.includes(key)) eraseCopiesOf(session, key);
+  }),
 ];
