@@ -30,6 +30,10 @@ export function isGone(error: unknown): boolean {
   return error instanceof Refusal && error.type === GONE.type;
 }
 
+export function isErased(error: unknown): boolean {
+  return error instanceof Refusal && error.type === ERASED.type;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,7 @@
 import type { Caller } from "../api/audit.ts";
 import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
-import { ERASED, GONE, isGone, messageOf, Refusal } from "../refusal.ts";
+import { ERASED, GONE, isErased, isGone, messageOf, Refusal } from "../refusal.ts";
 import { type Address, forUser, REGISTRY, type Target, TENANT, tenantName, type User, userOf } from "./address.ts";
 import { Alarm, type AlarmInfo } from "./alarm.ts";
 import { ask } from "./ask.ts";
@@ -17,6 +17,8 @@ interface Identity extends Target {
   incarnation: number;
   /** The tombstone: with it, a late message cannot bring the object back. */
   erased?: true;
+  /** A call that was made before then was meant for what has been erased. */
+  startedOverAtMs?: number;
 }
 
 const identity = defineCell<Identity>("self");
@@ -113,7 +115,12 @@ export class Actor {
     if (this.chain.isLong) await this.chain.restarted();
     signal?.throwIfAborted();
     if (this.#isRetired) throw ERASED;
-    const to = { tenant: this.self.tenant, address: this.resolve(address), user: this.user ?? null };
+    const to = {
+      tenant: this.self.tenant,
+      address: this.resolve(address),
+      user: this.user ?? null,
+      askedAtMs: this.host.now(),
+    };
     return ask(this.host, to, call, args, this.revision, this.chain.hops + 1);
   }
 
@@ -145,7 +152,7 @@ export class Actor {
     const done = work().then(
       () => {},
       (error: unknown) => {
-        if (!isGone(error) && error !== ERASED) this.log("error", "background.failed", { error: messageOf(error) });
+        if (!isGone(error) && !isErased(error)) this.log("error", "background.failed", { error: messageOf(error) });
       },
     );
     this.host.waitUntil(done);
@@ -245,9 +252,11 @@ export class Actor {
     this.emit(erasing, undefined);
     db.transact(() => {
       before();
-      const cells = [identity, ...peerCells(this)].map((cell) => [cell, db.get(cell)] as const);
+      const self = { ...this.self, incarnation: this.incarnation || this.host.now(), startedOverAtMs: this.host.now() };
+      const peers = peerCells(this).map((cell) => [cell, db.get(cell)] as const);
       sender.outbox.keepThrough(() => db.clear());
-      for (const [cell, value] of cells) db.set(cell, value);
+      db.set(identity, self);
+      for (const [cell, value] of peers) db.set(cell, value);
       after();
     });
     this.#alarm.handOver();
@@ -260,6 +269,7 @@ export class Actor {
     const self = this.db.get(identity);
     const isOlderTenant = self && to.address !== REGISTRY && to.tenant.includes(".") && to.tenant !== self.tenant;
     if (this.#closed || self?.erased || isOlderTenant) throw GONE;
+    if ((to.askedAtMs ?? Infinity) < (self?.startedOverAtMs ?? 0)) throw ERASED;
   }
 
   #beforeCommit(): void {

@@ -14,6 +14,8 @@ export interface Target {
   address: Address;
   /** The user for whom a call is made: `null` from an object that has none, and absent from a tenant's own key. */
   user?: User | null;
+  /** When an object made the call. */
+  askedAtMs?: number;
 }
 
 /** An end user of a tenant. Erasing a user raises the generation, so the same id then names new objects. */

@@ -105,6 +105,20 @@ test("a late reply, a late duplicate and a late order to erase do nothing to the
   expect(holders(world, "OLD")).toEqual([]);
 });
 
+test("a write that was on its way to a sandbox does not land in the new one", async () => {
+  using world = new World(1);
+  const client = await growTree(world, undefined, "all");
+  const { host } = client.objectOf(MAIN).actor;
+  const { call } = host;
+  host.call = (to, ...rest) =>
+    to.address.includes("sandbox") ? world.clock.sleep(10 * SECOND).then(() => call(to, ...rest)) : call(to, ...rest);
+  const writing = client.invoke(MAIN, "write", { path: "late.md", content: "Late." }).catch(() => {});
+  await world.pass(SECOND);
+  await world.finish(Promise.all([erase(client), writing]));
+  await world.rest();
+  expect(holders(world, "late.md")).toEqual([]);
+});
+
 test("an erasure that is asked for again half-way still reaches a descendant that is not listed", async () => {
   using world = new World(1);
   const client = await world.addTenant("acme", { subagents: { maxSpawnDepth: 3 } });

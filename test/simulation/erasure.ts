@@ -120,7 +120,13 @@ export async function playErasure(world: World): Promise<void> {
   const later = (delayMs, act) =>
     clock.after(delayMs, () =>
       act().catch((error) => {
-        if (hasBegun && act !== erase && error instanceof Refusal && ["erased", "gone", "unknown_task"].includes(error.type)) return;
+        if (
+          hasBegun &&
+          act !== erase &&
+          error instanceof Refusal &&
+          ["erased", "gone", "unknown_task"].includes(error.type)
+        )
+          return;
         world.violate("errors", `A request failed: ${error.stack}`);
       }),
     );

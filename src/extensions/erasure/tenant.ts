@@ -16,7 +16,7 @@ import { type DirectoryUpdate, directoryUpdated } from "../../objects/tenant/pro
 import { reportSoon } from "../../objects/tenant/report.ts";
 import { recordUsage } from "../../objects/tenant/usage.ts";
 import { endGeneration, isCurrent } from "../../objects/tenant/users.ts";
-import { isGone } from "../../refusal.ts";
+import { isErased, isGone } from "../../refusal.ts";
 import {
   forgetObject,
   forgetRecords,
@@ -120,6 +120,14 @@ async function waitFor(tenant: Actor, top: string): Promise<void> {
   await withTimeout(tenant.host, WAIT_MS, erased).catch(() => {});
 }
 
+function hasStored(tenant: Actor, address: Address): Promise<boolean> {
+  return tenant.ask(address, hasStoredAnything, undefined).catch((error: unknown) => {
+    // Another request has just erased it.
+    if (isErased(error)) return true;
+    throw error;
+  });
+}
+
 function sessionState(tenant: Actor, top: string): State {
   const [next] = nextRows(tenant, top);
   if (!next) return "deleted";
@@ -158,7 +166,7 @@ export const tenantHandlers: Handlers = [
 
   deleteSession.handle(async (tenant, { address }, by) => {
     const isKnown =
-      (await tenant.ask(address, hasStoredAnything, undefined)) ||
+      (await hasStored(tenant, address)) ||
       requesterOf(tenant, address) !== undefined ||
       sandboxOf(tenant, address).length + listedBelow(tenant, address).length > 0;
     if (!isKnown) return undefined;

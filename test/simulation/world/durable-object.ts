@@ -41,7 +41,7 @@ export class DurableObject {
   constructor(world: World, target: Target) {
     this.#world = world;
     this.name = objectName(target);
-    this.target = target;
+    this.target = { tenant: target.tenant, address: target.address };
     this.kind = kindOf(target.address);
     this.store = Store.take(this.kind);
   }
