@@ -6,10 +6,13 @@ import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { lacksSandbox, runnerConfig, startRunner } from "../runners/runner.ts";
 import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 
-const model = await startModel((call) => {
+let beforeLoop = async (_call) => {};
+const model = await startModel(async (call) => {
   if (call.who === "parent") return delegate(call, [spawn("WHO_child")], ["FOUND"]);
   if (call.who === "noter" && call.turns.length === 1) return use(["write", { path: "USER.md", content: "Likes tea" }]);
-  return call.who === "looper" ? use(["read", { path: `${call.turns.length}.md` }]) : say("FOUND");
+  if (call.who !== "looper") return say("FOUND");
+  await beforeLoop(call);
+  return use(["read", { path: `${call.turns.length}.md` }]);
 });
 const covey = await startCovey({ config: modelConfig(model) });
 afterAll(() => Promise.all([covey.close(), model.close()]));
@@ -162,7 +165,10 @@ describe("limits", () => {
   test("a spent budget ends a user's run and refuses the next, and no one else's", async () => {
     const tenant = await tenantWith({ users: { dailyBudget: { tokens: 2000 } } });
     const ann = tenant.as("ann");
+    // Each answer waits until the calls before it have been counted.
+    beforeLoop = ({ used }) => until(async () => (await ann.get("/v1/users/ann")).today.calls >= used.length);
     await refused(ann.ask("WHO_looper", "main"), 429, "daily budget of 2000 tokens");
+    expect(model.of("looper").length).toBeLessThanOrEqual(3);
     await refused(ann.say("other", "hello"), 429, "daily budget");
     expect(await ann.say("main", "/stop")).toHaveProperty("reply");
     expect(await tenant.as("bob").ask("hello")).toBe("FOUND");
