@@ -210,6 +210,35 @@ test("a user's token can ask and go on, and neither chooses nor sees a prompt or
     await expect(ask("C", more, browser)).rejects.toMatchObject({ status: 403 });
 });
 
+test("a token's chat commands are the same in every form of input", async () => {
+  const browser = clientOf((await covey.post("/v1/users/cat/tokens")).token);
+  const forms = (text) => [text, ...[text, [{ type: "input_text", text }]].map((content) => [{ role: "user", content }])];
+  for (const input of [...forms("/model mock/other"), ...forms("/subagents spawn main Go.")])
+    await expect(ask(input, {}, browser)).rejects.toMatchObject({ status: 403 });
+  for (const input of forms("/help")) expect((await ask(input, {}, browser)).output_text).toContain("/stop");
+});
+
+test("a token for one agent cannot refer to another agent's answer", async () => {
+  model.script = echo;
+  const browser = clientOf((await covey.post("/v1/users/dan/tokens", { agentId: "other" })).token);
+  const { output } = await ask("A", {}, clientOf(covey.key, "dan"));
+  const input = [{ type: "item_reference", id: output[0].id }, { role: "user", content: "B" }];
+  await expect(ask(input, {}, browser)).rejects.toMatchObject({ status: 403 });
+});
+
+test("a user who is over the rate can stop work, and starts none by sending /stop with a file", async () => {
+  const eve = (await covey.tenant({ ...config, users: { requestsPerMinute: 1 } })).as("eve");
+  const statusOf = async (path, json) => (await eve.fetch(`/v1/${path}`, { json })).status;
+  const message = (...content) => [{ role: "user", content }];
+  const file = { filename: "a.txt", file_data: btoa("Do this work.") };
+  const stop = { type: "text", text: "/stop" };
+  await until(async () => (await statusOf("responses", { input: "/help" })) === 429);
+  expect(await statusOf("responses", { input: message(stop) })).toBe(200);
+  expect(await statusOf("responses", { input: message(stop, { type: "input_file", ...file }) })).toBe(429);
+  expect(await statusOf("responses", withFiles(1, "/missing"))).toBe(429);
+  expect(await statusOf("chat/completions", { model: "covey", messages: message(stop, { type: "file", file }) })).toBe(429);
+});
+
 const withFiles = (count, path) => ({
   input: [{ role: "user", content: Array(count).fill({ type: "input_file", file_url: site.url + path }) }],
 });

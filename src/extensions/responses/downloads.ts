@@ -1,4 +1,5 @@
 import type { AppContext } from "../../http/context.ts";
+import { admitWork } from "../../http/kit.ts";
 import { fileIn, invalid, type Piece } from "../../http/openai/conversation.ts";
 import { notForTokens } from "../../http/users.ts";
 import { limits } from "../../limits/index.ts";
@@ -20,6 +21,8 @@ export class Downloads {
   async fetch(url: string, filename?: string | null): Promise<Piece> {
     const { responseUrls, responseUrlBytes } = responsesLimits;
     if (this.#c.var.token) throw notForTokens("name a file by its URL");
+    // The request itself is admitted only once its input has been read.
+    if (this.#count === 0) admitWork(this.#c);
     if (++this.#count > responseUrls) throw invalid(`A request can name ${responseUrls} files and images by URL.`);
     const { bytes, isCut } = await this.#read(url);
     if (isCut)

@@ -3,7 +3,9 @@ import { textParts } from "../../api/entries.ts";
 import { type AppContext, askObject } from "../../http/kit.ts";
 import { Conversation, fileIn, imageIn, invalid, type Piece } from "../../http/openai/conversation.ts";
 import { keyOfOwnSession } from "../../http/openai/session.ts";
+import { assertTokenAgent } from "../../http/users.ts";
 import { warn } from "../../http/warnings.ts";
+import { agentIdIn } from "../../objects/session/keys.ts";
 import { Refusal } from "../../refusal.ts";
 import { Downloads } from "./downloads.ts";
 import { placeOf, type ResponsePlace, responseId } from "./ids.ts";
@@ -42,6 +44,7 @@ async function piecesOf(content: string | InputPart[], downloads: Downloads): Pr
 
 async function textAt(c: AppContext, place: ResponsePlace): Promise<string> {
   const key = await keyOfOwnSession(c, place.sessionId);
+  if (key) assertTokenAgent(c, agentIdIn(key));
   const text = key && (await askObject(c, sessionAddress(key), readResponseText, place));
   if (text) return text;
   throw new Refusal(404, "not_found", `An item_reference names a message of ${responseId(place)}, which is not known.`);

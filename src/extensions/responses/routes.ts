@@ -7,6 +7,7 @@ import { openAiHeaders, readRecipient, toCompletionRequest } from "../../http/op
 import { assertTokenMayAsk } from "../../http/openai/token.ts";
 import { addressFor, assertTokenAgent } from "../../http/users.ts";
 import { agentIdIn } from "../../objects/session/keys.ts";
+import { commandTextOf } from "../../objects/session/requests/completion.ts";
 import { findSession } from "../../objects/tenant/protocol.ts";
 import { placeOf, type ResponsePlace } from "./ids.ts";
 import { readInput } from "./input.ts";
@@ -58,12 +59,11 @@ responsesRoutes.openapi(
     const body = c.req.valid("json");
     const recipient = readRecipient(c, body);
     const settings = settingsOf(c, body);
-    // Before the input is read, since that may fetch files.
-    admitText(c, typeof body.input === "string" ? body.input : "");
     const conversation = await readInput(c, body);
     assertTokenMayAsk(c, body, TOKEN_FIELDS, conversation);
     const input = conversation.split(settings.reasoning.effort);
     const request = toCompletionRequest(c, body, input, runSettingsOf(c, settings));
+    admitText(c, commandTextOf(request));
     const started = await startResponse(c, recipient, request, settings);
     const response = await answer(c, body, started);
     response.headers.set("x-openclaw-session-key", encodeURI(started.sessionKey));

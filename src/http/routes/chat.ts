@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { sessionAddress } from "../../actor/address.ts";
 import { agentModelSchema, chatCompletionSchema, chatRequestSchema } from "../../api/completions.ts";
-import { textOf } from "../../api/entries.ts";
-import { type CompletionEvent, completionEndpoint } from "../../objects/session/requests/completion.ts";
+import { type CompletionEvent, commandTextOf, completionEndpoint } from "../../objects/session/requests/completion.ts";
 import { admitText } from "../admit-text.ts";
 import { createRouter, jsonBody, jsonResponse, route, schemaNamed, scoped } from "../kit.ts";
 import { follow } from "../openai/follow.ts";
@@ -41,7 +40,7 @@ chatRoutes.openapi(
     assertTokenMayAsk(c, body, ["messages", "stream_options", "n"], conversation);
     const recipient = readRecipient(c, body);
     const request = toCompletionRequest(c, body, conversation.split(body.reasoning_effort), readSettings(c, body));
-    admitText(c, textOf(request.item.message));
+    admitText(c, commandTextOf(request));
     const placed = await placeRequest(c, recipient, request);
     await warnIfCommandKeyReused(c, placed);
 

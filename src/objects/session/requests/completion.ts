@@ -98,15 +98,19 @@ export function knownAnswerKey(session: Session, request: RequestIdentity): stri
   return request.isRetry ? runningKey(session, request.digest) : undefined;
 }
 
+/** The text in which a chat command is looked for. A request with files or further new messages has none. */
+export function commandTextOf({ before = [], item: { message } }: CompletionRequest): string {
+  return before.length > 0 || message.files?.length ? "" : textOf(message);
+}
+
 /** Gives the reply, if the request is nothing but a chat command. */
 export function runAsCommand(
   session: Session,
   request: CompletionRequest,
   started?: (runId: string) => void,
 ): Promise<Done> | undefined {
-  const { before = [], item, scope, by, key } = request;
-  if (before.length > 0 || item.message.files?.length) return undefined;
-  const reply = runCommand(session, { text: textOf(item.message), sender: { scope, by }, started }, key);
+  const { scope, by, key } = request;
+  const reply = runCommand(session, { text: commandTextOf(request), sender: { scope, by }, started }, key);
   return reply?.then((text) => ({ type: "done", text, usage: NO_USAGE }));
 }
 
