@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { thinkingSchema } from "../config/schema.ts";
 import { limits } from "../limits/index.ts";
-import { fileIdSchema, fileNameSchema } from "./attachments.ts";
+import { fileIdSchema, fileNameSchema, producedFilesSchema } from "./attachments.ts";
 import { warningsSchema } from "./problems.ts";
 import { taskSchema, usageSchema } from "./records.ts";
 import { userIdSchema } from "./users.ts";
@@ -93,11 +93,16 @@ export const lineSchema = z.discriminatedUnion("type", [
     base64: z.string(),
     usedBy: z.array(key),
   }),
-  line("session", { user, state: sessionState, thread: thread.optional() }),
+  line("session", { user, state: sessionState, thread: thread.optional(), branches: z.array(key).optional() }),
   line("requester", { user, key }),
   line("entry", { sessionId: z.string(), entry }),
   line("output", { sessionId: z.string(), id: count, text: z.string() }),
-  line("task", { task: taskSchema, result: z.string().optional(), value: z.unknown().optional() }),
+  line("task", {
+    task: taskSchema,
+    result: z.string().optional(),
+    value: z.unknown().optional(),
+    produced: producedFilesSchema.optional(),
+  }),
   line("runtimeRecord", { id: count, record: z.unknown() }),
   line("usage", {}),
   line("record", { name: z.string(), record: z.unknown() }),

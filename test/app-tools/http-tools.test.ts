@@ -35,6 +35,7 @@ const parameters = {
 const http = {
   find_order: { ...tool, parameters, repeatable: true, headers: { "X-Shop": "north-shop" } },
   refund: tool,
+  set_note: { ...tool, parameters: { properties: { note: { type: ["string", "null"] } } } },
   hurry: { ...tool, deadlineSeconds: 1, timeoutSeconds: 1 },
 };
 const config = (more = {}) => modelConfig(model, { tools: { http }, ...more });
@@ -88,6 +89,29 @@ test("arguments that do not fit are not sent, and the app's refusal reaches the 
   expect(calls).toEqual([]);
   script(["find_order", { number: "11" }]);
   expect(await covey.ask("Go.")).toContain("HTTP 404. No such order.");
+});
+
+test("a null that the schema allows reaches the app", async () => {
+  answer = () => [200];
+  script(["set_note", { note: null }]);
+  await covey.ask("Go.");
+  expect(calls[0].args).toEqual({ note: null });
+});
+
+test.each(["sessions/main", "users/gus"])("a late result is dropped once %s has been erased", async (erased) => {
+  const tenant = await covey.tenant(config(), { secrets });
+  const gus = tenant.as("gus");
+  answer = () => [202];
+  script(["refund", {}]);
+  await gus.say("main", "Go.");
+  const { callId } = await until(() => calls[0]);
+  await (erased === "users/gus" ? tenant : gus).delete(`/v1/${erased}`);
+  await gus.say("main", "Go.");
+  const next = await until(() => calls[1]);
+  await expect(post(callId, { result: "Old." }, tenant)).rejects.toMatchObject({ status: 404 });
+  expect((await post(next.callId, { result: "New." }, tenant)).status).toBe("accepted");
+  await tenant.expectAtRest();
+  expect((await gus.messages("main")).at(-1).text).toBe("New.");
 });
 
 test("a repeatable tool is tried again under the same id, and any other is not", async () => {

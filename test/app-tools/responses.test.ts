@@ -4,6 +4,7 @@ import { afterAll, expect, test } from "vitest";
 import { z } from "zod";
 import { responsesLimits } from "../../src/extensions/responses/limits.ts";
 import { responseEventSchema, responseSchema } from "../../src/extensions/responses/wire.ts";
+import { tablesHolding } from "../erasure/stores.ts";
 import {
   delegate,
   fail,
@@ -88,12 +89,32 @@ test("previous_response_id goes on with a conversation, and branches it where it
   expect(model.calls.at(-1).system).toContain('"other"');
 });
 
-test("a conversation goes on after an export and an import", async () => {
+test("a conversation goes on after an export and an import, and its branches still go with it", async () => {
   model.script = echo;
   const [old, moved] = [await covey.tenant(config), await covey.tenant(config)];
-  const first = await ask("A", {}, clientOf(old.key));
+  const { data: first, response } = await ask("A", {}, clientOf(old.key)).withResponse();
+  const branch = await after(first, "C", { model: "covey/other" }, clientOf(old.key));
   await moved.fetch("/v1/import", { method: "POST", body: await (await old.fetch("/v1/export")).text() });
   expect((await after(first, "B", {}, clientOf(moved.key))).output_text).toBe("AB");
+  expect((await after(branch, "D", {}, clientOf(moved.key))).output_text).toBe("ACD");
+  await moved.delete(`/v1/sessions/${response.headers.get("x-openclaw-session-key")}`);
+  await expect(after(branch, "E", {}, clientOf(moved.key))).rejects.toMatchObject({ status: 404 });
+});
+
+test("a branch that begins with a chat command has the conversation", async () => {
+  model.script = echo;
+  const first = await ask("A");
+  await after(first, "B");
+  expect((await after(await after(first, "/status"), "C")).output_text).toBe("AC");
+});
+
+test("a command that gives the model a message is answered by the model", async () => {
+  model.script = () => say("From the model.");
+  const tenant = await covey.tenant(config);
+  const body = "---\nname: greet\ndescription: Greets.\n---\nSay hello.";
+  await tenant.fetch("/v1/agents/main/files/skills/greet/SKILL.md", { method: "PUT", body });
+  const client = clientOf(tenant.key);
+  await until(async () => (await ask("/skill greet", {}, client)).output_text === "From the model.");
 });
 
 test("a function's output comes back by previous_response_id, in a branch too", async () => {
@@ -116,6 +137,55 @@ test("a background response outlives a restart, and can be followed to its end",
   expect((await stream.finalResponse()).output[0].content[0].text).toBe("Late.");
   expect((await ended(id)).output_text).toBe("Late.");
 });
+
+test("a stream that resumes repeats no event and no text", async () => {
+  model.script = () => say("One ", "two.");
+  const first = await Array.fromAsync(await ask("Go.", { background: true, stream: true }));
+  const resume = async (starting_after) =>
+    Array.fromAsync(await responses.retrieve(first[0].response.id, { stream: true, starting_after }));
+  const early = await resume(1);
+  expect(early[0]).toMatchObject({ type: "response.output_item.added", sequence_number: 2 });
+  expect(early.map(({ delta }) => delta).join("")).toBe("One two.");
+  for (const seen of [4, 50]) {
+    const rest = await resume(seen);
+    expect(rest).toMatchObject([{ type: "response.completed", response: { output: first.at(-1).response.output } }]);
+    expect(rest[0].sequence_number).toBeGreaterThan(seen);
+  }
+});
+
+test("a deleted response is stopped and cannot be read, and the answer says where its text still is", async () => {
+  model.script = () => hang();
+  const { id } = await ask("Go.", { background: true });
+  expect(await responses.delete(id)).toMatchObject({
+    id,
+    deleted: true,
+    warnings: [{ message: expect.stringContaining("agent:main:openai:") }],
+  });
+  for (const again of ["retrieve", "delete"]) await expect(responses[again](id)).rejects.toMatchObject({ status: 404 });
+  await covey.expectAtRest();
+});
+
+test.each([undefined, "fay"])(
+  "erasing a session takes its responses and their branches, for the user %s",
+  async (user) => {
+    const marker = `Marker${crypto.randomUUID().replaceAll("-", "")}`;
+    const client = clientOf(covey.key, user);
+    model.script = (call) => (call.last.includes("Hang") ? hang() : say(marker));
+    const more = { instructions: marker, metadata: { marker } };
+    const { data: first, response } = await ask(marker, more, client).withResponse();
+    const second = await after(first, "Next.", more, client);
+    const branch = await after(first, "Branch.", more, client);
+    const twig = await after(branch, "Hang.", { model: "covey/other", background: true }, client);
+    expect(tablesHolding(covey.stateFolder, marker)).not.toEqual([]);
+    await (user ? covey.as(user) : covey).delete(`/v1/sessions/${response.headers.get("x-openclaw-session-key")}`);
+    expect(tablesHolding(covey.stateFolder, marker)).toEqual([]);
+    for (const gone of [first, second, branch, twig]) {
+      await expect(client.retrieve(gone.id)).rejects.toMatchObject({ status: 404 });
+      await expect(after(gone, "More.", {}, client)).rejects.toMatchObject({ status: 404 });
+    }
+    await covey.expectAtRest();
+  },
+);
 
 test("cancel stops a queued response alone, and a running one with its children", async () => {
   model.script = (call) => (call.who === "boss" ? delegate(call, [spawn("WHO_stuck")], ["never"]) : hang());
@@ -185,7 +255,13 @@ test("a user's response is not another's to read, cancel, refer to or go on with
   const referring = [first.output[0].id]
     .map((id) => ({ type: "item_reference", id }))
     .concat({ role: "user", content: "B" });
-  const tries = [bob.retrieve(first.id), bob.cancel(first.id), after(first, "B", {}, bob), ask(referring, {}, bob)];
+  const tries = [
+    bob.retrieve(first.id),
+    bob.cancel(first.id),
+    bob.delete(first.id),
+    after(first, "B", {}, bob),
+    ask(referring, {}, bob),
+  ];
   for (const { reason } of await Promise.allSettled([...tries, after(first, "B")])) expect(reason?.status).toBe(404);
   expect((await responses.retrieve(first.id)).output_text).toBe("A");
   expect((await after(first, "B", {}, alice)).output_text).toBe("AB");
@@ -212,7 +288,10 @@ test("a user's token can ask and go on, and neither chooses nor sees a prompt or
 
 test("a token's chat commands are the same in every form of input", async () => {
   const browser = clientOf((await covey.post("/v1/users/cat/tokens")).token);
-  const forms = (text) => [text, ...[text, [{ type: "input_text", text }]].map((content) => [{ role: "user", content }])];
+  const forms = (text) => [
+    text,
+    ...[text, [{ type: "input_text", text }]].map((content) => [{ role: "user", content }]),
+  ];
   for (const input of [...forms("/model mock/other"), ...forms("/subagents spawn main Go.")])
     await expect(ask(input, {}, browser)).rejects.toMatchObject({ status: 403 });
   for (const input of forms("/help")) expect((await ask(input, {}, browser)).output_text).toContain("/stop");
@@ -222,7 +301,10 @@ test("a token for one agent cannot refer to another agent's answer", async () =>
   model.script = echo;
   const browser = clientOf((await covey.post("/v1/users/dan/tokens", { agentId: "other" })).token);
   const { output } = await ask("A", {}, clientOf(covey.key, "dan"));
-  const input = [{ type: "item_reference", id: output[0].id }, { role: "user", content: "B" }];
+  const input = [
+    { type: "item_reference", id: output[0].id },
+    { role: "user", content: "B" },
+  ];
   await expect(ask(input, {}, browser)).rejects.toMatchObject({ status: 403 });
 });
 
@@ -236,7 +318,9 @@ test("a user who is over the rate can stop work, and starts none by sending /sto
   expect(await statusOf("responses", { input: message(stop) })).toBe(200);
   expect(await statusOf("responses", { input: message(stop, { type: "input_file", ...file }) })).toBe(429);
   expect(await statusOf("responses", withFiles(1, "/missing"))).toBe(429);
-  expect(await statusOf("chat/completions", { model: "covey", messages: message(stop, { type: "file", file }) })).toBe(429);
+  expect(await statusOf("chat/completions", { model: "covey", messages: message(stop, { type: "file", file }) })).toBe(
+    429,
+  );
 });
 
 const withFiles = (count, path) => ({

@@ -4,7 +4,7 @@ import OpenAI, { toFile } from "openai";
 import { afterAll, describe, expect, test } from "vitest";
 import { filesLimits } from "../../src/extensions/files/limits.ts";
 import { limits } from "../../src/limits/index.ts";
-import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
+import { delegate, gate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { inline, sample, upload } from "./support.ts";
 
 const scripts = {};
@@ -25,9 +25,9 @@ async function send(attachments, who = `s${++sessions}`) {
 const textOf = async (attachment) =>
   /\[Attachment .*?\]\n(.*)\n\[End of attachment/s.exec((await send([attachment])).heard)[1];
 
-function ended({ runId }) {
+function ended({ runId }, tenant = covey) {
   return until(async () => {
-    const task = await covey.get(`/v1/tasks/${runId}`);
+    const task = await tenant.get(`/v1/tasks/${runId}`);
     return task.state === "ended" && task;
   });
 }
@@ -74,6 +74,18 @@ describe("what the model is shown", () => {
     expect(await textOf({ name: "a.csv", content: text.replaceAll("\n", "\r") })).toBe(text);
   });
 
+  test("a CSV file that Excel saved in Windows-1252 is the same as in UTF-8", async () => {
+    expect(await textOf(inline("a.csv", Buffer.from("K\xf6ln;5 \x80\r\n", "latin1")))).toBe("Köln;5 €\n");
+  });
+
+  test("a formula that failed gives its error", async () => {
+    const parts = unzipSync(sample("orders.xlsx"));
+    const path = "xl/worksheets/sheet1.xml";
+    const failed = '<c r="E2" t="e"><f>1/0</f><v>#DIV/0!</v></c>';
+    parts[path] = Buffer.from(String(Buffer.from(parts[path])).replace(/<c r="E2".*?<\/c>/, failed));
+    expect(await textOf(inline("a.xlsx", zipSync(parts)))).toContain("09:30:00,#DIV/0!,true");
+  });
+
   test("an image reaches the model as an image", async () => {
     const { body } = await send([inline("picture.png")]);
     expect(JSON.stringify(body)).toContain(`data:image/png;base64,${inline("picture.png").content}`);
@@ -109,7 +121,7 @@ describe("what is refused", () => {
     ["bad.docx", 415, /is damaged/, () => withPart("word/document.xml", Buffer.from("<a><b>"))],
     ["plain.zip", 415, /is a zip archive/, () => zipSync({ "a.txt": Buffer.from("a") })],
     ["bomb.docx", 413, /unpacks to more than 67108864 bytes/, bomb],
-    ["latin.csv", 415, /save it as UTF-8/, () => Buffer.from("Köln", "latin1")],
+    ["binary.bin", 415, /is not text/, () => Buffer.from([0xf6, 1, 2, 3])],
     ["large.png", 413, /an image of more than 3750000 bytes/, bigImage],
     ["long.txt", 413, /more than 8000000 characters/, () => Buffer.alloc(filesLimits.documentChars + 1, "a")],
   ])("%s gets an error that names the cause, and starts nothing", async (name, status, message, make?) => {
@@ -130,6 +142,16 @@ describe("what is refused", () => {
     await expect(covey.post("/v1/sessions/c/messages", { text: "/status", attachments: [file] })).rejects.toThrow(
       /takes no attachments/,
     );
+  });
+
+  test("a form's second file is refused, and a field that has no effect is named", async () => {
+    const body = new FormData();
+    const post = async () => (await covey.fetch("/v1/files", { method: "POST", body })).json();
+    body.append("file", new File(["a"], "a.txt"));
+    body.append("expires_after[seconds]", "3600");
+    expect((await post()).warnings).toMatchObject([{ path: "expires_after[seconds]" }]);
+    body.append("file", new File(["b"], "b.txt"));
+    expect((await post()).error.message).toContain("several files");
   });
 
   test("a file that is unknown, deleted or another tenant's", async () => {
@@ -163,6 +185,18 @@ describe("work that carries files", () => {
     expect(offersFiles(await send([]))).toBe(false);
     expect((await until(() => model.of("reader")[0])).heard).toContain("Invoice 4711");
     expect((await until(() => model.of("sibling")[0])).heard).not.toContain("4711");
+  });
+
+  test.each([
+    [{ enabled: false }, "enabled is false"],
+    [{ maxFiles: 1 }, "maxFiles is 1, and this spawn needs 2"],
+    [{ maxFileBytes: 2 }, "maxFileBytes is 2, and this spawn needs 3"],
+    [{ maxTotalBytes: 4 }, "maxTotalBytes is 4, and this spawn needs 5"],
+    [{ enabled: true, maxFiles: 2, maxFileBytes: 3, maxTotalBytes: 5 }, "accepted"],
+  ])("a spawn keeps to tools.sessions_spawn.attachments: %j", async (attachments, words) => {
+    const tenant = await covey.tenant(modelConfig(model, { tools: { sessions_spawn: { attachments } } }));
+    const args = { task: "Go.", attachments: [{ name: "a.txt", content: "ë" }, inline("b.txt", "abc")] };
+    expect(JSON.stringify(await tenant.invoke("sessions_spawn", args).catch(String))).toContain(words);
   });
 
   test("each item of a batch has its own files, and one that cannot be read fails alone", async () => {
@@ -224,6 +258,42 @@ describe("the files that a task produced", () => {
       "content-disposition": `attachment; filename="_Zo__.html"; filename*=UTF-8''%22Zo%C3%AB%22.html`,
       "x-content-type-options": "nosniff",
     });
+  });
+
+  test.each(["ended", "running"])("an erased child's files leave the list of a parent that has %s", async (state) => {
+    const erased = gate();
+    const tenant = await covey.tenant(
+      modelConfig(model, { agents: { defaults: { subagents: { maxSpawnDepth: 2 } } } }),
+    );
+    const names = ["gone", "stays"].map((name) => name + state);
+    for (const who of names)
+      scripts[who] = ({ used }) => (used.length ? say(`WROTE_${who}`) : use(["write", { path: who, content: "x" }]));
+    const awaited = names.map((who) => `WROTE_${who}`);
+    const hasHeard = ({ heard }) => awaited.every((it) => heard.includes(it));
+    scripts[state] = async (call) => {
+      if (state === "running" && hasHeard(call)) await erased.opened;
+      return delegate(
+        call,
+        names.map((who) => spawn(`WHO_${who}`)),
+        awaited,
+      );
+    };
+    const started = await tenant.post("/v1/tasks", { task: `WHO_${state}` });
+    await (state === "ended" ? ended(started, tenant) : until(() => model.of(state).some(hasHeard)));
+    const child = await until(async () => (await tenant.list("/v1/tasks")).find(({ task }) => task.includes("gone")));
+    await tenant.delete(`/v1/sessions/${child.sessionKey}`);
+    erased.open();
+    const { files, omittedFiles } = await ended(started, tenant);
+    expect([files.map(({ name }) => name), omittedFiles]).toEqual([[names[1]], undefined]);
+  });
+
+  test("a task still lists its files after an export and an import", async () => {
+    const [old, moved] = [await covey.tenant(modelConfig(model)), await covey.tenant({})];
+    scripts.moving = ({ used }) => (used.length ? say("OK") : use(["write", { path: "a.txt", content: "Moved" }]));
+    const task = await ended(await old.post("/v1/tasks", { task: "WHO_moving" }), old);
+    await moved.fetch("/v1/import", { method: "POST", body: await (await old.fetch("/v1/export")).text() });
+    expect((await ended(task, moved)).files).toEqual(task.files);
+    expect(await (await moved.fetch(task.files[0].url)).text()).toBe("Moved");
   });
 
   test("those beyond the limit are counted, also if the script that wrote them failed", async () => {

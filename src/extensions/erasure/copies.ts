@@ -4,6 +4,7 @@ import type { Handlers } from "../../actor/handlers.ts";
 import { forgetReceipts } from "../../actor/receipts.ts";
 import { OUTSIDE } from "../../actor/sender.ts";
 import { forgetSetAside } from "../../actor/set-aside.ts";
+import { branchesOf } from "../../objects/session/branches.ts";
 import { otherSessionErased } from "../../objects/session/hooks.ts";
 import { isSpawnKey } from "../../objects/session/keys.ts";
 import { advance } from "../../objects/session/lifecycle.ts";
@@ -53,16 +54,21 @@ function eraseStored(session: Session, { mentions }: Traces): void {
   session.sender.outbox.withdraw(({ dest, body }) => dest.startsWith(OUTSIDE) && mentions(body));
 }
 
+function forksOf(session: Session, children: Child[]): string[] {
+  const forks = children.filter(({ isFork }) => isFork !== false).map(({ spawn }) => spawn.sessionKey);
+  return [...forks, ...branchesOf(session)];
+}
+
 function eraseCopiesOf(session: Session, key: string): void {
   const { traces, erased, others } = tracesOf(session, key);
   const runIds = erased.map(({ spawn }) => spawn.runId);
   for (const child of erased) endAsStopped(session, child);
   for (const runId of runIds) forgetChild(session, runId);
-  session.emit(otherSessionErased, { key, runIds });
+  session.emit(otherSessionErased, { key, runIds, mentions: traces.mentions });
   eraseStored(session, traces);
   const hadCopies = eraseMessages(session, traces);
   // A fork began with a copy of this transcript, and a result may be on its way up to the requester.
-  const forks = hadCopies ? others.filter(({ isFork }) => isFork !== false).map(({ spawn }) => spawn.sessionKey) : [];
+  const forks = hadCopies ? forksOf(session, others) : [];
   const requester = runIds.length > 0 ? session.state.ancestors.slice(-1) : [];
   for (const next of [...forks, ...requester]) session.send(sessionAddress(next), eraseCopies, { key });
   if (runIds.length === 0) return;

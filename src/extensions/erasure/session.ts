@@ -5,6 +5,7 @@ import type { Envelope } from "../../actor/host.ts";
 import { screening, sendersWith } from "../../actor/receive.ts";
 import { OUTSIDE } from "../../actor/sender.ts";
 import { limits } from "../../limits/index.ts";
+import { branchesOf } from "../../objects/session/branches.ts";
 import { stopSession } from "../../objects/session/control.ts";
 import { sessionErasing } from "../../objects/session/hooks.ts";
 import { isSpawnKey } from "../../objects/session/keys.ts";
@@ -21,10 +22,11 @@ const PASS_THE_SEAL = [withdrawn.name, eraseCopies.name, replied.name];
 
 const isSession = (address: string): address is Address => kindOf(address as Address) === "session";
 
-/** Tells the tenant of the children and the sandbox, and gives the children's addresses. */
+/** Tells the tenant of the children, the branches and the sandbox, and gives the sessions' addresses. */
 function reportBelow(session: Session, { top, number }: Order): Address[] {
   const spawns = allChildren(session).map(({ spawn }) => spawn);
-  const children = spawns.map(({ sessionKey }) => session.resolve(sessionAddress(sessionKey)));
+  const keys = [...spawns.map(({ sessionKey }) => sessionKey), ...branchesOf(session)];
+  const children = keys.map((key) => session.resolve(sessionAddress(key)));
   const addresses = [...(session.state.sandboxed ? [session.resolve(sandboxWorkspace(session.key))] : []), ...children];
   for (let from = 0; from < addresses.length; from += limits.pageRows) {
     const page = <T>(list: T[]): T[] => list.slice(from, from + limits.pageRows);
@@ -78,7 +80,8 @@ function erase(session: Session, order: Order): Session {
     },
     () => {
       const isUsedAgain = session.self.address === order.top && !isSpawnKey(session.key);
-      db.set(erasedCell, { epoch, sealedAtMs: isUsedAgain ? host.now() : undefined });
+      const wasBelow = session.self.address !== order.top && !isOfUser(order);
+      db.set(erasedCell, { epoch, sealedAtMs: isUsedAgain ? host.now() : undefined, wasBelow });
       db.set(requestCount, requests);
       markErased(session, order, told);
     },
@@ -90,8 +93,8 @@ function erase(session: Session, order: Order): Session {
 function screen(session: Session, { from, type }: Envelope): "later" | (() => void) | undefined {
   const erased = session.db.get(erasedCell);
   if (!erased) return undefined;
-  // A sub-agent's key is used once, so whatever comes is for the old one. Only an import brings it back.
-  if (isSpawnKey(session.key) && !session.exists) return () => {};
+  // The key of a sub-agent or a branch is used once, so whatever comes is for the old one. Only an import brings it back.
+  if ((isSpawnKey(session.key) || erased.wasBelow) && !session.exists) return () => {};
   // The sender may be of the old tree. If it is, it withdraws the message when its own turn comes.
   return erased.sealedAtMs && isSession(from) && !PASS_THE_SEAL.includes(type) ? "later" : undefined;
 }

@@ -1,10 +1,12 @@
 import type { Extension } from "../../extension.ts";
 import type { Files } from "../../objects/session/files.ts";
+import config from "./config.ts";
 import { storeHandlers } from "./handlers.ts";
 import { collector, noteWrite, producedHandlers, takeProduced } from "./produced.ts";
 import { readDocument } from "./read.ts";
 import { filesRoutes } from "./routes.ts";
-import { download, hasFiles, keep, open, release, sessionHandlers, store } from "./session.ts";
+import { download, keep, open, release, sessionHandlers, store } from "./session.ts";
+import { assertMayPass, canPassFiles } from "./spawns.ts";
 import { transferHandlers } from "./transfer.ts";
 import { scanRefusal } from "./unreadable.ts";
 
@@ -14,7 +16,8 @@ const files: Files = {
   download,
   keep,
   release,
-  hasFiles,
+  canPassFiles,
+  assertMayPass,
   noteWrite,
   collector,
   takeProduced,
@@ -27,6 +30,7 @@ const files: Files = {
 
 const extension: Extension = {
   name: "files",
+  config,
   files,
   routes: [filesRoutes],
   session: [...sessionHandlers, ...producedHandlers],

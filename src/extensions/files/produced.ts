@@ -3,9 +3,10 @@ import type { Handlers } from "../../actor/handlers.ts";
 import type { ProducedFile, ProducedFiles } from "../../api/attachments.ts";
 import type { FileInfo } from "../../api/files.ts";
 import { limits } from "../../limits/index.ts";
-import { childEnded, toolCalled } from "../../objects/session/hooks.ts";
+import { childEnded, type OtherErased, otherSessionErased, toolCalled } from "../../objects/session/hooks.ts";
 import type { Session } from "../../objects/session/session.ts";
 import type { EndedRun } from "../../objects/session/state.ts";
+import { allChildren, findAnnounce, saveAnnounce } from "../../objects/session/subagents/parent/records.ts";
 import { ownWorkspace } from "../../objects/session/tools/files/workspace.ts";
 import { nameOf } from "../../objects/workspace/paths.ts";
 import { listFiles, readFile } from "../../objects/workspace/protocol.ts";
@@ -38,7 +39,8 @@ interface Produced {
 }
 
 const NONE: Listing = { files: [], count: 0 };
-const producedCell = (runId: string): Cell<Produced> => defineCell(`files.produced/${runId}`);
+const CELL_PREFIX = "files.produced/";
+const producedCell = (runId: string): Cell<Produced> => defineCell(CELL_PREFIX + runId);
 
 function change({ db }: Session, runId: string, patch: Produced): void {
   db.set(producedCell(runId), { ...db.get(producedCell(runId)), ...patch });
@@ -84,7 +86,7 @@ async function copy(session: Session, path: string): Promise<ProducedFile | unde
       const { bytes } = await session.ask(ownWorkspace(session), readFile, { path, writtenBy: session.key });
       return session.ask(FILE_STORE, copyFile, { name: nameOf(path), bytes });
     });
-    return { id, name, sizeBytes, path, url: `/v1/files/${id}/content` };
+    return { id, name, sizeBytes, path, sessionKey: session.key, url: `/v1/files/${id}/content` };
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;
@@ -129,7 +131,26 @@ export function takeProduced({ db }: Session, run: EndedRun): ProducedFiles | un
   return count > 0 || filesError ? { files, omittedFiles: count - files.length || undefined, filesError } : undefined;
 }
 
+/** An erased session's files have gone with it. Their names go too, from this session's list and from its children's. */
+function unlistErased(session: Session, { mentions }: OtherErased): void {
+  const kept = (files: ProducedFile[]): ProducedFile[] =>
+    files.filter((it) => !mentions(JSON.stringify(it.sessionKey)));
+  for (const runId of session.db.keys(CELL_PREFIX, "", limits.pageRows)) {
+    const { files: listed, count } = session.db.get(producedCell(runId))?.ofChildren ?? NONE;
+    const files = kept(listed);
+    change(session, runId, { ofChildren: { files, count: count - listed.length + files.length } });
+  }
+  for (const { spawn } of allChildren(session)) {
+    const announce = findAnnounce(session, spawn.runId);
+    const { files: listed = [], ...produced } = announce?.extras.produced ?? {};
+    const files = kept(listed);
+    if (announce && files.length < listed.length)
+      saveAnnounce(session, { ...announce, extras: { ...announce.extras, produced: { ...produced, files } } });
+  }
+}
+
 export const producedHandlers: Handlers<Session> = [
+  otherSessionErased.handle(unlistErased),
   toolCalled.handle((session: Session, { result }) => {
     if (WRITING_TOOLS.includes(result.name)) noteWrite(session);
   }),

@@ -1,4 +1,4 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { compute } from "../../compute/run.ts";
 import { limits } from "../../limits/index.ts";
@@ -39,16 +39,21 @@ export async function readDocument(
   }
 }
 
+/** Any bytes are valid Windows-1252, so only these tell a binary file from text. */
+const CONTROL_CHARACTER = /[^\P{Cc}\t\n\f\r]/u;
+
+/** As in `covey batch`, text that is not Unicode is taken for Windows-1252, in which Excel saves a CSV file. */
 async function decodeText({ name, bytes }: NewFile): Promise<string> {
   const { getEncoding } = await import("encoding-sniffer/sniffer");
   try {
-    // Only a byte order mark counts. To guess at an encoding would garble text without a word.
-    const encoding = getEncoding(bytes, { maxBytes: 3, defaultEncoding: "utf-8" });
+    // Only a byte order mark is sniffed: the text may hold HTML that names another encoding.
+    const encoding = getEncoding(bytes, { maxBytes: 3, defaultEncoding: isUtf8(bytes) ? "utf-8" : "windows-1252" });
     const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: false }).decode(bytes);
-    if (!text.includes("\0")) return text.replace(/\r\n?/g, "\n");
+    const isBinary = encoding === "windows-1252" ? CONTROL_CHARACTER.test(text) : text.includes("\0");
+    if (!isBinary) return text.replace(/\r\n?/g, "\n");
   } catch {}
   const kinds = "a PDF, a .docx or .xlsx file, or a PNG, JPEG, GIF or WebP image";
-  throw unreadable(name, `is not UTF-8 text, ${kinds}. If it is text, save it as UTF-8.`);
+  throw unreadable(name, `is not text, ${kinds}. If it is text, save it as UTF-8.`);
 }
 
 /** Reads any file that can be attached. It throws a `Refusal` that names the file and the cause. */

@@ -3,6 +3,7 @@ import { fileIdSchema, fileNameSchema, storedFileSchema } from "../../api/attach
 import { download } from "../../http/download.ts";
 import { invalidRequest } from "../../http/errors.ts";
 import { type AppContext, askObject, createRouter, jsonResponse, route, scoped, startsWork } from "../../http/kit.ts";
+import { warn } from "../../http/warnings.ts";
 import { FILE_STORE } from "../../objects/workspace/stored-files.ts";
 import { Refusal } from "../../refusal.ts";
 import { describeFile, downloadFile, type NewFile, removeFile, uploadFile } from "./protocol.ts";
@@ -10,10 +11,21 @@ import { describeFile, downloadFile, type NewFile, removeFile, uploadFile } from
 const params = z.object({ id: fileIdSchema });
 const binary = { schema: { type: "string", format: "binary" } } as const;
 
+async function fileInForm(c: AppContext): Promise<unknown> {
+  const form = await c.req.formData().catch(() => new FormData());
+  const [file, ...others] = form.getAll("file");
+  if (others.length > 0)
+    throw new Refusal(400, "invalid_request", "The form has several files. Upload each by itself.");
+  // OpenAI's SDKs require a `purpose`. Every file can be attached, whatever that says.
+  for (const field of form.keys())
+    if (field !== "file" && field !== "purpose") warn(c, field, "This route does not use it, so it was ignored.");
+  return file;
+}
+
 /** The body is the file, or a form with the field `file`, as browsers and OpenAI's SDKs send it. */
 async function uploaded(c: AppContext, name: string | undefined): Promise<NewFile> {
   const isForm = c.req.header("content-type")?.startsWith("multipart/form-data");
-  const file = isForm ? (await c.req.formData().catch(() => undefined))?.get("file") : await c.req.blob();
+  const file = isForm ? await fileInForm(c) : await c.req.blob();
   if (!(file instanceof Blob)) throw new Refusal(400, "invalid_request", "The form has no file in the field `file`.");
   const named = z.object({ name: fileNameSchema }).safeParse({ name: name ?? (file as File).name });
   if (!named.success) throw invalidRequest(named.error, "query");

@@ -12,10 +12,13 @@ export function httpToolsOf({ config, parts }: Session): Promise<Tool[]> | undef
   return Promise.resolve(entries.map(([name, settings]) => toTool(name, settings)));
 }
 
-/** Models fill optional fields with `null` and `""`. Where the schema requires a field, they are values. */
-function withoutBlanks(args: Record<string, unknown>, { required }: Record<string, unknown>): Record<string, unknown> {
-  const isRequired = (name: string): boolean => Array.isArray(required) && required.includes(name);
-  return Object.fromEntries(Object.entries(args).filter(([name, value]) => (value ?? "") !== "" || isRequired(name)));
+/** Models fill optional fields with `null` and `""`. They are values in a required field, and so is a `null` that fits. */
+function withoutBlanks(args: Record<string, unknown>, schema: Record<string, unknown>): Record<string, unknown> {
+  const isValue = ([name, value]: [string, unknown]): boolean => {
+    if (Array.isArray(schema.required) && schema.required.includes(name)) return true;
+    return value === null ? !problemWith({ ...schema, required: [] }, { [name]: null }) : value !== "";
+  };
+  return Object.fromEntries(Object.entries(args).filter(isValue));
 }
 
 function toTool(name: string, settings: HttpToolConfig): Tool {

@@ -18,11 +18,15 @@ export interface Snapshot {
   progress: "queued" | "in_progress" | Done;
 }
 
+export type BranchPoint = ResponsePlace & { sessionKey: string };
+
 export interface NewResponse {
   request: CompletionRequest;
   settings: ResponseSettings;
   /** With `mustBeLatest`, it is refused as `SUPERSEDED` if the conversation has gone on since. */
   previous?: ResponsePlace & { mustBeLatest: boolean };
+  /** The response of another session that this one goes on from. */
+  branchOf?: BranchPoint;
 }
 
 /** The first is `accepted`, which comes again when the Worker connects again. */
@@ -35,10 +39,11 @@ export const followEndpoint = defineEndpoint("/response/follow");
 
 export const readResponse = defineCall<ResponsePlace, Snapshot>("response.read");
 export const cancelResponse = defineCall<ResponsePlace, Snapshot>("response.cancel");
+export const deleteResponse = defineCall<ResponsePlace, void>("response.delete");
 export const readResponseText = defineCall<ResponsePlace, string | undefined>("response.text");
 /** The conversation up to the end of a response, and `before` with the ids that its calls have there. */
 export const readBranch = defineCall<
-  ResponsePlace & { before: InputMessage[] },
+  ResponsePlace & { branchKey: string; before: InputMessage[] },
   { history: Message[]; before: InputMessage[] }
 >("response.branch");
 

@@ -1,18 +1,19 @@
 import { z } from "zod";
-import { type Address, sessionAddress, TENANT } from "../../actor/address.ts";
+import { type Address, keyOf, sessionAddress, TENANT } from "../../actor/address.ts";
 import { admitText } from "../../http/admit-text.ts";
 import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
 import { failedAnswer, warnOfAnswer } from "../../http/openai/outcome.ts";
 import { openAiHeaders, readRecipient, toCompletionRequest } from "../../http/openai/session.ts";
 import { assertTokenMayAsk } from "../../http/openai/token.ts";
 import { addressFor, assertTokenAgent } from "../../http/users.ts";
+import { warn } from "../../http/warnings.ts";
 import { agentIdIn } from "../../objects/session/keys.ts";
 import { commandTextOf } from "../../objects/session/requests/completion.ts";
 import { findSession } from "../../objects/tenant/protocol.ts";
 import { placeOf, type ResponsePlace } from "./ids.ts";
 import { readInput } from "./input.ts";
 import { toResponse } from "./output.ts";
-import { cancelResponse, followEndpoint, readResponse, unknownResponse } from "./protocol.ts";
+import { cancelResponse, deleteResponse, followEndpoint, readResponse, unknownResponse } from "./protocol.ts";
 import { runSettingsOf, settingsOf } from "./settings.ts";
 import { type Connection, connect, startResponse } from "./start.ts";
 import { streamedResponse } from "./stream.ts";
@@ -20,6 +21,16 @@ import { type ResponseRequest, responseEventSchema, responseRequestSchema, respo
 
 const TOKEN_FIELDS = ["input", "previous_response_id", "background", "store"];
 const params = z.object({ id: z.string().max(200) });
+const readQuery = z.object({
+  stream: z.enum(["true", "false"]).optional(),
+  starting_after: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .optional()
+    .describe("The `sequence_number` of the last event received"),
+});
+const deletedSchema = z.object({ id: z.string(), object: z.literal("response"), deleted: z.literal(true) });
 const responseOrEvents = {
   description: "A response, or with `stream` its events",
   content: { "application/json": { schema: responseSchema }, "text/event-stream": { schema: responseEventSchema } },
@@ -74,15 +85,18 @@ responsesRoutes.openapi(
 responsesRoutes.openapi(
   route("GET /v1/responses/{id}", "Read a response, or follow it to its end", {
     ...scoped("read", "token"),
-    request: { params, query: z.object({ stream: z.enum(["true", "false"]).optional() }) },
+    request: { params, query: readQuery },
     responses: { 200: responseOrEvents },
   }),
   async (c) => {
     const { address, place } = await locate(c, c.req.valid("param").id);
-    if (c.req.valid("query").stream !== "true")
+    const { stream, starting_after: after } = c.req.valid("query");
+    if (stream !== "true") {
+      if (after !== undefined) warn(c, "starting_after", "It has an effect only with stream=true.");
       return c.json(toResponse(c, await askObject(c, address, readResponse, place)), 200) as never;
+    }
     const { accepted, events } = await connect(c, address, followEndpoint, place);
-    return streamedResponse(c, accepted, events) as never;
+    return streamedResponse(c, accepted, events, after) as never;
   },
 );
 
@@ -95,5 +109,20 @@ responsesRoutes.openapi(
   async (c) => {
     const { address, place } = await locate(c, c.req.valid("param").id);
     return c.json(toResponse(c, await askObject(c, address, cancelResponse, place)), 200);
+  },
+);
+
+responsesRoutes.openapi(
+  route("DELETE /v1/responses/{id}", "Delete a response. Its session keeps the conversation", {
+    ...scoped("write", "header"),
+    request: { params },
+    responses: { 200: jsonResponse(deletedSchema, "Deleted") },
+  }),
+  async (c) => {
+    const { id } = c.req.valid("param");
+    const { address, place } = await locate(c, id);
+    await askObject(c, address, deleteResponse, place);
+    warn(c, "id", `The conversation is still in the session ${keyOf(address)}. Delete that session to erase it.`);
+    return c.json({ id, object: "response" as const, deleted: true as const }, 200);
   },
 );

@@ -1,11 +1,16 @@
+import { sessionAddress } from "../../actor/address.ts";
 import type { Handlers } from "../../actor/handlers.ts";
-import { once, readReceipt, writeReceipt } from "../../actor/receipts.ts";
+import { forgetReceipts, once, readReceipt, writeReceipt } from "../../actor/receipts.ts";
+import { addBranch } from "../../objects/session/branches.ts";
+import { parseCommand } from "../../objects/session/commands/parse.ts";
 import { assertOpen } from "../../objects/session/control.ts";
 import { waitingItems } from "../../objects/session/inbox.ts";
 import { publishNow } from "../../objects/session/publish.ts";
 import { type Answer, cancelAnswer, findFinalAnswer, findOpenAnswer } from "../../objects/session/requests/answers.ts";
 import {
   acceptCompletion,
+  type CompletionRequest,
+  commandTextOf,
   type Done,
   doneEvent,
   type Expectation,
@@ -18,12 +23,15 @@ import {
 } from "../../objects/session/requests/completion.ts";
 import { withOwnCallIds } from "../../objects/session/requests/input.ts";
 import type { Session } from "../../objects/session/session.ts";
+import { append } from "../../objects/session/transcript.ts";
 import { Refusal } from "../../refusal.ts";
 import { contextUpTo, lastSeqOf, textOfResponse } from "./context.ts";
 import { type ResponsePlace, responseId } from "./ids.ts";
 import {
+  type BranchPoint,
   cancelResponse,
   createEndpoint,
+  deleteResponse,
   followEndpoint,
   type NewResponse,
   type ResponseHead,
@@ -96,30 +104,50 @@ function assertFollows(session: Session, { previous, request }: NewResponse): vo
   if (previous.mustBeLatest && !isLatest) throw SUPERSEDED;
 }
 
-function storeReply(session: Session, created: NewResponse, reply: Done): Stored {
+function storeUnderRun(session: Session, created: NewResponse, source: Source): Stored {
   return session.db.transact(() => {
     if (!session.exists) session.update({});
-    const runId = once(session, `response.command/${created.request.key}`, () => session.host.uuid());
-    return store(session, runId, created, { reply });
+    const runId =
+      "key" in source
+        ? ((findOpenAnswer(session, source.key) ?? findFinalAnswer(session, source.key)) as Answer).runId
+        : once(session, `response.command/${created.request.key}`, () => session.host.uuid());
+    return store(session, runId, created, source);
   });
 }
 
+/** A branch asks for its history itself. So an erasure of the original either finds it listed, or leaves nothing to copy. */
+async function withHistory(session: Session, given: CompletionRequest, point: BranchPoint): Promise<CompletionRequest> {
+  const { sessionKey, ...place } = point;
+  const asked = { ...place, branchKey: session.key, before: given.before ?? [] };
+  const request = { ...given, ...(await session.ask(sessionAddress(sessionKey), readBranch, asked)) };
+  // A message stores the history when it is accepted, and a command would not.
+  if (parseCommand(commandTextOf(request)) && !session.exists)
+    session.db.transact(() => {
+      for (const message of request.history) append(session, message);
+    });
+  return request;
+}
+
 async function create(session: Session, created: NewResponse): Promise<Response> {
-  const { request } = created;
-  await session.prepare(request.revision);
+  const { request: given, branchOf } = created;
+  await session.prepare(given.revision);
   assertOpen(session);
   assertFollows(session, created);
+  const request = branchOf && !knownAnswerKey(session, given) ? await withHistory(session, given, branchOf) : given;
   const command = runAsCommand(session, request);
-  if (command) return eventsOf(session, storeReply(session, created, await command), false);
+  if (command) return eventsOf(session, storeUnderRun(session, created, await command), request.wantsDeltas);
   const files = await openRequestFiles(session, request);
   const stored = session.db.transact(() => {
     // Another request may have come while the files were read.
     if (files.size > 0) assertFollows(session, created);
     const key = acceptCompletion(session, request, files);
-    const { runId } = (findOpenAnswer(session, key) ?? findFinalAnswer(session, key)) as Answer;
-    return store(session, runId, created, { key, expected: expectationOf(request) });
+    return storeUnderRun(session, created, { key, expected: expectationOf(request) });
   });
   return eventsOf(session, stored, request.wantsDeltas);
+}
+
+function cancel(session: Session, stored: Stored): void {
+  if ("key" in stored) session.db.transact(() => cancelAnswer(session, stored.key, "The response was cancelled."));
 }
 
 export const responseHandlers: Handlers<Session> = [
@@ -138,17 +166,26 @@ export const responseHandlers: Handlers<Session> = [
 
   cancelResponse.handle((session: Session, place) => {
     const stored = requireStored(session, place);
-    if ("key" in stored) session.db.transact(() => cancelAnswer(session, stored.key, "The response was cancelled."));
+    cancel(session, stored);
     return snapshotOf(session, stored);
   }),
+
+  deleteResponse.handle((session: Session, place) =>
+    session.db.transact(() => {
+      // Once it is deleted, nobody could cancel it.
+      cancel(session, requireStored(session, place));
+      forgetReceipts(session, receiptOf(place.runId), () => true);
+    }),
+  ),
 
   readResponseText.handle((session: Session, { runId }) => {
     const stored = findStored(session, runId);
     return stored && "reply" in stored ? stored.reply.text : textOfResponse(session, runId);
   }),
 
-  readBranch.handle((session: Session, { before, ...place }) => ({
-    history: contextUpTo(session, endOf(session, place)),
-    before: withOwnCallIds(session, before),
-  })),
+  readBranch.handle((session: Session, { branchKey, before, ...place }) => {
+    const copy = { history: contextUpTo(session, endOf(session, place)), before: withOwnCallIds(session, before) };
+    addBranch(session, branchKey);
+    return copy;
+  }),
 ];

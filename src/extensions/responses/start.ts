@@ -1,6 +1,6 @@
 import { type Address, sessionAddress } from "../../actor/address.ts";
 import type { Endpoint } from "../../actor/handlers.ts";
-import { type AppContext, askObject } from "../../http/kit.ts";
+import type { AppContext } from "../../http/kit.ts";
 import { follow } from "../../http/openai/follow.ts";
 import {
   inNewSession,
@@ -20,7 +20,6 @@ import { placeOf } from "./ids.ts";
 import {
   createEndpoint,
   type NewResponse,
-  readBranch,
   type SessionResponseEvent,
   type Snapshot,
   SUPERSEDED,
@@ -46,11 +45,11 @@ async function startIn(
   c: AppContext,
   placed: Placed,
   settings: ResponseSettings,
-  previous?: NewResponse["previous"],
+  origin?: Pick<NewResponse, "previous" | "branchOf">,
 ): Promise<Started> {
   const { sessionKey, request } = placed;
   await warnIfCommandKeyReused(c, placed);
-  const created: NewResponse = { request, settings, previous };
+  const created: NewResponse = { request, settings, ...origin };
   return { sessionKey, ...(await connect(c, sessionAddress(sessionKey), createEndpoint, created)) };
 }
 
@@ -83,13 +82,12 @@ async function startAfter(
   if (agentId === ownAgentId) {
     const previous = { ...place, mustBeLatest: recipient.sessionKey !== sessionKey };
     try {
-      return await startIn(c, { sessionKey, request }, settings, previous);
+      return await startIn(c, { sessionKey, request }, settings, { previous });
     } catch (error) {
       if (!(error instanceof Refusal && error.type === SUPERSEDED.type)) throw error;
     }
   }
-  const branch = await askObject(c, sessionAddress(sessionKey), readBranch, { ...place, before });
-  return startIn(c, await inNewSession(c, agentId, { ...request, ...branch }), settings);
+  return startIn(c, await inNewSession(c, agentId, request), settings, { branchOf: { ...place, sessionKey } });
 }
 
 export async function startResponse(

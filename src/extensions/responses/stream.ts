@@ -108,16 +108,29 @@ async function* eventsOf(c: AppContext, { head }: Snapshot, events: SessionEvent
   yield { type, response: { ...response, ...(warnings.length > 0 && { warnings }) } };
 }
 
-async function* numbered(events: AsyncGenerator<Event | undefined>): AsyncGenerator<string> {
+/** `response.created` and `response.in_progress`, with which every stream of a response begins. */
+const OPENING_EVENTS = 2;
+
+/**
+ * Deltas are not stored, so a stream's numbers say nothing of how much text its client has. One that has had any output
+ * gets only the last event, which holds all of it, and so is never sent a piece twice.
+ */
+async function* numbered(events: AsyncGenerator<Event | undefined>, after: number): AsyncGenerator<string> {
   let count = 0;
   for await (const event of events) {
-    yield event
-      ? `event: ${event.type}\ndata: ${JSON.stringify({ ...event, sequence_number: count++ })}\n\n`
-      : SSE_KEEP_ALIVE;
+    if (!event) {
+      yield SSE_KEEP_ALIVE;
+      continue;
+    }
+    const number = count++;
+    const isLast = number >= OPENING_EVENTS && "response" in event;
+    if (after < OPENING_EVENTS ? number > after : isLast)
+      yield `event: ${event.type}\ndata: ${JSON.stringify({ ...event, sequence_number: Math.max(number, after + 1) })}\n\n`;
   }
   yield "data: [DONE]\n\n";
 }
 
-export function streamedResponse(c: AppContext, accepted: Snapshot, events: SessionEvents): Response {
-  return streamText(numbered(eventsOf(c, accepted, events)), SSE_HEADERS["content-type"]);
+/** `after` is the number of the last event that the client has had. */
+export function streamedResponse(c: AppContext, accepted: Snapshot, events: SessionEvents, after = -1): Response {
+  return streamText(numbered(eventsOf(c, accepted, events), after), SSE_HEADERS["content-type"]);
 }

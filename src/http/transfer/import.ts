@@ -128,9 +128,9 @@ class Importer {
       this.report.tasks += tasks.length;
       return;
     }
-    const { state, thread } = line;
+    const { state, thread, branches } = line;
     const address = await this.#addressOf(line, sessionAddress(state.key));
-    const isTaken = await this.#ask(address, importSession, { state, thread, contents });
+    const isTaken = await this.#ask(address, importSession, { state, thread, branches, contents });
     if (isTaken) this.report.tasks += tasks.length;
     if (isSent) return;
     if (isTaken) this.report.sessions = this.#taken.add(listedKey(line.user, state.key)).size;

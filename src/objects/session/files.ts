@@ -1,4 +1,4 @@
-import type { GivenFile, ProducedFiles } from "../../api/attachments.ts";
+import type { Attachment, GivenFile, ProducedFiles } from "../../api/attachments.ts";
 import type { Session } from "./session.ts";
 import type { EndedRun } from "./state.ts";
 
@@ -31,8 +31,10 @@ export interface Files {
   keep(session: Session, ids: string[]): void;
   /** For an erasure that loses unsent messages: resolves once the store has let go of the session's files. */
   release(session: Session): Promise<void>;
-  /** Whether the session has had a file, which it could pass on to a child. */
-  hasFiles(session: Session): boolean;
+  /** Whether the session has had a file, which it may pass on to a child. */
+  canPassFiles(session: Session): boolean;
+  /** Refuses attachments of `sessions_spawn` that the config does not allow. */
+  assertMayPass(session: Session, files: Attachment[]): void;
   /** The text of a PDF, a Word file or a spreadsheet, or nothing if the bytes are none of these. */
   readDocument(session: Session, name: string, bytes: Uint8Array, signal: AbortSignal): Promise<string | undefined>;
   /** For a tool that writes to the workspace and is not built in. A task that never wrote costs no look there. */

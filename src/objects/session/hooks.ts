@@ -46,8 +46,17 @@ export const deliveringResult = defineHook<{ child: Child; announce: Announce },
  * or the tenant arrives before the erasure counts as done. One to a session is replaced by `otherSessionErased`.
  */
 export const sessionErasing = defineHook<void>("session.erasing");
-/** A session whose text this one may hold has been erased. `runIds` are the tasks whose records here have gone with it. */
-export const otherSessionErased = defineHook<{ key: string; runIds: string[] }>("session.otherErased");
+
+export interface OtherErased {
+  key: string;
+  /** The tasks whose records here have gone with it. */
+  runIds: string[];
+  /** Whether a text names that session, or one below it. */
+  mentions(text: string): boolean;
+}
+
+/** A session whose text this one may hold has been erased. */
+export const otherSessionErased = defineHook<OtherErased>("session.otherErased");
 
 /** A compaction is about to ask for its summary. A handler may add to the instructions for that. */
 export const summaryPrompt = defineHook<void, string | undefined>("compaction.prompt");

@@ -39,8 +39,9 @@ export const lastRunCell = defineCell<EndedRun>("run.last");
 /**
  * Set once the session has been erased. Its epoch goes on from there, so a late answer to the old one wakes nothing.
  * `sealedAtMs` is there for as long as some of its old tree may still be at work.
+ * `wasBelow` says that it went with another session.
  */
-export const erasedCell = defineCell<{ epoch: number; sealedAtMs?: number }>("erased");
+export const erasedCell = defineCell<{ epoch: number; sealedAtMs?: number; wasBelow?: boolean }>("erased");
 
 /** What the core and the extensions together give every session. */
 export interface SessionParts {

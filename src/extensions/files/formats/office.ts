@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { type UnzipFileInfo, unzipSync, zipSync } from "fflate";
 import { filesLimits } from "../limits.ts";
 import { tooLarge, unreadable } from "../unreadable.ts";
@@ -17,11 +18,19 @@ function unpackXml(name: string, bytes: Uint8Array): Record<string, Uint8Array> 
   return unzipSync(bytes, { filter });
 }
 
+/** The library gives nothing for a cell that holds an error. As the text of a formula, it gives the `#DIV/0!`. */
+function withErrorsAsText(xml: Uint8Array): Uint8Array {
+  const part = Buffer.from(xml.buffer, xml.byteOffset, xml.length);
+  if (!part.includes('t="e"')) return xml;
+  return Buffer.from(part.toString("latin1").replace(/(<(?:\w+:)?c(?:\s[^<>]*)?\st=")e"/g, '$1str"'), "latin1");
+}
+
 export async function read(name: string, bytes: Uint8Array): Promise<{ text: string }> {
   const parts = unpackXml(name, bytes);
   const has = (folder: string): boolean => Object.keys(parts).some((path) => path.startsWith(folder));
   if (!has("word/") && !has("xl/"))
     throw unreadable(name, "is a zip archive, but not a .docx or .xlsx file. Save it as one of those, or as a PDF.");
+  for (const [path, xml] of Object.entries(parts)) if (path.startsWith("xl/")) parts[path] = withErrorsAsText(xml);
   const { textOf } = await (has("word/") ? import("./word.ts") : import("./spreadsheet.ts"));
   // The libraries take only an archive, so they get one that holds what was checked, uncompressed.
   return { text: await textOf(zipSync(parts, { level: 0 }).buffer as ArrayBuffer) };

@@ -103,15 +103,23 @@ export function commandTextOf({ before = [], item: { message } }: CompletionRequ
   return before.length > 0 || message.files?.length ? "" : textOf(message);
 }
 
-/** Gives the reply, if the request is nothing but a chat command. */
+/**
+ * Runs the request, if it is nothing but a chat command, and gives its reply. A command that gives the model a message,
+ * such as `/skill`, is answered by the model, and gives the key of that answer.
+ */
 export function runAsCommand(
   session: Session,
   request: CompletionRequest,
-  started?: (runId: string) => void,
-): Promise<Done> | undefined {
-  const { scope, by, key } = request;
-  const reply = runCommand(session, { text: commandTextOf(request), sender: { scope, by }, started }, key);
-  return reply?.then((text) => ({ type: "done", text, usage: NO_USAGE }));
+): Promise<{ reply: Done } | { key: string; expected: Expectation }> | undefined {
+  const { scope, by, digest } = request;
+  const key = KEY_PREFIX + request.key;
+  const started = (runId: string): void => openAnswer(session, key, runId, digest, false);
+  const reply = runCommand(session, { text: commandTextOf(request), sender: { scope, by }, started }, request.key);
+  return reply?.then((text) =>
+    findOpenAnswer(session, key) || findFinalAnswer(session, key)
+      ? { key, expected: { digest } }
+      : { reply: { type: "done", text, usage: NO_USAGE } },
+  );
 }
 
 export function openRequestFiles(session: Session, request: CompletionRequest): Promise<OpenedFiles> {
@@ -194,24 +202,15 @@ export function followAnswer(
   return new Response(stream.body);
 }
 
-/** A command that gives the model a message, such as `/skill`, is answered by the model. */
-function answerCommand(session: Session, request: CompletionRequest): Promise<Response> | undefined {
-  const { digest, wantsDeltas } = request;
-  const key = KEY_PREFIX + request.key;
-  return runAsCommand(session, request, (runId) => openAnswer(session, key, runId, digest, false))?.then((done) =>
-    findOpenAnswer(session, key) || findFinalAnswer(session, key)
-      ? followAnswer(session, key, { digest }, wantsDeltas)
-      : new Response(`\n${line(done)}`),
-  );
-}
-
 export const completions: Handlers<Session> = [
   completionEndpoint.handle(async (session: Session, http) => {
     const request = await http.json<CompletionRequest>();
     await session.prepare(request.revision);
     assertOpen(session);
-    const command = answerCommand(session, request);
-    if (command) return command;
+    const running = runAsCommand(session, request);
+    const command = running && (await running);
+    if (command && "reply" in command) return new Response(`\n${line(command.reply)}`);
+    if (command) return followAnswer(session, command.key, command.expected, request.wantsDeltas);
     const files = await openRequestFiles(session, request);
     const key = session.db.transact(() => acceptCompletion(session, request, files));
     return followAnswer(session, key, expectationOf(request), request.wantsDeltas);

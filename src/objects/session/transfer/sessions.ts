@@ -4,6 +4,7 @@ import { defineCell } from "../../../actor/db.ts";
 import { defineCall, type Handlers } from "../../../actor/handlers.ts";
 import { type LineOf, PAGE_CHARS } from "../../../api/export.ts";
 import { earlierIdsImported } from "../../tenant/transfer.ts";
+import { addBranch, branchesOf } from "../branches.ts";
 import { isSpawnKey } from "../keys.ts";
 import { outputTables } from "../outputs.ts";
 import { publishNow } from "../publish.ts";
@@ -69,8 +70,10 @@ function firstLine(session: Session): object {
   if (!session.exists) return { type: "requester", user: session.user?.id, key: session.key };
   const { sandboxed: _, user, ...state } = session.state;
   const bound = session.chat?.threads.of(session);
+  const branches = branchesOf(session);
   // A binding for one run would end with that run, which does not move.
-  return { type: "session", user, state, thread: bound?.forOneRun ? undefined : bound?.route };
+  const thread = bound?.forOneRun ? undefined : bound?.route;
+  return { type: "session", user, state, thread, ...(branches.length > 0 && { branches }) };
 }
 
 function exportPage(session: Session, from: Place | undefined): { lines: string[]; next?: Place } {
@@ -107,7 +110,7 @@ export const transferSessionHandlers: Handlers<Session> = [
   }),
 
   // The state comes first and holds the last `seq`, so an import that broke off can be repeated, and fills the gaps.
-  importSession.handle(async (session: Session, { state, thread, contents }) => {
+  importSession.handle(async (session: Session, { state, thread, branches = [], contents }) => {
     const { db } = session;
     const isNew = !session.exists;
     if (!isNew && db.get(importedAs)?.sessionId !== state.sessionId) return false;
@@ -116,6 +119,7 @@ export const transferSessionHandlers: Handlers<Session> = [
       db.set(importedAs, { sessionId, lastSeq });
       session.update(isNew ? (state as StoredSession) : { updatedAtMs: session.state.updatedAtMs });
       if (isNew && thread && isSpawnKey(state.key)) session.chat?.threads.bind(session, thread, false);
+      for (const key of branches) addBranch(session, key);
       // A child is archived once its requester confirms the result. After an import no requester will, so release it
       // now.
       if (isSpawnKey(state.key)) releaseForArchive(session);

@@ -28,11 +28,12 @@ export function taskAfter(session: Session, afterId: number): { id: number; line
   if (!next) return undefined;
   const task = taskOf(next.child);
   const announce = findAnnounce(session, task.runId);
-  return { id: next.id, line: { type: "task", task, result: announce?.result, value: announce?.extras.value } };
+  const { value, produced } = announce?.extras ?? {};
+  return { id: next.id, line: { type: "task", task, result: announce?.result, value, produced } };
 }
 
 /** No work moves with an export: a task that had not ended ends as unknown, and nothing is left to deliver. */
-export function restoreTask(session: Session, { task, result, value }: LineOf<"task">): void {
+export function restoreTask(session: Session, { task, result, value, produced }: LineOf<"task">): void {
   if (findChild(session, task.runId)) return;
   const {
     delivery,
@@ -59,6 +60,6 @@ export function restoreTask(session: Session, { task, result, value }: LineOf<"t
   const storedBytes = session.host.storage.sizeBytes();
   session.send(TENANT, directoryUpdated, { tasks: [taskUpdateOf(child)], usage: [], storedBytes });
   if (result === undefined) return;
-  const extras = { value };
+  const extras = { value, produced };
   saveAnnounce(session, { ...shared, runId: task.runId, result, silent: false, unreadSteers: 0, extras });
 }

@@ -216,6 +216,7 @@ export function publishChild(session: Session, runId: string): void {
 
 export function saveAnnounce(session: Session, announce: Announce): void {
   const stored = find(session, announce.runId);
+  if (stored?.announce) discard(session.db, stored.announce);
   if (stored) store(session, { ...stored, announce: pack(session.db, JSON.stringify(announce)) });
 }
 

@@ -50,7 +50,7 @@ function shownSchema(session: Session, inFull: boolean): Record<string, unknown>
     ...(namesAgents ? ["agentId"] : []),
     ...(hasSandbox ? ["sandbox"] : []),
     ...(hasThreads ? ["thread", "mode"] : []),
-    ...(parts.files?.hasFiles(session) ? ["attachments"] : []),
+    ...(parts.files?.canPassFiles(session) ? ["attachments"] : []),
     ...ofRuntimes,
     ...(inFull ? Object.keys(completionSchema.shape) : []),
     ...session.emit(spawnParameters, undefined).flat(),
@@ -91,6 +91,7 @@ export const spawnTool: Tool = defineTool({
   },
   apply(args, { session, inTurn }) {
     const completion = completionOf(session, args);
+    if (args.attachments) session.parts.files?.assertMayPass(session, args.attachments);
     if (!args.collect) return jsonResult(spawn(session, args, { inTurn, completion }));
     return (
       session.first(spawningCollector, { args, inTurn }) ??
