@@ -18,7 +18,7 @@ export interface TaskEnded {
   type: "task.ended";
   /** In ISO 8601. */
   timestamp: string;
-  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; user?: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string; files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>; omittedFiles?: number; filesError?: string };
+  data: { runId: string; rootRunId: string; parentRunId?: string; rootSessionKey: string; sessionKey: string; sessionId: string; requesterSessionKey: string; user?: string; agentId: string; runtime: "subagent" | "acp" | "workflow"; depth: number; label?: string; taskName?: string; metadata?: Record<string, unknown>; task: string; model?: string; createdAt: number; state: "queued" | "running" | "waiting" | "ended"; outcome?: "success" | "error" | "timeout" | "killed" | "unknown"; usage: Usage; steps: number; waitingOn?: string; activity?: string; startedAt?: number; endedAt?: number; lastProgressAt: number; lastError?: string; nextRetryAt?: number; progress?: WorkflowProgress; value?: unknown; result?: string; files?: Array<{ id: string; name: string; sizeBytes: number; path: string; sessionKey: string; url: string }>; omittedFiles?: number; filesError?: string };
 }
 export interface CapReached {
   type: "cap.reached";
@@ -133,7 +133,7 @@ export interface Task extends TaskSummary {
   /** The whole result. */
   result?: string;
   /** What an ended task and its children wrote. */
-  files?: Array<{ id: string; name: string; sizeBytes: number; path: string; url: string }>;
+  files?: Array<{ id: string; name: string; sizeBytes: number; path: string; sessionKey: string; url: string }>;
   /** How many more they wrote, which are only in the workspace. */
   omittedFiles?: number;
   /** Why `files` may lack some that are not counted. */

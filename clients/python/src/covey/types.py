@@ -44,6 +44,7 @@ class _TaskEndedDataFiles(TypedDict):
     name: str
     sizeBytes: float
     path: str
+    sessionKey: str
     url: str
 class _TaskEndedData(TypedDict):
     runId: str
