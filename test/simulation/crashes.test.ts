@@ -65,3 +65,17 @@ test("a session that starts just after its tenant's deletion is erased too, wher
   });
   expect(commits).toBeGreaterThan(4);
 });
+
+test("a compaction saves its notes once, wherever a crash falls", async () => {
+  async function setUp(world, client) {
+    world.provider.script = ({ isSummary }) => ({ text: isSummary ? "<notes>- Bees.</notes>" : "OK", takesMs: 1 });
+    await world.finish(client.say(MAIN, "I keep bees."));
+    await world.pass(5 * SECOND);
+  }
+  const commits = await crashAtEachCommit(setUp, async (world, client) => {
+    await world.finish(client.say(MAIN, "/compact"));
+    await world.pass(10 * MINUTE);
+    expect(Object.values((await world.finish(client.files())).main)).toEqual(["- Bees.\n"]);
+  });
+  expect(commits).toBeGreaterThan(4);
+});
