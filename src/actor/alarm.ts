@@ -35,9 +35,9 @@ export class Alarm {
     this.#atMs = undefined;
   }
 
-  /** Leaves the alarm to the object's next instance, which it wakes at once. */
+  /** Leaves the alarm to the object's next instance. A handler that is ringing here can no longer set it. */
   handOver(): void {
-    this.#set(this.#actor.host.now());
+    this.#set(this.#dueMs());
   }
 
   /** Call it after each commit. An alarm that is too early is left alone: waking for nothing costs less than a row. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, expect, test } from "vitest";
-import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
+import { channelsConfig, PERSON, SERVERS, write } from "../channels/servers/index.ts";
 import { upload } from "../files/support.ts";
 import { lacksSandbox, startRunner } from "../runners/runner.ts";
 import { hang, modelConfig, say, spawn, startCovey, startModel, until, use, YIELD } from "../support/index.ts";
@@ -287,6 +287,15 @@ test("erasing a chat's session unbinds its sub-agent's thread, and drops what wa
   expect(await chat.shown("has been erased")).toMatchObject({ threadId });
   await isGone(marker);
   await tenant.expectAtRest();
+});
+
+test("a chat message that waits for its next part is erased with its sender", async () => {
+  const waiting = { users: { fromChannels: true }, messages: { inbound: { debounceMs: 10_000 } } };
+  const [tenant, marker] = [await newTenant({ ...waiting, channels: channelsConfig(chat) }), newMarker()];
+  await write(tenant, chat, { text: marker, direct: true });
+  await until(() => holding(marker).length > 0);
+  await tenant.delete(`/v1/users/webhook:${PERSON}`);
+  await isGone(marker);
 });
 
 test.skipIf(lacksSandbox())(

@@ -109,7 +109,11 @@ export const MUTANTS: Record<string, [file: string, text: string | RegExp, repla
   "a step over the quota": ["objects/session/turn/turn.ts", "steps < quotas.runSteps", "steps <= quotas.runSteps"],
   "a lane over the quota": ["objects/lane/index.ts", "tenant.quotas.maxConcurrent", "Infinity"],
   "an expiry too soon": ["objects/tenant/retention.ts", "DAY_MS = 86_400_000", "DAY_MS = 3_600_000"],
-  "an erased session's tasks listed": ["objects/tenant/retention.ts", "forgetTasksOf(actor, key);", ""],
+  "an erased session's tasks listed": [
+    "objects/tenant/retention.ts",
+    "forgetTasksOf(actor, listedKey(user, key));",
+    "",
+  ],
   "an import without results": ["objects/session/transfer/tasks.ts", "result === undefined", "true"],
   "results dropped ever after a stop": [
     "objects/session/subagents/parent/handover.ts",
