@@ -42,9 +42,11 @@ function checkKept(world: World, client: Client, story: Story): void {
 
 function checkCalls(world: World, story: Story): void {
   const { calls } = world.provider;
+  // A user's session whose first report is still on its way is erased when that arrives.
+  const byMs = story.what === "user" ? world.faults.arrivalMs(story.doneAtMs) : story.doneAtMs;
   for (const { id, address, startedAtMs } of calls) {
     const author = story.callers.get(id);
-    if (author && isErased(story, author) && startedAtMs > story.doneAtMs)
+    if (author && isErased(story, author) && startedAtMs > byMs)
       world.violate(RULE, `${address} made the call ${id} after it was erased.`);
   }
   const { token, address } = story.again ?? {};
