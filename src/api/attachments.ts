@@ -2,6 +2,12 @@ import { z } from "zod";
 import { limits } from "../limits/index.ts";
 
 export const fileIdSchema = z.string().max(100);
+
+/** The ids of files that a text mentions, each once. */
+export function fileIdsIn(text: string): string[] {
+  return [...new Set(text.match(/file_[0-9a-f]{32}/g))];
+}
+
 export const fileNameSchema = z
   .string()
   .min(1)

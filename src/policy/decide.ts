@@ -141,7 +141,8 @@ function byRole({ tenant, subject: { role }, tool }: Question): string | undefin
 
 /** Whether a call of the tool by that agent waits for a person. */
 export function needsApproval(config: Config, agentId: string, toolName: string): boolean {
-  return (
-    matchesTool(config.approvals.tools, toolName) || (toolName === "exec" && execAccess(config, agentId) === "ask")
-  );
+  if (matchesTool(config.approvals.tools, toolName)) return true;
+  // A script's agents are spawns, which a person approves together by approving the script.
+  if (toolName === "workflow") return needsApproval(config, agentId, "sessions_spawn");
+  return toolName === "exec" && execAccess(config, agentId) === "ask";
 }

@@ -52,3 +52,22 @@ test("a session's collector children are bounded, however many groups it names",
   for (let n = 0; n < 1000; n++) await collect(n);
   expect((await collect(0)).error).toContain("liveCollectors");
 });
+
+test("the time limit of a turn starts again when a script waits", async () => {
+  using world = new World(1);
+  const client = await world.addTenant("acme", {});
+  const script = `await tools.write({ path: "a.txt", content: "a" }); await waitFor("never")`;
+  const workflow = { order: { byKey: true, terms: {} }, program: { script } };
+  const { sessionKey } = await world.finish(
+    client.startTask({ task: "work" }, { runtime: "workflow", extras: { workflow } }),
+  );
+  await world.pass(60_000);
+  const { phase, clock } = client.objectOf(sessionKey).actor.run;
+  expect([phase.on, clock.workedMs > 0, clock.turnMs]).toEqual(["event", true, 0]);
+});
+
+test("calls that are refused for their size soon use up a script's steps", async () => {
+  const interpreter = await newInterpreter(() => 0);
+  const script = `const text = "x".repeat(3e6); for (let n = 0; n < 40; n++) agents.run(text).catch(() => {});`;
+  expect(() => interpreter.start({ script }, 1, 0, () => {})).toThrow("(scriptSteps)");
+});

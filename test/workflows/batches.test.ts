@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
-import { gate, say, startCovey, startModel } from "../support/index.ts";
+import { gate, say, startCovey, startModel, until } from "../support/index.ts";
 import { helpers, obey, pricedConfig } from "./support.ts";
 
 const model = await startModel(obey);
@@ -72,4 +72,41 @@ test("one budget holds for all items, and is not lost by being split too thinly"
   expect(succeeded).toBeGreaterThanOrEqual(8);
   expect(succeeded).toBeLessThanOrEqual(10);
   expect((await results(task.runId)).at(-1).error).toContain("The workflow's budget is spent");
+});
+
+test("an item's schema goes over the default one under either name, and a blank hides no default", async () => {
+  const [object, array] = [{ type: "object" }, { type: "array" }];
+  const items = [
+    { id: 1, task: 'echo {"typed":1}', model: "" },
+    { id: 2, task: 'echo ["typed"]', schema: array },
+    { id: 3, task: 'echo ["typed"]', outputSchema: array },
+  ];
+  for (const name of ["schema", "outputSchema"]) {
+    const { runId } = await batch({ items, defaults: { [name]: object, model: "mock/other" } });
+    expect((await results(runId)).map(({ value }) => value)).toEqual([{ typed: 1 }, ["typed"], ["typed"]]);
+  }
+  const models = model.calls.filter((call) => call.heard.includes('"typed"')).map((call) => call.body.model);
+  expect(models).toEqual(Array(6).fill("other"));
+});
+
+test("a rerun takes new retries", async () => {
+  await rerun((await batch({ items: [{ id: 1, task: "refuse always" }] })).runId, { retries: 2 });
+  expect(asked("refuse always")).toBe(4);
+});
+
+test("once an end user's budget is spent, the remaining items fail without starting", async () => {
+  const tenant = await covey.tenant(pricedConfig(model, { users: { dailyBudget: { tokens: 1000 } } }));
+  const ann = tenant.as("ann");
+  const { start, ended } = helpers(ann);
+  const runId = await start(
+    `await agents.run("echo spent");
+    await waitFor("counted");
+    return (await Promise.allSettled([1, 2, 3].map(() => agents.run("echo", { retries: 2 })))).at(-1).reason.message;`,
+    { concurrency: 1 },
+  );
+  await until(async () => (await tenant.get("/v1/users/ann")).today.input > 0);
+  await tenant.post(`/v1/workflows/${runId}/events/counted`);
+  expect((await ended(runId)).value).toContain("This user's daily budget");
+  await tenant.expectAtRest();
+  expect(await ann.list("/v1/tasks", { parentRunId: runId })).toHaveLength(2);
 });

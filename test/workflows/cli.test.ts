@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, expect, test } from "vitest";
-import { itemsOf } from "../../src/extensions/workflows/cli/items.ts";
+import { itemsOf, resultsText } from "../../src/extensions/workflows/cli/items.ts";
 import { readSheet } from "../../src/extensions/workflows/cli/rows.ts";
 import {
   gate,
@@ -38,6 +38,7 @@ test.each([
   ["UTF-16", Buffer.from(`\uFEFF${CLEAN}`, "utf16le")],
   ["Windows-1252", Buffer.from(CLEAN, "latin1")],
   ["semicolons, a title and empty rows", 'Tickets;\n;\nID; Body ;\na;Café, closed;\n;;\nb;"two\nlines";\n'],
+  ["a name over two lines", 'id,"Seen\nby",body\na,,"Café, closed"\nb,,"two\nlines"\n'],
   ["JSON Lines", '{"id":"a","body":"Café, closed"}\r\n\r\n{"id":"b","body":"two\\nlines"}'],
 ])("a file with %s gives the same tasks as a clean one", (_name, content) => {
   expect(itemsOf(readSheet(file("rows.txt", content), ["body"]), "Say {{ body }}")).toEqual([
@@ -53,6 +54,20 @@ test.each([
   ["body\n", "no rows"],
 ])("the file %j is refused, with the cause", (content, cause) => {
   expect(() => readSheet(file("bad.txt", content), ["body"])).toThrow(cause);
+});
+
+test("a long number keeps its digits, in the task and beside the result", () => {
+  const sheet = readSheet(file("long.jsonl", '{"id":1234567890123456789}'), ["id"]);
+  expect(itemsOf(sheet, "Read {{id}}")).toEqual([{ id: "1234567890123456789", task: "Read 1234567890123456789" }]);
+  for (const asCsv of [true, false]) expect(resultsText(sheet, [{ id: "" }], asCsv)).toContain("1234567890123456789");
+});
+
+test("--retry-failed starts no new batch, and a .csv file is never divided by tabs", async () => {
+  const args = ["batch", file("in.tsv", "id\ttask\n1\techo tabs\n"), "--out", "tabs.csv"];
+  expect((await runCli([...args, "--retry-failed"], place)).stderr).toContain("No earlier batch");
+  expect(asked("echo tabs")).toBe(0);
+  await runCli(args, place);
+  expect(readFileSync(join(cwd, "tabs.csv"), "utf8")).toContain("1,echo tabs,tabs,success");
 });
 
 test("covey batch can be left and joined, writes results beside the rows, and retries only what failed", async () => {

@@ -141,3 +141,63 @@ test("a cancel stops the agents at work, and those in the queue never start", as
   await covey.expectAtRest();
   expect([asked("hang on"), model.open().length]).toEqual([2, 0]);
 });
+
+test("where a spawn needs a person's approval, so does a model's workflow", async () => {
+  const script = `return agents.run("echo " + "app" + "roved")`;
+  model.script = (call) => {
+    if (call.who !== "asker") return obey(call);
+    return call.used.length === 0 ? use(["workflow", { script }], YIELD) : say("DONE");
+  };
+  const tenant = await covey.tenant({ ...config, approvals: { tools: ["sessions_spawn"] } });
+  await tenant.say("main", "WHO_asker");
+  const approval = await until(async () => (await tenant.list("/v1/approvals", { state: "pending" }))[0]);
+  expect([approval.tool, asked("echo approved")]).toEqual(["workflow", 0]);
+  await tenant.post(`/v1/approvals/${approval.id}`, { decision: "approve" });
+  await until(() => asked("echo approved") === 1);
+  await tenant.expectAtRest();
+});
+
+test("errors, sets and maps are returned whole, no note fails a script, and calls that it left are told of", async () => {
+  const { value, progress } = await run(`
+    const [failed] = await Promise.allSettled([agents.run("refuse")]);
+    const circle = {};
+    log(circle.self = circle, "x".repeat(3e6));
+    tools.write({ path: "never.txt", content: "x" });
+    return [failed.reason, JSON.stringify(failed), new RangeError("own"), new Set([1]), new Map([["a", 2]])];`);
+  const refused = expect.stringContaining("will not");
+  const own = { name: "RangeError", message: "own" };
+  expect(value).toMatchObject([{ name: "SwarmAgentError", message: refused }, refused, own, [1], { a: 2 }]);
+  expect(progress.log).toEqual([expect.stringContaining("xxx"), expect.stringContaining("before 1 of its calls")]);
+});
+
+test("an agent that a script waits for alone has all of the budget", async () => {
+  model.script = ({ used }) =>
+    used.length < 6
+      ? { ...use(["read", { path: `${used.length}.txt` }]), usage: { input: 0, output: 1000 } }
+      : say("all");
+  const script = `return agents.run("WHO_alone", { tools: { allow: ["read"] } })`;
+  expect(await run(script, { budget: { tokens: 12_000 } })).toMatchObject({ value: "all" });
+  expect(model.of("alone")).toHaveLength(7);
+});
+
+test("large tool calls are divided between steps", async () => {
+  const { sessionKey } = await run(
+    `await Promise.allSettled([1, 2, 3].map(() => tools.none({ a: "x".repeat(2.1e6) })))`,
+  );
+  const entries = (await (await covey.fetch(`/v1/sessions/${sessionKey}/transcript`)).text())
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(entries.filter(({ role }) => role === "assistant").map(({ parts }) => parts.length)).toEqual([2, 1]);
+});
+
+test("files that a workflow is given do not expire while it waits", async () => {
+  const upload = async () =>
+    (await (await covey.fetch("/v1/files?name=a.txt", { method: "POST", body: "a" })).json()).id;
+  const ids = [await upload(), await upload()];
+  const runId = await start(`await waitFor("file"); await waitFor("go")`, { args: { invoice: ids[0] } });
+  await covey.post(`/v1/workflows/${runId}/events/file`, { fileId: ids[1] });
+  for (const id of ids) await until(async () => (await covey.get(`/v1/files/${id}`)).expiresAt === undefined);
+  await covey.post(`/v1/workflows/${runId}/events/go`);
+  expect((await ended(runId)).outcome).toBe("success");
+});

@@ -52,8 +52,10 @@ test("a group queues above maxConcurrent, and refuses above its caps with the ke
 test("a stop kills the children at work, and those in the queue never start", async () => {
   const ids = [];
   for (let n = 0; n < 3; n++) ids.push((await collect("hang for good", "stopped")).runId);
+  const waiting = covey.invoke("agents_wait", { ids: [ids[2]], timeoutSeconds: 600 });
   await until(() => model.open().length === 2);
   await covey.say("main", "/stop");
+  expect((await waiting).completed).toMatchObject([{ status: "killed" }]);
   await covey.expectAtRest();
   const { completed } = await covey.invoke("agents_wait", { ids });
   expect(completed.map(({ status }) => status)).toEqual(["killed", "killed", "killed"]);

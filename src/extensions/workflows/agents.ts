@@ -14,7 +14,7 @@ import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import type { Announce } from "../../objects/session/subagents/protocol.ts";
 import { checkArguments } from "../../objects/session/tools/arguments.ts";
 import { Refusal } from "../../refusal.ts";
-import { whyNoAgents, windowOf } from "./bounds.ts";
+import { noteUserCap, whyNoAgents, windowOf } from "./bounds.ts";
 import { swarmSettings } from "./config.ts";
 import { type Result, record } from "./journal.ts";
 import { countAgent, countUsage, enterPhase, logOnce, noteFailure, progressOf } from "./progress.ts";
@@ -37,12 +37,17 @@ export const STATUSES: Record<Outcome, string> = {
 const STARVED_AGENTS = 3;
 const SPENT = "The workflow's budget is spent: what is left does not cover another agent.";
 
+/** What is blank or has another name must not hide a default, or be hidden by one. */
+function given({ schema, ...args }: Record<string, unknown> = {}): Record<string, unknown> {
+  const named = { ...args, outputSchema: args.outputSchema || schema };
+  return Object.fromEntries(Object.entries(named).filter(([, value]) => (value ?? "") !== ""));
+}
+
 function checkedArgs(session: Session, call: QueuedCall): AgentArgs | string {
   const { defaults, isBatch } = orderOf(session);
   const name = isBatch ? "an item" : "agents.run";
-  const checker = { name, parameters: agentSchema, aliases: { schema: "outputSchema" }, verbatim: ["outputSchema"] };
-  const given = Object.entries(call.args).filter(([, value]) => value !== null);
-  const checked = checkArguments(checker, { ...defaults, ...Object.fromEntries(given) });
+  const checker = { name, parameters: agentSchema, verbatim: ["outputSchema"] };
+  const checked = checkArguments(checker, { ...given(defaults), ...given(call.args) });
   if ("error" in checked) return checked.error;
   for (const warning of checked.warnings) logOnce(session, warning);
   return checked.args as AgentArgs;
@@ -65,13 +70,15 @@ function freeSlots(session: Session): number {
 
 /**
  * The part of the workflow's budget that the next agent gets: what is left, split between those that could start now.
- * A script may be about to ask for another, so one share is kept for that.
+ * A script that waits for more than agents may ask for another before any gives its share back, so one is kept for that.
  */
 function shareOf(session: Session, asked: Budget = {}): { budget?: Budget; sharers?: number } {
   const left = budgetLeft(session);
   if (!left) return { budget: asked };
   const { queued, running } = progressOf(session);
-  const ways = Math.min(freeSlots(session), queued + Number(!orderOf(session).isBatch));
+  const { calls, seen } = flowOf(session);
+  const mayAskForMore = !orderOf(session).isBatch && calls - seen > queued + running;
+  const ways = Math.min(freeSlots(session), queued + Number(mayAskForMore));
   const budget = { ...asked };
   let isAsAsked = true;
   for (const unit of UNITS.filter((it) => left[it] !== undefined)) {
@@ -189,6 +196,7 @@ export function takeAgentResult(session: Session, ticket: Ticket, announce: Anno
     });
     return countAgent(session, call.phase, "running", "succeeded");
   }
+  noteUserCap(session, progress.lastError);
   const next = nextAttempt(session, call, ticket, announce);
   if (next) {
     queueAgain(session, { ...next, usage });

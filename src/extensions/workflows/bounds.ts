@@ -1,10 +1,11 @@
 import type { Session } from "../../objects/session/session.ts";
 import { spawnTool } from "../../objects/session/subagents/parent/spawn-tool.ts";
 import { policyOf } from "../../objects/session/tools/toolbox.ts";
+import { isUserCapped } from "../../objects/tenant/user-usage.ts";
 import { httpDenied } from "../../policy/decide.ts";
 import { swarmSettings } from "./config.ts";
 import { workflowLimits } from "./limits.ts";
-import { orderOf } from "./state.ts";
+import { flowOf, orderOf, updateFlow } from "./state.ts";
 
 // These are asked afresh each time, so a change of config reaches a workflow that is under way.
 
@@ -34,9 +35,23 @@ export function whyGatewayDenies(session: Session, tool: string): string | undef
   return isDenied ? `gateway.tools denies ${tool} to a script that came over HTTP.` : undefined;
 }
 
+/** Only an agent learns that its end user's budget is spent. The queued ones need no session to learn it again. */
+export function noteUserCap(session: Session, error: string | undefined): void {
+  if (isUserCapped(error)) updateFlow(session, { userCap: { error, day: today(session), revision: session.revision } });
+}
+
+function today({ host }: Session): string {
+  return new Date(host.now()).toISOString().slice(0, 10);
+}
+
+function whyUserIsCapped(session: Session): string | undefined {
+  const { userCap } = flowOf(session);
+  return userCap?.day === today(session) && userCap.revision === session.revision ? userCap.error : undefined;
+}
+
 /** Why no agent can start now, if that is so. */
 export function whyNoAgents(session: Session): string | undefined {
   const decision = orderOf(session).byKey ? undefined : policyOf(session)(spawnTool);
   if (decision && !decision.allowed) return `This session may not use sessions_spawn: ${decision.reason}`;
-  return whyGatewayDenies(session, spawnTool.name) ?? session.tenant.capped.tenant;
+  return whyGatewayDenies(session, spawnTool.name) ?? session.tenant.capped.tenant ?? whyUserIsCapped(session);
 }

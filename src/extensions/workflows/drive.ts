@@ -10,7 +10,7 @@ import { commit, isCurrent } from "../../objects/session/turn/guard.ts";
 import { cutWithMark } from "../../text/cut.ts";
 import { canStartAgent, startAgents } from "./agents.ts";
 import { queueItems } from "./batch.ts";
-import { progressOf } from "./progress.ts";
+import { addToLog, progressOf } from "./progress.ts";
 import { copyReusable } from "./reuse.ts";
 import { feed, isLoaded, load, type ScriptEnd } from "./script/run.ts";
 import { flowOf, orderOf } from "./state.ts";
@@ -23,6 +23,8 @@ import { waitsForEvent } from "./waits.ts";
 function finish(session: Session, end: ScriptEnd): void {
   if ("error" in end)
     return endRun(session, { outcome: "error", error: cutWithMark(end.error, limits.taskFieldChars) });
+  const unmade = flowOf(session).queues.tools.waiting + progressOf(session).queued;
+  if (unmade > 0) addToLog(session, `The script returned before ${unmade} of its calls began, so they were not made.`);
   // Nobody is left to read what agents still at work would say, such as the losers of a race.
   if (countIn(session, "active") + progressOf(session).running > 0) raiseEpoch(session, "Its workflow has ended.");
   if (end.value !== undefined) session.updateRun({ extras: { ...(session.run as Run).extras, typed: end } });
@@ -55,6 +57,12 @@ function awaited(session: Session): string {
   return queued + running > 0 ? "agents" : waitsForEvent(session) ? "event" : "sleep";
 }
 
+/** The wait ends a turn, as a model's wait for its children does, so a turn's time limit starts again. */
+function wait(session: Session): void {
+  pauseRun(session, awaited(session));
+  if (session.run) session.updateRun({ clock: { ...session.run.clock, turnMs: 0 } });
+}
+
 /** Goes on from what has just been recorded. Call it in that transaction. */
 export function proceed(session: Session): void {
   if (!session.run?.task) return;
@@ -78,7 +86,7 @@ function step(session: Session): void {
   if (!session.run) return;
   session.updateRun({ recovery: undefined });
   if (!session.run.open) openToolStep(session);
-  if (!session.run.open && !needsTurn(session)) pauseRun(session, awaited(session));
+  if (!session.run.open && !needsTurn(session)) wait(session);
 }
 
 export async function runTurn(session: Session, turn: Turn): Promise<void> {

@@ -27,7 +27,12 @@ export const newWorkflowSchema = termsSchema.extend({
   args: z.any().optional().describe("The script's `args`"),
 });
 
-export const rerunSchema = newWorkflowSchema.omit({ agentId: true }).partial();
+export const rerunSchema = newWorkflowSchema
+  .omit({ agentId: true })
+  .partial()
+  .extend({
+    retries: retries.describe("How often an agent that fails is tried again, unless its call or item says"),
+  });
 
 /** The rest of an item is checked when its turn comes, so that a bad one fails alone. */
 const itemSchema = z.looseObject({ id: z.union([nameSchema, z.number()]) });
@@ -43,7 +48,11 @@ export const newBatchSchema = termsSchema.extend({
       if (index >= 0) context.addIssue({ code: "custom", path: [index, "id"], message: "an earlier item has this id" });
     })
     .describe("Each has an `id`, a `task`, and any other parameters of a spawn"),
-  defaults: agentSchema.partial().optional().describe("Parameters for the items that lack them"),
+  defaults: agentSchema
+    .partial()
+    .extend({ schema: agentSchema.shape.outputSchema })
+    .optional()
+    .describe("Parameters for the items that lack them"),
   retries: retries.describe("How often an item that fails is tried again"),
 });
 export type NewBatch = z.infer<typeof newBatchSchema>;

@@ -109,7 +109,7 @@ workflowRoutes.openapi(
     responses: started,
   }),
   async (c) => {
-    const { script, args, ...changed } = c.req.valid("json") ?? {};
+    const { script, args, retries, ...changed } = c.req.valid("json") ?? {};
     const { address, sessionKey, agentId, user } = await findWorkflow(c, c.req.valid("param").runId);
     // A rerun holds the same data, so it belongs to the same user, with or without the header.
     if (user !== undefined) c.set("user", await findUser(c, user));
@@ -122,7 +122,8 @@ workflowRoutes.openapi(
       );
     const edited = "items" in program ? program : { script: script ?? program.script, args: args ?? program.args };
     const terms = { ...order.terms, ...changed, agentId };
-    return c.json(await start(c, { terms, defaults: order.defaults, rerunOf: sessionKey }, edited), 202);
+    const defaults = retries === undefined ? order.defaults : { ...order.defaults, retries };
+    return c.json(await start(c, { terms, defaults, rerunOf: sessionKey }, edited), 202);
   },
 );
 
@@ -158,7 +159,8 @@ workflowRoutes.openapi(
   }),
   async (c) => {
     const { items, defaults, retries, ...terms } = c.req.valid("json");
-    if (defaults?.outputSchema) assertUsable(defaults.outputSchema, "defaults.outputSchema");
+    for (const name of ["outputSchema", "schema"] as const)
+      if (defaults?.[name]) assertUsable(defaults[name], `defaults.${name}`);
     return c.json(await start(c, { terms, defaults: { retries, ...defaults } }, { items }), 202);
   },
 );

@@ -1,6 +1,8 @@
 import { erasing } from "../../actor/actor.ts";
 import { defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { once } from "../../actor/receipts.ts";
+import { fileIdsIn } from "../../api/attachments.ts";
+import { limits } from "../../limits/index.ts";
 import { childEnded, otherSessionErased, phaseChanged, runBegan, runEnded } from "../../objects/session/hooks.ts";
 import type { Runtime } from "../../objects/session/runtime.ts";
 import type { Session } from "../../objects/session/session.ts";
@@ -46,10 +48,18 @@ function assertIsWorkflow(session: Session): void {
     );
 }
 
+/** Its agents may not start for days, and a rerun needs the same files. Meanwhile they must not expire. */
+function keepFilesIn(session: Session, input: unknown): void {
+  const ids = fileIdsIn(JSON.stringify(input));
+  for (let at = 0; at < ids.length; at += limits.pageRows)
+    session.parts.files?.keep(session, ids.slice(at, at + limits.pageRows));
+}
+
 export const workflowHandlers: Handlers<Session> = [
   runBegan.handle((session: Session, { extras: { workflow, ...extras } }) => {
     if (!workflow) return;
     storeOrder(session, workflow.order, workflow.program);
+    keepFilesIn(session, [workflow.program, workflow.order.defaults]);
     session.updateRun({ extras, progress: NO_PROGRESS });
   }),
 
@@ -87,6 +97,7 @@ export const workflowHandlers: Handlers<Session> = [
       if (!session.run?.task) throw new Refusal(409, "ended", "The workflow has ended, and takes no more events.");
       if (orderOf(session).isBatch) throw new Refusal(400, "invalid_request", "A batch takes no events.");
       takeEvent(session, name, body);
+      keepFilesIn(session, [body]);
       proceed(session);
     }),
   ),

@@ -44,6 +44,8 @@ export interface Flow {
   sharers?: number;
   /** Agents in a row for which even all of the budget was too little. */
   starved?: number;
+  /** The end user's daily budget was found spent, on this day and under this revision of the config. */
+  userCap?: { error: string; day: string; revision: number };
   /** Since when it has had agents to run without a break, and how many of those have ended. */
   pace: { sinceMs: number; ended: number };
   /** The session of the latest leaf to end. */

@@ -1,4 +1,4 @@
-import { textOf } from "../../api/entries.ts";
+import { type ToolCallPart, textOf } from "../../api/entries.ts";
 import { hideSecrets } from "../../config/secrets.ts";
 import { limits } from "../../limits/index.ts";
 import type { OpenCall } from "../../objects/session/open-calls.ts";
@@ -26,21 +26,18 @@ function whyRefused(session: Session, { tool = "", args }: QueuedCall): string |
 
 /** Opens a step with the next tool calls of the queue, if there are any. */
 export function openToolStep(session: Session): void {
-  const calls: QueuedCall[] = [];
-  for (let count = 0; count < limits.toolCallsPerStep; count++) {
+  const parts: ToolCallPart[] = [];
+  // A step is one entry of the transcript, which is read whole.
+  for (let count = 0, chars = 0; count < limits.toolCallsPerStep && chars < limits.pageOfRowsChars; count++) {
     const call = takeCall(session, "tools");
     if (!call) break;
     const refusal = whyRefused(session, call);
+    const input = JSON.stringify(call.args);
     if (refusal) recordError(session, call, "ToolError", refusal);
-    else calls.push(call);
+    else parts.push({ type: "toolCall", id: String(call.n), name: call.tool ?? "", input });
+    chars += input.length;
   }
-  if (calls.length === 0) return;
-  const parts = calls.map(({ n, tool = "", args }) => ({
-    type: "toolCall" as const,
-    id: String(n),
-    name: tool,
-    input: JSON.stringify(args),
-  }));
+  if (parts.length === 0) return;
   const { seq } = append(session, { role: "assistant", parts });
   const open = { seq, names: parts.map(({ name }) => name), calls: parts.map(() => "pending" as const) };
   // A script may well ask the same thing again and again, which in a model would be a loop.

@@ -55,3 +55,8 @@ export function whyUserCapped(actor: Actor, user: string, budget: Budget): strin
   if (usd >= (budget.usd ?? Infinity)) return spent(`$${budget.usd}`);
   return input + output >= (budget.tokens ?? Infinity) ? spent(`${budget.tokens} tokens`) : undefined;
 }
+
+/** Whether a run's error is one that `whyUserCapped` gave. */
+export function isUserCapped(error: string | undefined): error is string {
+  return /^This user's daily budget of .+ is spent/.test(error ?? "");
+}

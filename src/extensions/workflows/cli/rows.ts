@@ -37,8 +37,9 @@ function missingColumn(wanted: string[], columns: string[]): Error {
   return new Error(`It has no column "${missing}". Its columns are: ${columns.join(", ").slice(0, 500) || "none"}.`);
 }
 
-function cellsOf(text: string, delimiter: string, firstLine = 1): { cells: string[]; line: number }[] {
-  const options = { delimiter, relax_column_count: true, relax_quotes: true, ltrim: true, info: true };
+/** `line` is where a record ends. `to` is the number of records to read. */
+function cellsOf(text: string, delimiter: string, firstLine: number, to?: number): { cells: string[]; line: number }[] {
+  const options = { delimiter, to, relax_column_count: true, relax_quotes: true, ltrim: true, info: true };
   const records = parse(text, options) as unknown as { record: string[]; info: { lines: number } }[];
   return records.map(({ record, info }) => ({
     cells: record.map((cell) => cell.trim()),
@@ -46,23 +47,29 @@ function cellsOf(text: string, delimiter: string, firstLine = 1): { cells: strin
   }));
 }
 
-function namesIn(line: string, delimiter: string): string[] {
+interface Header {
+  names: string[];
+  delimiter: string;
+  lastLine: number;
+}
+
+/** A name in quotes may go on over several lines. */
+function headerAt(lines: string[], index: number, delimiter: string): Header {
   try {
-    return cellsOf(line, delimiter)[0]?.cells ?? [];
+    const [record] = cellsOf(lines.slice(index, index + HEADER_WITHIN_LINES).join("\n"), delimiter, index + 1, 1);
+    return { names: record?.cells ?? [], delimiter, lastLine: record?.line ?? 0 };
   } catch {
     // A quote is left open, so this line is no header.
-    return [];
+    return { names: [], delimiter, lastLine: 0 };
   }
 }
 
 /** The header is the first line that names all the wanted columns, and that also tells the delimiter. */
-function findHeader(lines: string[], wanted: string[]): { index: number; delimiter: string; names: string[] } {
+function findHeader(lines: string[], wanted: string[]): Header {
   const candidates = lines
     .slice(0, HEADER_WITHIN_LINES)
-    .flatMap((line, index) =>
-      DELIMITERS.map((delimiter) => ({ index, delimiter, names: namesIn(line, delimiter) })).sort(
-        (a, b) => b.names.length - a.names.length,
-      ),
+    .flatMap((_, index) =>
+      DELIMITERS.map((delimiter) => headerAt(lines, index, delimiter)).sort((a, b) => b.names.length - a.names.length),
     );
   const header = candidates.find(({ names }) => wanted.every((name) => findColumn(names, name) !== undefined));
   if (header) return header;
@@ -71,10 +78,10 @@ function findHeader(lines: string[], wanted: string[]): { index: number; delimit
 
 function readCsv(text: string, wanted: string[]): Sheet {
   const lines = text.split("\n");
-  const { index, delimiter, names } = findHeader(lines, wanted);
-  const body = lines.slice(index + 1).join("\n");
+  const { lastLine, delimiter, names } = findHeader(lines, wanted);
+  const body = lines.slice(lastLine).join("\n");
   const isHeader = (cells: string[]): boolean => names.length > 1 && names.every((name, at) => name === cells[at]);
-  const records = cellsOf(body, names.length > 1 ? delimiter : NO_DELIMITER, index + 2).filter(
+  const records = cellsOf(body, names.length > 1 ? delimiter : NO_DELIMITER, lastLine + 1).filter(
     ({ cells }) => cells.some(Boolean) && !isHeader(cells),
   );
   const long = records.find(({ cells }) => cells.slice(names.length).some(Boolean));
@@ -93,6 +100,14 @@ function readCsv(text: string, wanted: string[]): Sheet {
   return { columns: columns.map(({ name }) => name), rows, delimiter };
 }
 
+/** A number that JavaScript would round, such as an id of 19 digits, stays as it was written. */
+function parseExactly(text: string): unknown {
+  const { rawJSON } = JSON as unknown as { rawJSON(text: string): object };
+  return JSON.parse(text, (name, value: unknown, { source = "" }: { source?: string } = {}) =>
+    name && typeof value === "number" && String(value) !== source ? rawJSON(source) : value,
+  );
+}
+
 function objectIn(json: unknown, where: string): Row {
   if (typeof json === "object" && json && !Array.isArray(json)) return json as Row;
   throw new Error(`${where} is not a JSON object.`);
@@ -101,7 +116,7 @@ function objectIn(json: unknown, where: string): Row {
 function readLine(line: string, index: number): Row[] {
   if (!line.trim()) return [];
   try {
-    return [objectIn(JSON.parse(line.trim()), "it")];
+    return [objectIn(parseExactly(line.trim()), "it")];
   } catch (error) {
     throw new Error(`Line ${index + 1}: ${messageOf(error)}. JSON Lines has one whole object on each line.`);
   }
@@ -109,7 +124,7 @@ function readLine(line: string, index: number): Row[] {
 
 function readJson(text: string, wanted: string[]): Sheet {
   const rows = text.trimStart().startsWith("[")
-    ? (JSON.parse(text) as unknown[]).map((item, index) => objectIn(item, `Item ${index + 1}`))
+    ? (parseExactly(text) as unknown[]).map((item, index) => objectIn(item, `Item ${index + 1}`))
     : text.split("\n").flatMap(readLine);
   const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
   if (wanted.some((name) => findColumn(columns, name) === undefined)) throw missingColumn(wanted, columns);

@@ -81,8 +81,12 @@ export class Interpreter {
   start(program: { script: string; args?: unknown }, seed: number, atMs: number, listener: Listener): void {
     const vm = this.#vm;
     const send = vm.newFunction("send", (json, stack) => {
-      const objection = this.#hear(json.toString(), lineIn(stack.toString()));
-      return objection === undefined ? vm.undefined : vm.newString(objection);
+      const text = json.toString();
+      const objection = this.#hear(text, lineIn(stack.toString()));
+      if (objection === undefined) return vm.undefined;
+      // A script can catch this and try again, and no limit on calls counts one that was refused.
+      this.#spend(text.length);
+      return vm.newString(objection);
     });
     const spend = vm.newFunction("spend", (chars, stack) => {
       this.#spend(chars.toNumber() / CHARS_PER_STEP);
@@ -172,6 +176,8 @@ export class Interpreter {
     if (json.length > most) return `A call or a return value has at most ${most} characters (workflowValueChars).`;
     const { data, error } = messageSchema.safeParse(JSON.parse(json));
     if (!data) return error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ");
+    // No other limit counts notes, and the host searches each for secrets.
+    if (data.type === "log" || data.type === "phase") this.#spend(json.length / CHARS_PER_STEP);
     if (data.type === "throw" && OUT_OF_MEMORY.test(data.text)) this.#abort(new ScriptError(explain(data.text), line));
     try {
       this.#stretch.listener(data, json, line);

@@ -1,3 +1,6 @@
+/** More than is shown of a line of the log, a phase or an error. */
+const NOTE_CHARS = 10_000;
+
 /**
  * Runs in the interpreter before the script, and gives it its globals. It evaluates to a function of the host's two
  * functions, which returns the two that the host calls. `send` answers with an objection, if it has one.
@@ -8,8 +11,8 @@ export const PRELUDE = `(function (send, spend, argsJson, seed) {
   const { apply } = Reflect;
   const resolvers = [undefined];
 
-  function tell(message, stack = new Error().stack) {
-    const objection = send(stringify(message), stack);
+  function tell(message, stack = new Error().stack, replacer) {
+    const objection = send(stringify(message, replacer), stack);
     if (objection) throw new TypeError(objection);
   }
 
@@ -25,8 +28,21 @@ export const PRELUDE = `(function (send, spend, argsJson, seed) {
     return promise;
   }
 
-  const show = (value) => typeof value === "object" && !(value instanceof Error) ? stringify(value) : String(value);
-  const log = (...values) => tell({ type: "log", text: values.map(show).join(" ") }, "");
+  // JSON would make an empty object of each of these.
+  function whole(_, value) {
+    if (value instanceof Error) return { ...value, name: value.name, message: value.message };
+    return value instanceof Set ? [...value] : value instanceof Map ? Object.fromEntries(value) : value;
+  }
+
+  // A note never fails its script, whether it is too long or has no JSON.
+  function show(value) {
+    let text;
+    try {
+      if (typeof value === "object" && !(value instanceof Error)) text = JSON.stringify(value, whole);
+    } catch {}
+    return (text ?? String(value)).slice(0, ${NOTE_CHARS});
+  }
+  const log = (...values) => tell({ type: "log", text: show(values.map(show).join(" ")) }, "");
 
   Object.assign(globalThis, {
     args: parse(argsJson),
@@ -81,14 +97,15 @@ export const PRELUDE = `(function (send, spend, argsJson, seed) {
   return {
     start(script) {
       script()
-        .then((value) => tell({ type: "return", value }, ""))
+        .then((value) => tell({ type: "return", value }, "", whole))
         .catch((error) => tell({ type: "throw", text: show(error), line: error?.line }, String(error?.stack)));
     },
     settle(number, json) {
       const resolve = resolvers[number];
       resolvers[number] = undefined;
       const { error, text, value = text } = parse(json);
-      resolve(error ? Promise.reject(Object.assign(new Error(error.message), error)) : value);
+      // A message that is assigned is enumerable, so the error's JSON has it.
+      resolve(error ? Promise.reject(Object.assign(new Error(), error)) : value);
     },
   };
 })`;

@@ -126,13 +126,16 @@ export function spawnCollector(session: Session, args: SpawnToolArgs, inTurn: bo
   });
 }
 
-export function stopQueued(session: Session): void {
+/** Gives the ids of those that it stopped. */
+export function stopQueued(session: Session): string[] {
   const { db } = session;
-  for (const { runId } of db.get(queueCell) ?? []) {
+  const runIds = (db.get(queueCell) ?? []).map(({ runId }) => runId);
+  for (const runId of runIds) {
     const { spawn, extras } = (db.get(planCell(runId)) as SpawnPlan).child;
     if (extras.reserved) charge(session, extras.reserved, -1);
     db.set(planCell(runId), undefined);
     db.set(stoppedCell(runId), spawn);
   }
   db.set(queueCell, undefined);
+  return runIds;
 }

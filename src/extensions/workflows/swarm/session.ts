@@ -15,5 +15,8 @@ export const swarmHandlers: Handlers<Session> = [
 
   giveUpTimer.handle((session: Session, callId) => endWaits(session, (waiter) => waiter.callId === callId)),
   runEnded.handle((session: Session) => endWaits(session, ({ inTurn }) => inTurn)),
-  workStopped.handle(stopQueued),
+  workStopped.handle((session: Session) => {
+    const stopped = new Set(stopQueued(session));
+    if (stopped.size > 0) endWaits(session, ({ ids, inTurn }) => !inTurn && ids.some((id) => stopped.has(id)));
+  }),
 ];

@@ -37,10 +37,15 @@ async function readResults(client: Client, runId: string): Promise<Map<string, R
   return new Map(lines.map((line): RowResult => JSON.parse(line)).map((result) => [result.id, result]));
 }
 
+/** A spreadsheet divides a `.csv` file only at commas or, in some countries, at semicolons. */
+function delimiterFor(out = "", { delimiter }: Sheet): string | undefined {
+  if (/\.tsv$/i.test(out)) return "\t";
+  return /\.csv$/i.test(out) && delimiter !== ";" ? "," : delimiter;
+}
+
 function write({ flags: { out, json } }: BatchContext, sheet: Sheet, results: RowResult[]): void {
   const asCsv = out ? !/\.(jsonl|ndjson|json)$/i.test(out) : sheet.delimiter !== undefined && !json;
-  const delimiter = /\.tsv$/i.test(out ?? "") ? "\t" : sheet.delimiter;
-  const text = resultsText({ ...sheet, delimiter }, results, asCsv);
+  const text = resultsText({ ...sheet, delimiter: delimiterFor(out, sheet) }, results, asCsv);
   if (out) writeFileSync(out, text);
   else process.stdout.write(process.stdout.isTTY ? printable(text) : text);
 }
@@ -62,6 +67,7 @@ async function run(context: BatchContext): Promise<number> {
   const path = required(context.args[0], "the file");
   if (fieldsIn(flags.task).length === 0) throw new UsageError('--task must name a column, as in "Classify: {{body}}".');
   if (flags.out && resolve(flags.out) === resolve(path)) throw new UsageError("--out would replace the input.");
+  if (/\.(xlsx?|ods)$/i.test(flags.out ?? "")) throw new UsageError("--out writes no workbook. Name a .csv file.");
   if (flags.out) accessSync(dirname(resolve(flags.out)), constants.W_OK);
   const sheet = readSheet(path, fieldsIn(flags.task), flags.encoding);
   const items = itemsOf(sheet, flags.task);
@@ -76,6 +82,8 @@ async function run(context: BatchContext): Promise<number> {
 
   const begin = async (client: Client) => {
     const last = flags.fresh ? undefined : await findLatest(client, "batch", batch);
+    if (!last && flags["retry-failed"])
+      throw new Error("No earlier batch here has these rows, this task and this schema. Leave out --retry-failed.");
     if (!last)
       return submit(client, "/v1/batches", {
         ...request,
@@ -85,7 +93,7 @@ async function run(context: BatchContext): Promise<number> {
         metadata: { batch },
       });
     if (last.state === "ended" && flags["retry-failed"])
-      return submit(client, `/v1/workflows/${last.runId}/rerun`, terms);
+      return submit(client, `/v1/workflows/${last.runId}/rerun`, { ...terms, retries });
     console.error(`Joining the batch ${last.runId}, with the settings that it has. --fresh starts a new one.`);
     return last;
   };

@@ -34,6 +34,8 @@ async function run(context: Context<typeof options>, path: string | undefined): 
     if (last && last.state !== "ended" && last.metadata?.edition === metadata.edition) return last;
     if (!flags.rerun) return submit(client, "/v1/workflows", { ...request, agentId: flags.agent });
     if (!last) throw new Error(`${path} has no earlier run here. Leave out --rerun.`);
+    if (flags.agent && flags.agent.toLowerCase() !== last.agentId)
+      throw new Error(`A rerun keeps its agent, "${last.agentId}". Leave out --agent or --rerun.`);
     return submit(client, `/v1/workflows/${last.runId}/rerun`, request);
   };
   return withLastingService(context, metadata.workflow, async (client) => {
