@@ -822,6 +822,8 @@ export interface RerunWorkflowBody {
   script?: string;
   /** The script's `args`. */
   args?: unknown;
+  /** How often an agent that fails is tried again, unless its call or item says. */
+  retries?: number;
 }
 export type SendWorkflowEventResult = { status: "accepted" };
 export type SendWorkflowEventBody = unknown;
@@ -842,7 +844,7 @@ export interface CreateBatchBody {
   /** Each has an `id`, a `task`, and any other parameters of a spawn. */
   items: Array<{ id: string | number }>;
   /** Parameters for the items that lack them. */
-  defaults?: { task?: string; taskName?: string; label?: string; agentId?: string; runtime?: "subagent" | "acp"; resumeSessionId?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; runTimeoutSeconds?: number; cleanup?: "keep" | "delete"; sandbox?: "inherit" | "require"; budget?: { tokens?: number; usd?: number }; tools?: { allow?: string[]; deny?: string[] }; skills?: string[]; outputSchema?: Record<string, unknown>; attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }>; retries?: number; phase?: string };
+  defaults?: { task?: string; taskName?: string; label?: string; agentId?: string; runtime?: "subagent" | "acp"; resumeSessionId?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; runTimeoutSeconds?: number; cleanup?: "keep" | "delete"; sandbox?: "inherit" | "require"; budget?: { tokens?: number; usd?: number }; tools?: { allow?: string[]; deny?: string[] }; skills?: string[]; outputSchema?: Record<string, unknown>; attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }>; retries?: number; phase?: string; schema?: Record<string, unknown> };
   /** How often an item that fails is tried again. */
   retries?: number;
 }

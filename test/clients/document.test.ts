@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { builtInDocument } from "../../scripts/clients/document.ts";
-import { generatedFiles } from "../../scripts/clients/main.ts";
+import { generatedFiles } from "../../scripts/clients/files.ts";
 import { packageRoot } from "../../src/cli/paths.ts";
 
 const read = (path) => readFileSync(join(packageRoot, path), "utf8");

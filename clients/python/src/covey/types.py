@@ -935,6 +935,7 @@ class RerunWorkflowBody(TypedDict):
     timeoutSeconds: NotRequired[float]
     script: NotRequired[str]
     args: NotRequired[Any]
+    retries: NotRequired[int]
 class SendWorkflowEventResult(TypedDict):
     status: Literal["accepted"]
 SendWorkflowEventBody: TypeAlias = Any
@@ -960,6 +961,7 @@ class _CreateBatchBodyDefaults(TypedDict):
     attachments: NotRequired[list[_SendMessageBodyAttachments]]
     retries: NotRequired[int]
     phase: NotRequired[str]
+    schema: NotRequired[dict[str, Any]]
 class CreateBatchBody(TypedDict):
     agentId: NotRequired[str]
     budget: NotRequired[_CronJobPayloadBudget]
