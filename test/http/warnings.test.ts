@@ -99,12 +99,12 @@ test("every route names a query parameter and a body field that it does not know
   };
   const { paths } = await covey.get("/openapi.json");
   // These take away what other routes need: the waiting approval, the config and the records.
-  const isLate = ({ path, method }) => method === "delete" || /cancel|import|rollback/.test(path);
+  const lateness = ({ path, method }) => (method === "delete" ? 2 : Number(/cancel|import|rollback/.test(path)));
   const routes = Object.entries(paths)
     // No person reads the answer to a chat service's event or to a runner.
     .filter(([path]) => !path.startsWith("/channels/") && !path.startsWith("/v1/runners/"))
     .flatMap(([path, methods]) => Object.entries(methods).map(([method, it]) => ({ path, method, ...it })))
-    .sort((a, b) => Number(isLate(a)) - Number(isLate(b)));
+    .sort((a, b) => lateness(a) - lateness(b));
 
   const silent = [];
   for (const { path, method, requestBody } of routes) {
