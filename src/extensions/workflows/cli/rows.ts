@@ -100,11 +100,11 @@ function readCsv(text: string, wanted: string[]): Sheet {
   return { columns: columns.map(({ name }) => name), rows, delimiter };
 }
 
-/** A number that JavaScript would round, such as an id of 19 digits, stays as it was written. */
+/** A number too large for JavaScript to hold exactly, such as an id of 19 digits, stays as it was written. */
 function parseExactly(text: string): unknown {
   const { rawJSON } = JSON as unknown as { rawJSON(text: string): object };
   return JSON.parse(text, (name, value: unknown, { source = "" }: { source?: string } = {}) =>
-    name && typeof value === "number" && String(value) !== source ? rawJSON(source) : value,
+    name && typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? rawJSON(source) : value,
   );
 }
 
