@@ -148,6 +148,23 @@ test("a message that WhatsApp refuses for its window is kept too", async () => {
   expect(texts()).toEqual(["re first", "re second"]);
 });
 
+test("an answer that WhatsApp takes and then refuses for its window comes again, once, with its file", async () => {
+  const script = ({ last }) => say(last.includes("first") ? "Here.\nMEDIA:a.txt" : "Welcome back.");
+  const { server, tenant, deliver, write, texts } = await openChat("whatsapp", script, { settings: TEMPLATE });
+  await tenant.invoke("write", { path: "a.txt", content: "A" });
+  await write({ text: "first", direct });
+  await tenant.expectAtRest();
+  for (const { biz_opaque_callback_data } of [...server.app.requests])
+    await deliver(
+      server.sign(server.status({ status: "failed", errors: [{ code: 131047 }], biz_opaque_callback_data })),
+    );
+  await until(() => server.app.templates.length);
+  expect(texts()).toEqual(["Here."]);
+  await write({ text: "second", direct });
+  await tenant.expectAtRest();
+  expect([texts(), server.uploads.length]).toEqual([["Here.", "Here.", "Welcome back."], 2]);
+});
+
 test("a held answer sends its file as it was then", async () => {
   const { server, tenant, write } = await openChat(
     "whatsapp",

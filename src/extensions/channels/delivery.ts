@@ -19,6 +19,7 @@ import { postCourier, postFailed, type QueuedPost, queueOf } from "./post.ts";
 import { ChatFailure } from "./service.ts";
 import { sendInWindow } from "./whatsapp/held.ts";
 import { WindowClosed } from "./whatsapp/news.ts";
+import { withCopyKept } from "./whatsapp/resend.ts";
 
 /** Oldest first. */
 const editable = defineCell<[key: string, messageIds: string[]][]>("chat.editable");
@@ -64,7 +65,8 @@ async function sendTexts(actor: Actor, adapter: ChatAdapter, queued: QueuedPost,
 async function sendPost(actor: Actor, adapter: ChatAdapter, stored: QueuedPost, attempt: Attempt): Promise<boolean> {
   const startedAtMs = actor.host.now();
   const session = actor as Session;
-  const queued = await withPromisedFiles(session, stored);
+  const whole = await withPromisedFiles(session, stored);
+  const queued = stored.route.channel === "whatsapp" ? withCopyKept(actor, whole, attempt) : whole;
   const { route, files = [] } = queued;
   if (queued.isTemplate) await adapter.sendTemplate?.(route);
   const texts = adapter.render(queued.text);

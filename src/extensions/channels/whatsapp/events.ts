@@ -49,6 +49,7 @@ const status = z.object({
   recipient_id: z.string().optional(),
   recipient_user_id: z.string().optional(),
   group_id: z.string().optional(),
+  biz_opaque_callback_data: z.string().optional(),
   errors: z.array(errorSchema).default([]),
 });
 
@@ -99,7 +100,9 @@ function failureIn({
 }: z.infer<typeof status>): News["failures"] {
   const to = rest.group_id ?? rest.recipient_id ?? rest.recipient_user_id;
   if (rest.status !== "failed" || !to) return [];
-  return [{ id, to, atMs: timestamp * 1000, code: error.code, reason: reasonOf(error) }];
+  return [
+    { id, to, atMs: timestamp * 1000, code: error.code, reason: reasonOf(error), mark: rest.biz_opaque_callback_data },
+  ];
 }
 
 function readMessage(message: Message, { metadata, contacts }: Value): Incoming | undefined {

@@ -20,7 +20,8 @@ export function openAdapter(settings: WhatsAppSettings, transport: Transport): C
     call<T>("POST", `${numberOf(settings)}/messages`, { messaging_product: "whatsapp", ...fields });
 
   async function deliver(place: Place, type: string, content: object): Promise<string> {
-    const { messages } = await post<{ messages?: { id: string }[] }>({ ...recipientOf(place), type, [type]: content });
+    const message = { ...recipientOf(place), type, [type]: content, biz_opaque_callback_data: place.context?.mark };
+    const { messages } = await post<{ messages?: { id: string }[] }>(message);
     return messages?.[0]?.id ?? "";
   }
 

@@ -14,5 +14,5 @@ export interface News {
   /** The chats in which someone wrote, and when. */
   written: { to: string; atMs: number }[];
   /** Messages that WhatsApp took, and then could not deliver. */
-  failures: { id: string; to: string; atMs: number; code: number; reason: string }[];
+  failures: { id: string; to: string; atMs: number; code: number; reason: string; mark?: string }[];
 }

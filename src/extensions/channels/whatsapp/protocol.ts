@@ -14,3 +14,5 @@ export const reportNews = defineCall<News & { accountId: string }, void>("whatsa
 /** When the person last wrote, if the window is open. If not, the waiter is told once it opens. */
 export const checkWindow = defineCall<Waiting, number | undefined>("whatsapp.window");
 export const windowOpened = defineMessage<{ queue: string }>("whatsapp.opened");
+/** WhatsApp took a message of this post, and then refused it for its window. */
+export const postRefused = defineMessage<{ id: string }>("whatsapp.refused");

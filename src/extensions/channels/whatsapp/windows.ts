@@ -16,6 +16,7 @@ import { channelsLimits } from "../limits.ts";
 import { postToChat } from "../post.ts";
 import { type News, OUTSIDE_WINDOW } from "./news.ts";
 import { checkWindow, reportNews, type Waiting, windowOpened } from "./protocol.ts";
+import { returnToSender } from "./resend.ts";
 
 /** Five minutes short, for a clock that differs and a message that takes a while. */
 const WINDOW_MS = 24 * 3_600_000 - 300_000;
@@ -78,9 +79,12 @@ function addWaiter(tenant: Actor, chat: Chat, { route, waiter }: Waiting): void 
 }
 
 function noteFailure(tenant: Actor, accountId: string, number: string, failure: News["failures"][number]): void {
-  const { to, code, reason, atMs } = failure;
+  const { to, code, reason, atMs, mark } = failure;
   tenant.log("error", "chat.undelivered", { channel: "whatsapp", error: reason });
-  if (code === OUTSIDE_WINDOW) close(tenant, [number, to], atMs);
+  if (code === OUTSIDE_WINDOW) {
+    close(tenant, [number, to], atMs);
+    returnToSender(tenant, mark);
+  }
   if (code === MEDIA_REFUSED)
     postToChat(tenant, { channel: "whatsapp", accountId, to }, { text: `A file could not be sent. ${reason}` });
 }
