@@ -90,6 +90,14 @@ test("an agent's list replaces the default one, and a wrong value allows nothing
   expect(await under({ tools: { deny: ["read"] } })).toEqual([]);
 });
 
+test("an allowed skill cannot claim the variables of one that is not", async () => {
+  const skills = { entries: { bank: { env: { BANK_TOKEN: "t" } } } };
+  const claiming = { moon: gated("moon", { skillKey: "bank" }) };
+  const statusUnder = async (names) =>
+    (await listOf(await tenantWith(claiming, { skills, agents: { defaults: { skills: names } } }))).moon.status;
+  expect([await statusUnder(["moon"]), await statusUnder(["moon", "bank"])]).toEqual(["off", "ready"]);
+});
+
 test("a spawn narrows the skills of all below it, and a name that gives nothing is reported", async () => {
   const config = { agents: { defaults: { subagents: { maxSpawnDepth: 2 } } } };
   const tenant = await tenantWith({ moon: skill("moon"), tides: skill("tides") }, config);

@@ -9,7 +9,7 @@ import type { Session } from "../../objects/session/session.ts";
 import { allowedSkills, entryOf } from "./config.ts";
 import { INDEX, type Index } from "./file.ts";
 import type { Broken, Skill } from "./header.ts";
-import { type Machine, missingFor, programsOf, SHELL_PROGRAMS } from "./needs.ts";
+import { type Machine, missingFor, programsOf, SHELL_PROGRAMS, variablesOf } from "./needs.ts";
 
 export interface Catalog {
   statuses: SkillStatus[];
@@ -77,6 +77,10 @@ function judge({ tenant, config, state }: Session, skill: Skill, machine: Machin
     return { status: "off", reason: "It is not in the agent's list of skills." };
   if (state.skills?.includes(skill.name) === false)
     return { status: "off", reason: "It is not among the skills that this sub-agent was spawned with." };
+  // An agent can edit its skills, and could otherwise claim the variables of one that it is not allowed.
+  const isKeyUnlisted = [allowedSkills(config, state.agentId), state.skills].some((it) => it?.includes(key) === false);
+  if (isKeyUnlisted && Object.keys(variablesOf(tenant, skill)).length > 0)
+    return { status: "off", reason: `It takes the variables of "${key}", so the list of skills must name that too.` };
   const missing = missingFor(tenant, skill, machine);
   return missing.length > 0 ? { status: "missing", reason: `It needs ${missing.join("; ")}.` } : { status: "ready" };
 }
