@@ -14,6 +14,9 @@ const CORE_NEW_KEYS = [
   "tools.exec.runner",
   "tools.exec.backgroundMs",
   "tools.exec.notifyOnExit",
+  "agents.defaults.modelPolicy",
+  "agents.list.*.modelPolicy",
+  "agents.entries.*.modelPolicy",
   "agents.list.*.tools.exec.runner",
   "agents.entries.*.tools.exec.runner",
 ];

@@ -58,6 +58,13 @@ const agentSubagents = z.object({
   budget: budgetSchema.optional().describe("A ceiling for each child and all below it."),
 });
 
+const modelPolicy = group({
+  allow: z
+    .array(z.string())
+    .optional()
+    .describe("The models that `/model` may choose, such as `openai/*`. An agent's own list replaces the default one."),
+});
+
 const agent = z.object({
   id: z
     .string()
@@ -70,6 +77,7 @@ const agent = z.object({
   name: text("A name for people."),
   workspace: text("A local folder of its files, which `covey dev` and `covey migrate` copy in."),
   model: modelChoice.optional().describe("Its model, over `agents.defaults.model`."),
+  modelPolicy,
   thinkingDefault: thinkingSchema.optional().describe("Its thinking level, over the default one."),
   auth: authSchema.optional().describe("Its own credentials for providers."),
   subagents: agentSubagents.optional().describe("Settings for its children, over `agents.defaults.subagents`."),
@@ -92,6 +100,7 @@ export type AgentConfig = z.infer<typeof agent>;
 const agentDefaults = z.object({
   model: modelChoice.optional().describe("`provider/model`, an alias, or `{primary, fallbacks}`."),
   models: z.record(z.string(), z.object({ alias: text("A short name for this `provider/model`.") })).optional(),
+  modelPolicy,
   workspace: text("A local folder of the default agent's files."),
   thinkingDefault: thinkingSchema.optional().describe("How much the model thinks before it answers."),
   timeoutSeconds: amount(3600, "The time for one turn."),

@@ -32,6 +32,17 @@ test("/model sets one session's model, or one message's, and refuses what it can
   expect((await asked("hi", "m")).body.model).toBe("m");
 });
 
+test("/model keeps to modelPolicy.allow", async () => {
+  const tenant = await covey.tenant(config);
+  const replyUnder = async (allow, text) => {
+    await tenant.configure(modelConfig(model, { agents: { defaults: { modelPolicy: { allow } } } }));
+    return (await tenant.say("main", text)).reply;
+  };
+  expect(await replyUnder(["mock/m"], "/model mock/other Hello")).toContain("not in modelPolicy.allow");
+  expect(await replyUnder(["mock/m"], "/model list")).not.toContain("mock/other");
+  expect(await replyUnder(["mock/*"], "/model mock/other")).toContain("is now");
+});
+
 test("/think sets the level that the provider is sent", async () => {
   const reasoning = structuredClone(config);
   for (const entry of reasoning.models.providers.mock.models) entry.reasoning = true;

@@ -1,5 +1,6 @@
 // The commands that choose the session's model and how much it thinks.
 import { textParts } from "../../../api/entries.ts";
+import { findAgent } from "../../../config/agents.ts";
 import { thinkingSchema } from "../../../config/schema.ts";
 import { resolveModel } from "../../../models/catalog.ts";
 import { lacksKey } from "../../../models/endpoint.ts";
@@ -26,6 +27,13 @@ export function assertOwnModel(session: Session): void {
     );
 }
 
+function isAllowed({ config, tenant, state }: Session, ref: string): boolean {
+  const allow = findAgent(config, state.agentId)?.modelPolicy?.allow ?? config.agents.defaults.modelPolicy?.allow ?? [];
+  const covers = (entry: string): boolean =>
+    entry.endsWith("*") ? ref.startsWith(entry.slice(0, -1)) : (resolveModel(tenant, entry)?.ref ?? entry) === ref;
+  return allow.length === 0 || allow.some(covers);
+}
+
 /** The models that the config names. A built-in provider takes others too. */
 function namedModels(session: Session): string[] {
   const { config, tenant, state } = session;
@@ -35,7 +43,7 @@ function namedModels(session: Session): string[] {
     ...Object.keys(config.agents.defaults.models ?? {}),
     ...providers.flatMap(([name, { models }]) => models.map(({ id }) => `${name}/${id}`)),
   ];
-  return [...new Set(names)].filter((name) => !name.includes("*"));
+  return [...new Set(names)].filter((name) => !name.includes("*") && isAllowed(session, name));
 }
 
 function modelList(session: Session): string {
@@ -66,6 +74,8 @@ function usableModel(session: Session, typed: string): string {
       `There is no such model. ${meant ? `Did you mean \`${meant}\`?` : "See `/model list`."}`,
     );
   }
+  if (!isAllowed(session, model.ref))
+    throw new Refusal(403, "forbidden", `\`${model.ref}\` is not in modelPolicy.allow. See \`/model list\`.`);
   if (lacksKey(session.tenant, session.state.agentId, model))
     throw new Refusal(400, "unknown_model", `The provider of \`${model.ref}\` has no key.`);
   return model.ref;
