@@ -53,7 +53,8 @@ function whyBadName(name: string, earlier: string[]): string | undefined {
 
 function badNames(document: Table): Remark[] {
   const tools = valueAt(document, PATH);
-  const names = isTable(tools) ? Object.keys(tools) : [];
+  // An entry with no address is no tool. An earlier release accepted it, and it is left out with a warning.
+  const names = isTable(tools) ? Object.keys(tools).filter((name) => valueAt(tools, [name, "url"])) : [];
   if (names.length > httpToolLimits.httpTools)
     return [{ path: PATH, message: `has more than ${httpToolLimits.httpTools} tools.` }];
   return names.flatMap((name, index) => {

@@ -13,6 +13,8 @@ const VALUES = [null, true, -1, 0.5, 1e15, "", "Not a name!", [], [{}], {}, { x:
 const SIBLINGS = { list: { id: "a" }, servers: { url: "https://example.com" }, backends: { url: "wss://example.com" } };
 /** New keys that start nothing, and so hold at once in a config that the last release stored. */
 const HARMLESS = /^agents\.defaults\.userTimezone$|tools\.swarm\b|^diagnostics(?:\.enabled)?$/;
+/** New keys that only choose among skills. They hold at once too, or an upgrade would offer what they turn off. */
+const CHOOSING = /^agents\.[\w.*]+\.skills(?:\.0)?$|^skills(?:\.entries(?:\.\*(?:\.enabled|\.config)?)?)?$/;
 
 /** Every key of a JSON Schema, with `0` for an index and `*` for a name. */
 function keysOf(schema, prefix = ""): string[] {
@@ -58,5 +60,5 @@ test("a config that the last release accepted loads, whatever it has under a key
 test("every new key waits for its config to be stored again, unless it starts nothing", async () => {
   const listed = newKeysOf(await loadConfigParts());
   const isListed = (key) => listed.some((it) => `${key.replaceAll(".0", ".*")}.`.startsWith(`${it}.`));
-  expect(newKeys.filter((key) => !isListed(key) && !HARMLESS.test(key))).toEqual([]);
+  expect(newKeys.filter((key) => !isListed(key) && !HARMLESS.test(key) && !CHOOSING.test(key))).toEqual([]);
 });
