@@ -176,9 +176,13 @@ test("a wrong value is a warning, and starts nothing", () => {
 });
 
 test("the owner is a person whom the config names by id", () => {
-  const channels = { discord: { token: "${A}", allowFrom: ["*", "7"] }, telegram: { botToken: "${B}" } };
+  const channels = {
+    discord: { token: "${A}", allowFrom: ["*", "7"] },
+    telegram: { botToken: "${B}", allowFrom: ["tg:9"] },
+  };
   const ownerOf = (ownerAllowFrom) => ownerChat(load({ channels, commands: { ownerAllowFrom } }).config);
   expect(ownerOf(["slack:U1", "telegram:-100", "telegram:42"])).toMatchObject({ channel: "telegram", to: "42" });
+  expect([ownerOf([9]).channel, ownerOf([7]).channel]).toEqual(["telegram", "discord"]);
   expect(ownerOf(["*"])).toMatchObject({ channel: "discord", to: "user:7" });
 });
 

@@ -9,12 +9,21 @@ function personIn({ channel }: Account, entry: string | number): string | undefi
   return /^[^*@:-][^:]*$/.test(id) ? id : undefined;
 }
 
+/** An id with no channel before it would be a stranger's in any other, so an account that lists it comes first. */
+function accountsFor(accounts: Account[], entry: string | number): Account[] {
+  const lists = (account: Account): boolean =>
+    (account.settings.allowFrom ?? []).some((it) => personIn(account, it) === personIn(account, entry));
+  return accounts.toSorted((a, b) => Number(lists(b)) - Number(lists(a)));
+}
+
 /** The direct chat of the first person in `commands.ownerAllowFrom`, or else in a channel's `allowFrom`. */
 export function ownerChat(config: Config): Destination | undefined {
   const accounts = CHANNEL_NAMES.flatMap((channel) => accountsOf(config, channel));
   accounts.sort((a, b) => Number(b.isDefault) - Number(a.isDefault));
   const candidates = [
-    ...(config.commands.ownerAllowFrom ?? []).flatMap((entry) => accounts.map((account) => ({ account, entry }))),
+    ...(config.commands.ownerAllowFrom ?? []).flatMap((entry) =>
+      accountsFor(accounts, entry).map((account) => ({ account, entry })),
+    ),
     ...accounts.flatMap((account) => (account.settings.allowFrom ?? []).map((entry) => ({ account, entry }))),
   ];
   for (const { account, entry } of candidates) {
