@@ -1,6 +1,6 @@
 import { type Piece, Sanitiser } from "./sanitise.ts";
 
-const SILENT = ["NO_REPLY", "no_reply", "ANNOUNCE_SKIP", "HEARTBEAT_OK"];
+const SILENT = ["NO_REPLY", "no_reply", "ANNOUNCE_SKIP"];
 const TOKENS = [...SILENT, "REPLY_SKIP"];
 const ANY = TOKENS.join("|");
 
@@ -30,6 +30,14 @@ const JSON_TOKEN_CHARS = 300;
 /** Whether a reply asks that nothing be posted. */
 export function isSilent(text: string): boolean {
   return SILENT.some((token) => text.includes(token)) && !visibleText(text);
+}
+
+/**
+ * Instructions written for OpenClaw have models say this outside a heartbeat too. A chat is spared it, but it is no
+ * control token: a program gets it as any other text.
+ */
+export function isStrayHeartbeatOk(text: string): boolean {
+  return /^[*_`]{0,3}HEARTBEAT_OK[*_`.!]{0,4}$/.test(text);
 }
 
 /**

@@ -299,6 +299,7 @@ describe("chats", () => {
     await write(tenant, chat, { text: "WHO_first", direct: true, from: "1" });
     await write(tenant, chat, { text: "WHO_second", direct: true, from: "2" });
     await write(tenant, chat, { text: "WHO_again", direct: true, from: "1" });
+    await write(tenant, chat, { text: "/think low WHO_again", direct: true, from: "1" });
     await tenant.expectAtRest();
     expect(await usersIn(tenant, "/v1/sessions")).toEqual(["webhook:1", "webhook:2"]);
     const [{ key }] = await tenant.as("webhook:1").list("/v1/sessions");

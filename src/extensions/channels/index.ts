@@ -11,7 +11,7 @@ import { inbound } from "./inbound.ts";
 import { linkedFiles, linkOrigins } from "./media/links.ts";
 import { keepingFiles } from "./media/promised.ts";
 import { messageTool } from "./message-tool.ts";
-import { outbound, post, reply } from "./outbound.ts";
+import { fileRights, outbound, post, reply } from "./outbound.ts";
 import { ownerChat } from "./owner.ts";
 import { pairing } from "./pairing.ts";
 import { liveProgress } from "./progress/board.ts";
@@ -27,6 +27,7 @@ import { childThreadHandlers, threadCommands } from "./threads/commands.ts";
 import { forksByDefault, openThread, threadSpawning, whyNoSpawn } from "./threads/spawning.ts";
 import { typing } from "./typing.ts";
 import { heldPosts } from "./whatsapp/held.ts";
+import { resentPosts } from "./whatsapp/resend.ts";
 import { whatsappWindows } from "./whatsapp/windows.ts";
 
 const extension: Extension = {
@@ -42,6 +43,7 @@ const extension: Extension = {
   chat: {
     post,
     reply,
+    fileRights,
     resolve: resolveDestination,
     owner: ownerChat,
     toolPolicies: chatToolPolicies,
@@ -53,6 +55,7 @@ const extension: Extension = {
     outbound,
     posting,
     heldPosts,
+    resentPosts,
     keepingFiles,
     linkedFiles,
     typing,

@@ -2,7 +2,7 @@ import { sessionAddress } from "../../actor/address.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import type { Route } from "../../api/route.ts";
 import { sameRoute } from "../../api/route.ts";
-import type { ChatPost } from "../../objects/session/chat.ts";
+import type { ChatPost, FileRights } from "../../objects/session/chat.ts";
 import { promptSection } from "../../objects/session/hooks.ts";
 import type { Session } from "../../objects/session/session.ts";
 import type { Run } from "../../objects/session/state.ts";
@@ -16,18 +16,24 @@ import { roomPrompts } from "./rooms.ts";
 import { threadOf } from "./threads/bound.ts";
 import { spoke } from "./threads/protocol.ts";
 
-/** Turns an answer's `MEDIA:` lines into files, under the policy that holds now. */
-function withMedia(session: Session, route: Route, answer: ChatPost): Post {
-  const { text, paths } = splitMedia(answer.text);
-  const forbidden = paths.length > 0 && whyNoFiles(session, session.run?.route ?? route);
-  if (!forbidden)
-    return { ...answer, text, promised: paths.length > 0 ? promiseFiles(session, route, paths) : undefined };
-  return { ...answer, text: [text, ...paths.map((path) => notSent(path, forbidden))].join("\n\n").trim() };
+export function fileRights(session: Session, answer: string, from?: Route): FileRights | undefined {
+  return splitMedia(answer).paths.length > 0 ? { forbidden: whyNoFiles(session, from) } : undefined;
 }
 
-/** A post that passes on a run's result is an answer too. Others, such as an approval's, only show a text. */
-export function post(session: Session, route: Route, given: ChatPost): void {
-  postToChat(session, route, given.runIds ? withMedia(session, route, given) : given);
+/** Turns an answer's `MEDIA:` lines into files. With `sessionKey` they are that child's. */
+function withMedia(
+  session: Session,
+  route: Route,
+  answer: ChatPost,
+  { forbidden, sessionKey }: Partial<ChatPost["filesOf"]> = {},
+): Post {
+  const { text, paths } = splitMedia(answer.text);
+  if (forbidden) return { ...answer, text: [text, ...paths.map((it) => notSent(it, forbidden))].join("\n\n").trim() };
+  return { ...answer, text, promised: paths.length > 0 ? promiseFiles(session, route, paths, sessionKey) : undefined };
+}
+
+export function post(session: Session, route: Route, { filesOf, ...given }: ChatPost): void {
+  postToChat(session, route, filesOf ? withMedia(session, route, given, filesOf) : given);
 }
 
 export function reply(session: Session, text: string, route?: Route, run?: Run): void {
@@ -37,7 +43,7 @@ export function reply(session: Session, text: string, route?: Route, run?: Run):
   const answered = run ? childrenIn(session, "consumed").filter((child) => sameRoute(child.route, run.route)) : [];
   const answer = { text, runIds: answered.map((child) => child.spawn.runId) };
   // The runtime's own notices come with no run. They may repeat anyone's text, so they send no files.
-  postToChat(session, to, run ? withMedia(session, to, answer) : answer);
+  postToChat(session, to, run ? withMedia(session, to, answer, fileRights(session, text, run.route ?? to)) : answer);
   if (thread) session.send(sessionAddress(thread.key), spoke, undefined);
 }
 

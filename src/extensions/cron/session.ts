@@ -19,6 +19,7 @@ import { settle } from "../../objects/session/subagents/parent/handover.ts";
 import { countAnnouncing, nameOf } from "../../objects/session/subagents/parent/records.ts";
 import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import { ERASED, Refusal } from "../../refusal.ts";
+import { isStrayHeartbeatOk } from "../../text/tokens.ts";
 import { callbackOf, invalidJob, namesChat } from "./definition.ts";
 import { dryRun, type Firing, jobFired, jobRunEnded, jobRunPostponed } from "./protocol.ts";
 import { assertRights, isOtherAgent } from "./rights.ts";
@@ -162,10 +163,12 @@ export const runner: Handlers<Session> = [
     const { postTo, runId } = child.extras.cron ?? {};
     if (!postTo || !runId) return undefined;
     const { outcome = "unknown" } = announce.progress;
-    const isQuiet = announce.silent || outcome === "killed";
+    const isQuiet = announce.silent || isStrayHeartbeatOk(announce.result) || outcome === "killed";
     const failure = `The scheduled job ${JSON.stringify(nameOf(child))} did not succeed (${STATUS[outcome]}).\n\n`;
     const text = (outcome === "success" ? "" : failure) + announce.result;
-    if (!isQuiet) session.chat?.post(session, postTo, { text, runIds: [runId] });
+    const { fileRights } = announce.extras;
+    const filesOf = fileRights && { ...fileRights, sessionKey: child.spawn.sessionKey };
+    if (!isQuiet) session.chat?.post(session, postTo, { text, runIds: [runId], filesOf });
     settle(session, runId, isQuiet ? "dropped" : "answered");
     return true;
   }),

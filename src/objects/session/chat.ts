@@ -14,6 +14,13 @@ export interface ChatPost {
   aside?: true;
   /** The runs whose results this passes on. */
   runIds?: string[];
+  /** The child whose own words these are. Only then do `MEDIA:` lines send files, and only files that it may read. */
+  filesOf?: FileRights & { sessionKey: string };
+}
+
+export interface FileRights {
+  /** Why the session may send no files. */
+  forbidden?: string;
 }
 
 /** What a session needs of chat services. The extension `channels` provides it. */
@@ -22,6 +29,8 @@ export interface Chat {
   post(session: Session, route: Route, post: ChatPost): void;
   /** Sends the session's words, free of control tokens, to `route` or else to its thread. */
   reply(session: Session, text: string, route?: Route, run?: Run): void;
+  /** Nothing, if the session's answer names no file to send. */
+  fileRights(session: Session, answer: string): FileRights | undefined;
   /** The route that a destination means. It throws a `Refusal` if there is none. */
   resolve(config: Config, named: Destination, current: Route | undefined): Route;
   /** The direct chat of the person whom the config names as its owner. */

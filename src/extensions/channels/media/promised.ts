@@ -11,15 +11,15 @@ import type { QueuedPost } from "../post.ts";
 import { type KeptFile, keepFiles } from "./outgoing.ts";
 
 const QUEUE = "chat.keep";
-const keep = defineCourier<{ id: string; route: Route; paths: string[] }>("chat.keep");
+const keep = defineCourier<{ id: string; route: Route; paths: string[]; owner?: string }>("chat.keep");
 const keptCell = (id: string): Cell<{ files: KeptFile[]; problems: string[] } | "pending"> =>
   defineCell(`chat.kept/${id}`);
 
 /** Gives the post's `promised`. */
-export function promiseFiles(session: Session, route: Route, paths: string[]): string {
+export function promiseFiles(session: Session, route: Route, paths: string[], owner?: string): string {
   const id = session.host.uuid();
   session.db.set(keptCell(id), "pending");
-  session.post(QUEUE, keep, { id, route, paths });
+  session.post(QUEUE, keep, { id, route, paths, owner });
   return id;
 }
 
@@ -37,8 +37,8 @@ export function forgetPromised({ db }: Actor, { promised }: QueuedPost): void {
 }
 
 export const keepingFiles: Handlers<Session> = [
-  keep.handle(async (session: Session, { id, route, paths }) => {
-    const kept = await keepFiles(session, route, paths);
+  keep.handle(async (session: Session, { id, route, paths, owner }) => {
+    const kept = await keepFiles(session, route, paths, owner);
     // The post may have been given up meanwhile.
     return { retry: false, record: () => session.db.get(keptCell(id)) && session.db.set(keptCell(id), kept) };
   }),

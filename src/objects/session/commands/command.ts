@@ -1,6 +1,6 @@
 import { once, readReceipt, writeReceipt } from "../../../actor/receipts.ts";
 import type { Caller } from "../../../api/audit.ts";
-import type { ContentPart, Source } from "../../../api/entries.ts";
+import { type ContentPart, type Source, textParts } from "../../../api/entries.ts";
 import type { Route } from "../../../api/route.ts";
 import { Refusal } from "../../../refusal.ts";
 import { acceptMessage } from "../control.ts";
@@ -11,6 +11,8 @@ import { parseCommand } from "./parse.ts";
 export interface CommandInput {
   text: string;
   route?: Route;
+  /** The message that it answers in a chat, as a note for the model. */
+  quote?: string;
   /** Who typed it: a person in a chat, or the holder of a key with this scope. They have been authorised. */
   sender: { id: string; name?: string; channel: string } | { scope: string; by?: Caller };
   /** The same when the command is sent again. */
@@ -36,7 +38,7 @@ export function typedBy({ sender }: CommandInput): Caller | undefined {
 /** Gives the model a message in the name of the command's sender, at most once for a key. */
 export function askModel(
   session: Session,
-  { sender, route, key, started }: CommandInput,
+  { sender, route, quote, key, started }: CommandInput,
   parts: ContentPart[],
   choice: Pick<InboxItem, "model" | "thinking"> = {},
 ): void {
@@ -44,7 +46,8 @@ export function askModel(
   if (full || suspended) throw new Refusal(429, "over_quota", full ?? "This service is suspended.");
   const source: Source = { kind: "user", ...("id" in sender && { senderId: sender.id, senderName: sender.name }) };
   once(session, key && `command.message/${key}`, () => {
-    const runId = acceptMessage(session, { message: { role: "user", parts, source }, route, ...choice });
+    const message = { role: "user" as const, parts: quote ? [...parts, ...textParts(quote)] : parts, source };
+    const runId = acceptMessage(session, { message, route, ...choice });
     started?.(runId);
     return runId;
   });

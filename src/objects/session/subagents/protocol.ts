@@ -3,6 +3,7 @@ import type { Attachment, ProducedFiles } from "../../../api/attachments.ts";
 import type { TaskProgress, TaskSpawn } from "../../../api/records.ts";
 import type { Route } from "../../../api/route.ts";
 import type { AllowDeny, ThinkingLevel } from "../../../config/schema.ts";
+import type { FileRights } from "../chat.ts";
 import type { RunExtras, StoredSession } from "../state.ts";
 import type { Amount } from "./amounts.ts";
 
@@ -45,6 +46,8 @@ export interface Announce {
   /** Where the answer goes instead of the place that the spawn came from. */
   route?: Route;
   extras: {
+    /** Set if the result is the model's own answer, and names files for a chat. */
+    fileRights?: FileRights;
     /** The parsed result of a spawn with an `outputSchema`. */
     value?: unknown;
     /** What it used of a budget that came out of its requester's. */

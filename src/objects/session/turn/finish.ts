@@ -1,5 +1,5 @@
 import { textParts } from "../../../api/entries.ts";
-import { visibleText } from "../../../text/tokens.ts";
+import { isStrayHeartbeatOk, visibleText } from "../../../text/tokens.ts";
 import { usageFooter } from "../commands/usage.ts";
 import { endRun, hasNews, pauseRun, shouldSleep } from "../lifecycle.ts";
 import { reviewCompletion } from "../requests/answers.ts";
@@ -22,7 +22,8 @@ export type Objection = { retry: string } | { fail: string };
 export function finishTurn(session: Session, text: string, yielded: boolean): void {
   const run = session.updateRun({ unsentSeq: undefined });
   const visible = visibleText(text);
-  if (visible) session.chat?.reply(session, visible + usageFooter(session, run), run.route, run);
+  if (visible && !isStrayHeartbeatOk(visible))
+    session.chat?.reply(session, visible + usageFooter(session, run), run.route, run);
   if (text || yielded) markAnswered(session, run);
   if (hasNews(session)) return;
   const repair = reviewCompletion(session, text, yielded);

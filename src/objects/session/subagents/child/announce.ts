@@ -32,7 +32,7 @@ function uncut(session: Session, text: string): string {
 }
 
 /** What a run hands over. It costs no model call, and the outcome alone decides its kind. */
-export function resultOf(session: Session, run: EndedRun): { result: string; silent: boolean } {
+export function resultOf(session: Session, run: EndedRun): { result: string; silent: boolean; isAnswer?: boolean } {
   const textAt = (seq: number | undefined): string => textOf(readEntry(session, seq) ?? { parts: [] });
   const said = textAt(run.lastTextSeq);
   const visible = visibleText(said);
@@ -43,13 +43,14 @@ export function resultOf(session: Session, run: EndedRun): { result: string; sil
     result = visible || visibleText(uncut(session, textAt(run.lastToolSeq))) || "(no output)";
   else if (run.outcome === "timeout" || run.partial)
     result += `\n${visible ? `Partial work:\n${visible}` : account(run)}`;
-  return { result: cutWithMark(hideSecrets(result, session.tenant), limits.wholeResultChars), silent: false };
+  const isAnswer = run.outcome === "success" && visible !== "";
+  return { result: cutWithMark(hideSecrets(result, session.tenant), limits.wholeResultChars), silent: false, isAnswer };
 }
 
 /** Sends a task's result to its requester. The run has ended, and what it opened is closed. */
 export function announce(session: Session, run: EndedRun): void {
   if (!run.task) return;
-  const { result, silent } = resultOf(session, run);
+  const { result, silent, isAnswer } = resultOf(session, run);
   const typed = typedResultOf(session, run);
   const thread = session.chat?.threads.of(session);
   const body: Announce = {
@@ -63,6 +64,8 @@ export function announce(session: Session, run: EndedRun): void {
     route: thread?.route,
     extras: {
       ...typed,
+      // Any other result may be a tool's output, such as a web page.
+      fileRights: isAnswer ? session.chat?.fileRights(session, result) : undefined,
       produced: session.parts.files?.takeProduced(session, run),
       spent: closeBudget(session),
       postedInThread: thread && run.outcome === "success",
