@@ -83,7 +83,7 @@ test("an agent's list replaces the default one, and a wrong value allows nothing
     "sun",
     "tides",
   ]);
-  expect(await under({ agents: { defaults: { skills: "moon" } } })).toEqual([]);
+  for (const skills of ["moon", null]) expect(await under({ agents: { defaults: { skills } } })).toEqual([]);
   expect(await under({ skills: { entries: { sun: { enabled: false }, moon: 3, tides: { env: 1 } } } })).toEqual([
     "tides",
   ]);

@@ -50,7 +50,7 @@ function replaceWrongValues(input: Table): Remark[] {
   const remarks: Remark[] = [];
   const replace = (path: Path, isRight: (value: unknown) => boolean, value: unknown, message: string): void => {
     const [parent, key] = [valueAt(input, path.slice(0, -1)), String(path.at(-1))];
-    if (!isTable(parent) || parent[key] == null || isRight(parent[key])) return;
+    if (!isTable(parent) || parent[key] === undefined || isRight(parent[key])) return;
     parent[key] = value;
     remarks.push({ path, message });
   };
