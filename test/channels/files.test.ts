@@ -206,6 +206,18 @@ describe("a voice note", () => {
     expect(model.calls).toEqual([]);
   });
 
+  test("of a user whose budget is spent goes to no service", async () => {
+    const { requests, baseUrl } = await startTranscriber(() => json({ text: "Hello" }));
+    const users = { fromChannels: true, dailyBudget: { tokens: 1 } };
+    const config = { users, tools: { media: { models: [{ provider: "openai", baseUrl }] } } };
+    const { server, tenant, write } = await openChat("webhook", undefined, { config });
+    await write({ text: "Hello", direct });
+    await tenant.expectAtRest();
+    await write({ text: "", direct, file: VOICE });
+    expect((await server.shown("could not be read")).text).toContain("daily budget");
+    expect(requests).toEqual([]);
+  });
+
   test("cannot go to a local program, and the config's warnings say so", () => {
     const { warnings } = loadConfig(JSON.stringify({ tools: { media: { models: [{ type: "cli" }] } } }));
     expect(warnings).toContainEqual({ path: "tools.media", message: expect.stringContaining("cannot transcribe") });

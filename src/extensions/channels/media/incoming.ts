@@ -1,3 +1,4 @@
+import { TENANT } from "../../../actor/address.ts";
 import { defineCell } from "../../../actor/db.ts";
 import type { Attempt } from "../../../actor/handlers.ts";
 import type { Attachment } from "../../../api/adapter.ts";
@@ -7,6 +8,7 @@ import { limits } from "../../../limits/index.ts";
 import { openFiles } from "../../../objects/session/attachments.ts";
 import type { OpenedFile } from "../../../objects/session/files.ts";
 import type { Session } from "../../../objects/session/session.ts";
+import { readUserStatus } from "../../../objects/tenant/users.ts";
 import { isGone, messageOf, Refusal } from "../../../refusal.ts";
 import { channelsLimits } from "../limits.ts";
 import { openChannel } from "../open.ts";
@@ -42,6 +44,12 @@ async function bytesOf(session: Session, route: Route, file: Attachment): Promis
   return download(adapter, file, largestFileBytes(session.config, route));
 }
 
+async function assertUserBudget(session: Session): Promise<void> {
+  if (!session.user || !session.config.users?.dailyBudget) return;
+  const { capped } = await session.ask(TENANT, readUserStatus, { id: session.user.id, counts: false });
+  if (capped) throw new Refusal(429, "over_quota", capped);
+}
+
 async function hear(
   session: Session,
   route: Route,
@@ -52,6 +60,7 @@ async function hear(
   const known = session.db.get(heardCell)?.[index];
   if (known !== undefined) return known;
   assertTranscribes(session.tenant);
+  await assertUserBudget(session);
   const audio = { ...file, content: await bytesOf(session, route, file) };
   const transcript = await transcribe(session.tenant, audio, attempt.signal);
   attempt.signal.throwIfAborted();
