@@ -9,3 +9,8 @@ export const audited = defineHook<{ by: Caller; deed: Deed }>("audited");
 export function audit(actor: Actor, by: Caller | undefined, action: string, target: string, details?: object): void {
   if (by !== undefined) actor.emit(audited, { by, deed: { action, target, details: details && { ...details } } });
 }
+
+/** The details by which the `Tenant` says whose session or job it was. A user's own object needs none. */
+export function ofUser(user: string | undefined): object | undefined {
+  return user === undefined ? undefined : { user };
+}

@@ -1,14 +1,18 @@
 import { z } from "zod";
 import { pagingQuery } from "./pages.ts";
 
-/** Who asks for a change: `operator`, `key:<id>`, `<channel>:<senderId>`, `session:<key>` or `retention`. */
+/** Who asks for a change, as an entry's `actor` names them. */
 export type Caller = string;
 export const OPERATOR: Caller = "operator";
+/** An end user's token is named by this and the id of the key that made it. */
+export const TOKEN_CALLER = "token:";
 
 export const auditEntrySchema = z.object({
   id: z.string().max(64),
   atMs: z.int().min(0),
-  actor: z.string().describe("`operator`, `key:<id>`, `<channel>:<senderId>`, `session:<key>` or `retention`"),
+  actor: z
+    .string()
+    .describe("`operator`, `key:<id>`, `token:<key id>`, `<channel>:<senderId>`, `session:<key>` or `retention`"),
   keyName: z.string().optional().describe("The name of the key that acted, if it has one"),
   action: z.string().max(64).describe("Such as `config.stored`"),
   target: z.string().describe("The name or id of what was acted on"),

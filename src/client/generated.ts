@@ -762,7 +762,7 @@ export interface ListAgentSkillsRow {
 export interface ListAuditRow {
   id: string;
   atMs: number;
-  /** `operator`, `key:<id>`, `<channel>:<senderId>`, `session:<key>` or `retention`. */
+  /** `operator`, `key:<id>`, `token:<key id>`, `<channel>:<senderId>`, `session:<key>` or `retention`. */
   actor: string;
   /** The name of the key that acted, if it has one. */
   keyName?: string;

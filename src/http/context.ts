@@ -2,7 +2,7 @@ import type { Context } from "hono";
 import { routePath } from "hono/route";
 import type { User } from "../actor/address.ts";
 import type { Network } from "../actor/host.ts";
-import { type Caller, OPERATOR } from "../api/audit.ts";
+import { type Caller, OPERATOR, TOKEN_CALLER } from "../api/audit.ts";
 import type { Scope } from "../api/credentials.ts";
 import type { Warning } from "../api/problems.ts";
 import type { ConfigPart } from "../config/part.ts";
@@ -46,6 +46,7 @@ export type AppContext = Context<AppEnv>;
 /** Who sent the request. A route that checks a signature has nobody. */
 export function callerOf(c: AppContext): Caller | undefined {
   const id = (c.get("key") as AppEnv["Variables"]["key"] | undefined)?.id;
+  if (c.var.token) return TOKEN_CALLER + id;
   return id === undefined || id === OPERATOR ? id : `key:${id}`;
 }
 

@@ -29,9 +29,10 @@ export const listOperatorEntries = defineCall<AuditFilter, Page<OperatorEntry>>(
 const forwarded = defineMessage<NewEntry>("audit.forwarded");
 const operatorActed = defineMessage<OperatorEntry>("audit.operatorActed");
 
-function entryOf({ host }: Actor, { by, deed }: { by: Caller; deed: Deed }): NewEntry {
+function entryOf({ host, user }: Actor, { by, deed }: { by: Caller; deed: Deed }): NewEntry {
   const cut = (name: string): string => cutWithMark(name, auditLimits.auditNameChars);
-  return { atMs: host.now(), actor: cut(by), ...deed, target: cut(deed.target) };
+  const details = user ? { ...deed.details, user: user.id } : deed.details;
+  return { atMs: host.now(), actor: cut(by), ...deed, target: cut(deed.target), details };
 }
 
 /** When each read was recorded, the oldest first. To forget one only adds an entry. */
@@ -52,7 +53,8 @@ function isRepeatedRead(tenant: Actor, { action, target, atMs }: NewEntry): bool
 
 function record(tenant: Actor, news: NewEntry): void {
   if (isRepeatedRead(tenant, news)) return;
-  const name = news.actor.startsWith("key:") ? keyName(tenant, news.actor.slice("key:".length)) : undefined;
+  const keyId = /^(?:key|token):(.+)/.exec(news.actor)?.[1];
+  const name = keyId && keyName(tenant, keyId);
   const entry = { id: newId(tenant, news.atMs), ...news, keyName: name || undefined };
   append(tenant, entry);
   if (entry.actor === OPERATOR)

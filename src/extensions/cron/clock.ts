@@ -1,6 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
 import { type Address, sessionAddress, userOf } from "../../actor/address.ts";
-import { audit } from "../../actor/audit.ts";
+import { audit, ofUser } from "../../actor/audit.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once } from "../../actor/receipts.ts";
 import { configOf } from "../../objects/tenant/config-versions.ts";
@@ -94,8 +94,9 @@ export const clock: Handlers = [
 
   runJob.handle(async (actor, { idempotencyKey, ...ref }, by = ref.by, whose) => {
     const run = once(actor, idempotencyKey && listedKey(whose, `cron.run/${ref.id}/${idempotencyKey}`), () => {
-      audit(actor, by, "job.started", ref.id);
-      return startNow(actor, requireJob(actor, ref, whose));
+      const stored = requireJob(actor, ref, whose);
+      audit(actor, by, "job.started", ref.id, ofUser(stored.job.user));
+      return startNow(actor, stored);
     });
     const user = visibleJob(actor, ref.id, whose)?.job.user;
     await actor.sender.drained(addressOfUser(actor, user, sessionAddress(run.sessionKey)));

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Actor } from "../../actor/actor.ts";
 import { sessionAddress, type Whose } from "../../actor/address.ts";
-import { audit } from "../../actor/audit.ts";
+import { audit, ofUser } from "../../actor/audit.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import { once, readReceipt } from "../../actor/receipts.ts";
 import type { Caller } from "../../api/audit.ts";
@@ -94,7 +94,7 @@ async function change(actor: Actor, asked: JobChange, by: Caller | undefined = a
   }
   // It is drafted again, since a run may have begun or ended meanwhile.
   return once(actor, key, () => {
-    audit(actor, by, findJob(actor, job) ? "job.changed" : "job.created", id);
+    audit(actor, by, findJob(actor, job) ? "job.changed" : "job.created", id, ofUser(job.user));
     return saveJob(actor, draft(actor, id, asked, whose));
   });
 }
@@ -132,8 +132,9 @@ export const jobs: Handlers = [
 
   removeJob.handle((actor, { idempotencyKey, ...ref }, by = ref.by, whose) =>
     once(actor, idempotencyKey && listedKey(whose, `cron.remove/${idempotencyKey}`), () => {
-      deleteJob(actor, requireJob(actor, ref, whose).job);
-      audit(actor, by, "job.removed", ref.id);
+      const { job } = requireJob(actor, ref, whose);
+      deleteJob(actor, job);
+      audit(actor, by, "job.removed", ref.id, ofUser(job.user));
     }),
   ),
 

@@ -1,7 +1,7 @@
 // The `Tenant` object's list of what is left to erase.
 import type { Actor } from "../../actor/actor.ts";
 import { type Address, keyOf, kindOf, sandboxOwner, type User, userOf, userPrefix } from "../../actor/address.ts";
-import { audit } from "../../actor/audit.ts";
+import { audit, ofUser } from "../../actor/audit.ts";
 import { defineCell, defineTables } from "../../actor/db.ts";
 import { type Delivery, defineCourier, type Handlers } from "../../actor/handlers.ts";
 import type { Envelope } from "../../actor/host.ts";
@@ -174,8 +174,7 @@ export const tenantHandlers: Handlers = [
       // A session between two others may have expired, so its requester's records do not lead to all that is below.
       const addresses = [address, ...listedBelow(tenant, address)].flatMap((it) => [it, ...sandboxOf(tenant, it)]);
       begin(tenant, address, addresses, requesterOf(tenant, address));
-      const user = userOf(address)?.id;
-      audit(tenant, by, "session.erased", keyOf(address), user === undefined ? undefined : { user });
+      audit(tenant, by, "session.erased", keyOf(address), ofUser(userOf(address)?.id));
     });
     await waitFor(tenant, address);
     return sessionState(tenant, address);

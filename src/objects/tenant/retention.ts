@@ -1,6 +1,6 @@
 import type { Actor } from "../../actor/actor.ts";
 import { sandboxWorkspace, sessionAddress } from "../../actor/address.ts";
-import { audit } from "../../actor/audit.ts";
+import { audit, ofUser } from "../../actor/audit.ts";
 import { defineCourier, defineTimer, type Handlers } from "../../actor/handlers.ts";
 import { emptyObject } from "../../actor/maintenance.ts";
 import type { Config } from "../../config/schema.ts";
@@ -42,7 +42,7 @@ async function expire(actor: Actor, { user, key }: SessionName): Promise<void> {
     forgetSession(actor, listedKey(user, key));
     forgetTasksOf(actor, listedKey(user, key));
     reportSoon(actor);
-    audit(actor, "retention", "session.erased", key);
+    audit(actor, "retention", "session.erased", key, ofUser(user));
   });
 }
 

@@ -1,5 +1,5 @@
 import { once, readReceipt, writeReceipt } from "../../../actor/receipts.ts";
-import type { Caller } from "../../../api/audit.ts";
+import { type Caller, TOKEN_CALLER } from "../../../api/audit.ts";
 import { type ContentPart, type Source, textParts } from "../../../api/entries.ts";
 import type { Route } from "../../../api/route.ts";
 import { Refusal } from "../../../refusal.ts";
@@ -53,11 +53,19 @@ export function askModel(
   });
 }
 
+/** It is checked here, and not by each route, so that no form of request can carry a command past it. */
+function assertMayUse({ forTokens }: Command, name: string, rest: string, input: CommandInput): void {
+  const isToken = "scope" in input.sender && input.sender.by?.startsWith(TOKEN_CALLER);
+  if (!isToken || (typeof forTokens === "function" ? forTokens(rest) : forTokens)) return;
+  throw new Refusal(403, "forbidden", `A user's token cannot use this /${name} command.`);
+}
+
 /** Runs the text if it is a command, at most once for a key. */
 export function runCommand(session: Session, input: CommandInput, key?: string): Promise<string> | undefined {
   const { name = "", rest = "" } = parseCommand(input.text) ?? {};
   const command = session.parts.commands.find(({ names }) => names.includes(name));
   if (!command) return undefined;
+  assertMayUse(command, name, rest, input);
   const known = key && readReceipt<string>(session, `command/${key}`);
   return known ? Promise.resolve(known.value) : execute(session, command, rest, { ...input, key });
 }

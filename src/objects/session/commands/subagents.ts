@@ -182,10 +182,12 @@ const ACTIONS = new Map<string, Action>(
   Object.entries({ list, kill, stop: kill, info, log, steer, send, spawn: spawnByHand }),
 );
 
+const TOKEN_ACTIONS = ["", "list", "kill", "stop", "info", "log", "steer", "send"];
+
 export const subagentsCommand: Command = {
   names: ["subagents"],
   help: FORMS,
-  forTokens: (rest) => firstWord(rest)[0].toLowerCase() !== "spawn",
+  forTokens: (rest) => TOKEN_ACTIONS.includes(firstWord(rest)[0].toLowerCase()),
   run(session, rest, input) {
     const [word, more] = firstWord(rest);
     const action = ACTIONS.get(word.toLowerCase() || "list");

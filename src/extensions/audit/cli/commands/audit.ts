@@ -21,7 +21,7 @@ export default defineCommand({
       new Date(it.atMs).toISOString(),
       all ? it.tenant : it.actor + (it.keyName ? ` (${it.keyName})` : ""),
       it.action + (it.imported ? " (imported)" : ""),
-      it.target,
+      it.target + (it.details?.user ? ` (user ${it.details.user})` : ""),
     ]);
     print(
       data,
