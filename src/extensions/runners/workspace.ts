@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
+import { registerWithTenant } from "../../actor/maintenance.ts";
 import { limits } from "../../limits/index.ts";
 import { resolvePath } from "../../objects/workspace/paths.ts";
 import { reportPromptFiles } from "../../objects/workspace/report.ts";
@@ -81,6 +82,8 @@ function unpackChanges(packed: Uint8Array): WithBytes<Change>[] {
 
 export const workspaceHandlers: Handlers<ConfiguredActor> = [
   listEntries.handle(async (actor: ConfiguredActor, known) => {
+    // The user's erasure must find the runner's copy and its home folder, even if no file is ever stored here.
+    if (actor.user) registerWithTenant(actor);
     const entries = (await openFiles(actor)).below("").map(listed);
     const digest = createHash("sha256").update(JSON.stringify(entries)).digest("hex");
     return digest === known.digest ? { digest } : { digest, entries };
