@@ -186,6 +186,7 @@ export const coreSchema = z.object({
       .positive()
       .optional()
       .describe("The POST requests and chat messages of each end user, beyond which new work is refused."),
+    anyChat: flag("Whether an end user's agent may post to other chats than the user's own."),
     fromChannels: flag("Whether the sender of a direct message is the end user `<channel>:<senderId>`."),
   }),
   http: group({

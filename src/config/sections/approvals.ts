@@ -13,6 +13,6 @@ export const approvalsSchema = z.object({
     .describe("How long a call waits before it counts as denied."),
   approvers: mapOf(
     chatIdsSchema,
-    "Who may decide in a chat, by channel. Unset, everyone who may use commands in that chat.",
+    "Who may decide in a chat, by channel. Unset, everyone who may use commands in that chat, but no end user.",
   ),
 });

@@ -52,7 +52,14 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
   // Without a mention, a command counts. So does a message in a bound or joined thread, or a part of one that has a
   // mention, and only the session knows those.
   if (!addressed && !message.place.threadId && !mayBePart && !(isCommand && access.mayCommand)) return false;
-  if (addressed) ingress.meter?.(text);
+
+  // A group's session is shared by all who write there, so it belongs to none of them.
+  const isUsers = tenant.config.users?.fromChannels && message.place.context.kind === "direct";
+  const asked = { id: userIdOf(account.channel, sender.id), counts: true };
+  const status = isUsers ? await call(TENANT, readUserStatus, asked) : undefined;
+  const isTooFast = Boolean(status?.waitMs) || undefined;
+  // What one user's rate refuses must not use up the tenant's, which all the others need.
+  if (addressed && !isTooFast) ingress.meter?.(text);
 
   const threadId = message.place.threadId ?? (isCommand ? undefined : opensThread);
   const place = { ...message.place, threadId };
@@ -61,10 +68,5 @@ export async function admit(ingress: Ingress, account: Account, message: Incomin
   const route = { ...where, ...place, context: { ...place.context, conversationKey, senderId: sender.id } };
   const quoted = quotedFrom && content.quoted ? `${quotedFrom}: ${content.quoted}` : content.quoted;
   const arrival = { ...content, route, quoted, addressed, mayCommand: access.mayCommand };
-  // A group's session is shared by all who write there, so it belongs to none of them.
-  const isUsers = tenant.config.users?.fromChannels && place.context.kind === "direct";
-  const asked = { id: userIdOf(account.channel, sender.id), counts: true };
-  const status = isUsers ? await call(TENANT, readUserStatus, asked) : undefined;
-  const isTooFast = Boolean(status?.waitMs) || undefined;
   return call(forUser(sessionAddress(key), status?.user), chatArrived, { ...arrival, isTooFast });
 }

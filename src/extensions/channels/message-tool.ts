@@ -2,6 +2,7 @@ import { z } from "zod";
 import { once } from "../../actor/receipts.ts";
 import { destinationSchema, type Route, sameChat } from "../../api/route.ts";
 import { limits } from "../../limits/index.ts";
+import { keepsToOwnChat } from "../../objects/session/chat.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { defineTool, errorResult, jsonResult, type Tool, type ToolCall } from "../../objects/session/tools/tool.ts";
 import { ignored } from "../../objects/session/tools/warnings.ts";
@@ -32,11 +33,18 @@ function hasChannels({ config }: Session): boolean {
   return CHANNEL_NAMES.some((channel) => accountsOf(config, channel).length > 0);
 }
 
+/** Why the session may post only to its own chat, if that is so. */
+function whyConfined(session: Session): string | undefined {
+  if (keepsToOwnChat(session)) return "A user's agent may post only to that user's own chat (users.anyChat).";
+  if (session.state.role === "main" || session.config.channels.defaults?.subagentMessages === "any") return undefined;
+  return "A sub-agent may post only to the chat that its work came from (channels.defaults.subagentMessages).";
+}
+
 /** Nothing, if the session may not post there. */
 function routeOf({ target, ...named }: Args, { session, inTurn }: ToolCall): Route | undefined {
   const { config, state, run } = session;
   const own = (inTurn ? run?.route : undefined) ?? threadOf(session)?.route ?? state.originRoute ?? state.lastRoute;
-  const isConfined = state.role !== "main" && config.channels.defaults?.subagentMessages !== "any";
+  const isConfined = whyConfined(session) !== undefined;
   if (isConfined && !own) return undefined;
   const route = resolveDestination(config, { ...named, to: named.to ?? target }, own);
   return isConfined && !sameChat(own, route) ? undefined : route;
@@ -66,11 +74,7 @@ export const messageTool: Tool = defineTool({
   async execute(args, call) {
     const { session, id, signal } = call;
     const route = routeOf(args, call);
-    if (!route) {
-      const error =
-        "A sub-agent may post only to the chat that its work came from (channels.defaults.subagentMessages).";
-      return errorResult(error, "forbidden");
-    }
+    if (!route) return errorResult(whyConfined(session) as string, "forbidden");
     const { text, paths } = contentOf(args);
     if (!text && paths.length === 0)
       return errorResult("Give `message` or `media`: there is nothing to show a person.");

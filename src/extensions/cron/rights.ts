@@ -1,4 +1,5 @@
 import { publicRoute } from "../../api/route.ts";
+import { keepsToOwnChat } from "../../objects/session/chat.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { forbidden } from "../../objects/session/subagents/parent/choose.ts";
 import { chatPolicyOf, knownTools, policyOf } from "../../objects/session/tools/toolbox.ts";
@@ -34,6 +35,9 @@ export function assertRights(session: Session, job: Job, { tools, chat }: Creato
   }
   if (!isTask(job) && chat?.length) {
     throw forbidden("This turn is under a chat's tool policy, and a reminder from it would not be. Use an agentTurn.");
+  }
+  if (postsElsewhere && keepsToOwnChat(session)) {
+    throw forbidden("A user's job delivers only to the chat in which it was made (users.anyChat).");
   }
   if (postsElsewhere && !tools.allow.includes("message")) {
     throw forbidden("Delivery to another chat needs the tool message, which this session lacks.");

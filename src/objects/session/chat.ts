@@ -40,6 +40,11 @@ export interface Chat {
   threads: Threads;
 }
 
+/** An end user's work posts only to the chat that it came from, since another may be another user's. */
+export function keepsToOwnChat({ user, config }: Session): boolean {
+  return user !== undefined && !config.users?.anyChat;
+}
+
 /** Chat threads that are bound to sub-agents. */
 export interface Threads {
   /** Why a spawn from this chat cannot have a thread, if that is so. */

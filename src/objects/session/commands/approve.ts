@@ -8,14 +8,15 @@ import { type Command, type CommandInput, typedBy } from "./command.ts";
 import { firstWord } from "./parse.ts";
 
 /** The name of the person, if they may decide. */
-function approver({ config }: Session, { sender, route }: CommandInput): string {
+function approver({ config, user }: Session, { sender, route }: CommandInput): string {
   if ("scope" in sender) {
     if (sender.scope === "admin") return "api";
     throw new Refusal(403, "forbidden", "Deciding an approval needs a key with the scope admin.");
   }
   const { approvers } = config.approvals;
   const listed = approvers && [...(approvers[sender.channel] ?? []), ...(approvers["*"] ?? [])];
-  if (route && (!listed || namesSender(listed, sender))) return `${sender.channel}:${sender.id}`;
+  // An end user is alone in their chat, so the default would have them approve their own calls.
+  if (route && (listed ? namesSender(listed, sender) : !user)) return `${sender.channel}:${sender.id}`;
   throw new Refusal(403, "forbidden", "You are not among approvals.approvers.");
 }
 

@@ -168,7 +168,11 @@ export const approvals: Handlers<Session> = [
       { label: "Approve", command: `/approve ${id}` },
       { label: "Deny", command: `/deny ${id}` },
     ];
-    if (held.route) session.chat?.post(session, held.route, { text, buttons, editKey: `approval/${id}` });
+    const isDecidedElsewhere = session.user && !session.config.approvals.approvers;
+    const post = isDecidedElsewhere
+      ? { text: `${requestText(session, held)}\nIt waits for approval.` }
+      : { text, buttons };
+    if (held.route) session.chat?.post(session, held.route, { ...post, editKey: `approval/${id}` });
     session.broadcast({ type: "notice", text });
   }),
 
