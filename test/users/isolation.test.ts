@@ -64,7 +64,7 @@ async function bobsState() {
     texts: await Promise.all(texts.map(async (path) => (await bob.client.fetch(path)).text())),
     files: await bob.list("/v1/sessions/main/files"),
     tasks: (await bob.list("/v1/tasks")).map(({ runId, state, outcome }) => [runId, state, outcome]),
-    sessions: (await bob.list("/v1/sessions")).map(({ sessionId }) => sessionId).sort(),
+    sessions: (await bob.list("/v1/sessions")).map(({ sessionId, model }) => [sessionId, model]).sort(),
     usage: await bob.list("/v1/usage"),
   };
 }
@@ -196,8 +196,77 @@ test("a token can only send, upload, and read or stop its own work", () => {
   const open = routes.filter((route) => route["x-users"] === "token");
   const own = /^\/v1\/(sessions|tasks|tree|batches|files|responses)\b/;
   expect(open.filter(({ method, path }) => method === "get" && !own.test(path))).toEqual([]);
-  const changing = /\/(messages|completions|responses|cancel|files)$|^\/v1\/files\//;
-  expect(open.filter(({ method, path }) => method !== "get" && !changing.test(path))).toEqual([]);
+  const sending = /\/(messages|completions|responses|cancel|files)$|^\/v1\/files\//;
+  expect(open.filter(({ method, path }) => method !== "get" && !sending.test(path))).toEqual([]);
+});
+
+const notes = ["notes.md", "USER.md", "MEMORY.md", "memory/notes.md"];
+const filePaths = [...notes, "../user/bob/0/notes.md"];
+const forKeys = (args = {}) => bobs.keys.map((sessionKey) => ({ sessionKey, ...args }));
+const patch = (path) => `*** Begin Patch\n*** Delete File: ${path}\n*** End Patch`;
+
+/** For each tool, the calls with which it could read something of Bob's. */
+const reading = {
+  read: [...filePaths.map((path) => ({ path })), ...forKeys({ path: "notes.md" })],
+  exec: [{ command: "grep -r marker /workspace" }],
+  memory_search: [{ query: "marker" }],
+  memory_get: notes.map((path) => ({ path })),
+  sessions_list: [{ messageLimit: 5 }, { label: "kid", messageLimit: 5 }],
+  sessions_history: forKeys({ includeTools: true }),
+  sessions_search: [{ query: "marker" }, ...forKeys({ query: "marker" })],
+  subagents: [{ action: "list" }],
+  cron: ["job", bobs.jobId].map((jobId) => ({ action: "get", jobId })),
+};
+
+/** And those with which it could change something, or pass it to a model. */
+const changing = {
+  apply_patch: filePaths.map((path) => ({ input: patch(path) })),
+  write: filePaths.map((path) => ({ path, content: "x" })),
+  exec: [{ command: "rm -r /workspace/*" }],
+  session_status: forKeys({ model: "mock/other" }),
+  sessions_send: [{ label: "kid" }, ...forKeys()].map((to) => ({ ...to, message: "hello", timeoutSeconds: 0 })),
+  sessions_spawn: [{ attachments }, { context: "fork" }].map((more) => ({ task: "hello", ...more })),
+  subagents: bobs.runIds.flatMap((target) => [
+    { action: "steer", target, message: "hello" },
+    { action: "wait", taskIds: [target], timeoutSeconds: 0 },
+    { action: "kill", target },
+  ]),
+  agents_wait: [{ ids: bobs.runIds, timeoutSeconds: 0 }],
+  workflow: bobs.runIds.map((rerun) => ({ script: "return 1;", rerun })),
+  cron: ["job", bobs.jobId].flatMap((jobId) => [
+    { action: "update", jobId, patch: { enabled: false } },
+    ...["runs", "run", "remove"].map((action) => ({ action, jobId })),
+  ]),
+};
+
+/**
+ * These name nothing outside their own session, or only the web. `edit` waits for approval here, and finds its file as
+ * `write` does. `message` is tried in users.test.ts, which has a chat.
+ */
+const untried = [
+  ...["agents_list", "sessions_yield", "structured_output", "process", "web_fetch", "web_search", "browser"],
+  ...["edit", "message"],
+];
+
+/** The answers. A call that its tool refuses for its form would prove nothing, so that fails the test. */
+async function tryTool(as, tool, calls) {
+  const answers = [];
+  for (const args of calls) {
+    const answer = await (await as.fetch("/tools/invoke", { json: { tool, args } })).text();
+    expect(answer, `${tool} ${JSON.stringify(args)}`).not.toMatch(
+      /Tool not available|Bad arguments|"warnings"|Warning: /,
+    );
+    answers.push(answer);
+  }
+  return answers;
+}
+
+test("every tool is tried, and each that reads does show Bob his own data", async () => {
+  const { reply } = await covey.say("main", "/tools");
+  const known = [...Object.keys(reading), ...Object.keys(changing), ...untried];
+  expect([...reply.matchAll(/`(\w+)`/g)].map(([, name]) => name).filter((name) => !known.includes(name))).toEqual([]);
+  for (const [tool, calls] of Object.entries(reading))
+    expect((await tryTool(bob, tool, calls)).some(shows), tool).toBe(true);
 });
 
 test.each([
@@ -208,29 +277,9 @@ test.each([
   async (_, user) => {
     const caller = user ? covey.as(user) : covey;
     await caller.ask("hello", "main");
-    const { reply } = await caller.say("main", "/tools");
-    const tools = [...reply.matchAll(/`(\w+)`/g)].map(([, name]) => name);
-    const words = { task: "hello", message: "hello", query: "marker", content: "x", timeoutSeconds: 0 };
-    const named = [
-      ...bobs.keys.map((sessionKey) => ({ sessionKey, path: "notes.md", includeTools: true, messageLimit: 5 })),
-      ...bobs.runIds.map((id) => ({ action: "kill", target: id, runId: id, ids: [id] })),
-      ...["job", bobs.jobId].flatMap((jobId) => ["get", "run", "remove"].map((action) => ({ action, jobId }))),
-      ...["USER.md", "memory/notes.md", "../user/bob/0/notes.md"].map((path) => ({ path })),
-      { action: "list", label: "kid", command: "grep -r marker /workspace", attachments },
-    ];
-    const ran = new Set();
-    for (const tool of tools) {
-      for (const args of named) {
-        const answer = await (
-          await caller.fetch("/tools/invoke", { json: { tool, args: { ...words, ...args } } })
-        ).text();
-        expect(shows(answer), `${tool} ${JSON.stringify(args)}: ${answer}`).toBe(false);
-        if (JSON.parse(answer).ok && !JSON.parse(answer).result.isError) ran.add(tool);
-      }
-    }
-    expect([...ran]).toEqual(
-      expect.arrayContaining(["sessions_list", "sessions_history", "cron", "subagents", "write"]),
-    );
+    await caller.invoke("write", { path: "memory/own.md", content: "marker" });
+    for (const [tool, calls] of [...Object.entries(reading), ...Object.entries(changing)])
+      expect((await tryTool(caller, tool, calls)).filter(shows), tool).toEqual([]);
     await expectBobUntouched();
   },
   120_000,

@@ -1,15 +1,23 @@
+import { spawnSync } from "node:child_process";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { userIdOf } from "../../src/extensions/channels/users.ts";
 import { cronLimits } from "../../src/extensions/cron/limits.ts";
 import { limits } from "../../src/limits/index.ts";
 import { channelsConfig, SERVERS, write } from "../channels/servers/index.ts";
 import { lacksSandbox, runnerConfig, startRunner } from "../runners/runner.ts";
-import { delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
+import { delegate, gate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 
+const paused = gate();
 let beforeLoop = async (_call) => {};
 const model = await startModel(async (call) => {
   if (call.who === "parent") return delegate(call, [spawn("WHO_child")], ["FOUND"]);
   if (call.who === "noter" && call.turns.length === 1) return use(["write", { path: "USER.md", content: "Likes tea" }]);
+  if (call.who === "poster" && call.turns.length === 1) {
+    const elsewhere = { ...job(), delivery: { channel: "webhook", to: "2" } };
+    const posts = [{ message: "To myself" }, { message: "To another", to: "2" }].map((args) => ["message", args]);
+    return use(...posts, ["cron", { action: "add", job: elsewhere }]);
+  }
+  if (call.who === "paused" && call.turns.length === 1) return paused.opened.then(() => use(["read", { path: "a" }]));
   if (call.who !== "looper") return say("FOUND");
   await beforeLoop(call);
   return use(["read", { path: `${call.turns.length}.md` }]);
@@ -86,6 +94,53 @@ describe("the header", () => {
   });
 });
 
+describe("the tenant's own upkeep", () => {
+  test("a user's run pauses with the tenant, and goes on with it", async () => {
+    const tenant = await tenantWith();
+    const ann = tenant.as("ann");
+    const { runId } = await ann.post("/v1/tasks", { task: "WHO_paused" });
+    await until(() => model.of("paused").length === 1);
+    await covey.admin.post(`/admin/tenants/${tenant.id}/suspend`);
+    paused.open();
+    await until(async () => (await ann.get(`/v1/tasks/${runId}`)).waitingOn === "suspension");
+    await refused((await tokenOf(tenant, "ann")).say("main", "hello"), 403, "suspended");
+    await covey.admin.post(`/admin/tenants/${tenant.id}/resume`);
+    await until(async () => (await ann.get(`/v1/tasks/${runId}`)).outcome === "success");
+  });
+
+  test("a user's archived session expires, and the audit log names the user", async () => {
+    const tenant = await tenantWith();
+    const ann = tenant.as("ann");
+    const { childSessionKey } = await ann.invoke("sessions_spawn", { task: "hello", cleanup: "delete" });
+    const listed = async () =>
+      (await ann.list("/v1/sessions", { archived: "true" })).find(({ key }) => key === childSessionKey);
+    await until(async () => (await listed())?.archivedAt);
+    await tenant.configure(modelConfig(model, { session: { archiveRetentionDays: 0.000001 } }));
+    await until(async () => !(await listed()));
+    await refused(ann.get(`/v1/sessions/${childSessionKey}`), 404);
+    expect(await tenant.list("/v1/audit", { actor: "retention" })).toMatchObject([
+      { target: childSessionKey, details: { user: "ann" } },
+    ]);
+  });
+
+  test("the audit log tells a user's token from its key, and says whose session, file or job it was", async () => {
+    const tenant = await tenantWith();
+    const { id, key } = await tenant.post("/v1/keys", { scope: "admin", name: "App" });
+    await (await tokenOf(tenant.withKey(key), "ann")).say("main", "/new");
+    await putFile(tenant.as("bob"), "a.md", "A");
+    const made = await tenant.as("cat").post("/v1/cron", job());
+    await tenant.delete(`/v1/cron/${made.id}`);
+    await tenant.expectAtRest();
+    const entries = Object.fromEntries((await tenant.list("/v1/audit")).map((it) => [it.action, it]));
+    expect(entries).toMatchObject({
+      "session.reset": { actor: `token:${id}`, keyName: "App", details: { user: "ann" } },
+      "file.written": { details: { agentId: "main", user: "bob" } },
+      "job.created": { details: { user: "cat" } },
+      "job.removed": { details: { user: "cat" } },
+    });
+  });
+});
+
 describe("files", () => {
   const tenantWithFiles = async (more?) => {
     const tenant = await tenantWith(more);
@@ -135,13 +190,21 @@ describe("files", () => {
 
   test.skipIf(lacksSandbox())("on a runner each user has a copy, where a change to the agent's is undone", async () => {
     const tenant = await tenantWithFiles(runnerConfig());
-    onTestFinished((await startRunner(tenant)).close);
+    const runner = await startRunner(tenant);
+    onTestFinished(runner.close);
     const exec = (user, command) => tenant.as(user).invoke("exec", { command });
     const changed = await exec("ann", "echo Mine | tee USER.md ~/kept; echo Rude > AGENTS.md; rm -r docs");
     expect(JSON.stringify(changed)).toContain("the change was undone");
     expect((await exec("ann", "cat AGENTS.md docs/faq.md USER.md")).stdout).toBe("Be briefAskMine\n");
     expect((await exec("bob", "ls; ls ~")).stdout).toBe("AGENTS.md\ndocs\n");
     expect(await (await tenant.fetch("/v1/agents/main/files/AGENTS.md")).text()).toBe("Be brief");
+
+    // Bob's workspace has stored nothing, and his erasure must still reach the runner.
+    const isKept = () => spawnSync("grep", ["-rq", "BOBS_WORDS", runner.folder]).status === 0;
+    await exec("bob", "echo BOBS_WORDS > ~/kept");
+    expect(isKept()).toBe(true);
+    await tenant.delete("/v1/users/bob");
+    await until(() => !isKept());
   });
 
   test("an export carries each user's data to the same user, and the agent's files once", async () => {
@@ -216,6 +279,8 @@ describe("a token", () => {
     for (const text of ["/subagents spawn main hello", " /Subagents SPAWN main hello", "/approve abc", "/tools"]) {
       await refused(ann.say("main", text), 403, "token cannot");
       await refused(ann.ask(text), 403, "token cannot");
+      for (const input of [text, [{ role: "user", content: [{ type: "input_text", text }] }]])
+        await refused(ann.post("/v1/responses", { input }), 403, "token cannot");
     }
     for (const text of ["/new", "/subagents list"]) expect(await ann.say("main", text)).toHaveProperty("reply");
   });
@@ -294,6 +359,9 @@ describe("chats", () => {
     const tenant = await covey.tenant();
     const warningsFor = async (users) => (await tenant.configure(modelConfig(model, { channels, users }))).warnings;
     expect(await warningsFor(undefined)).toMatchObject([{ message: expect.stringContaining("users.fromChannels") }]);
+    const inAnyGroup = { webhook: { ...channels.webhook, groups: { "*": {} } } };
+    const { warnings } = await tenant.configure({ channels: inAnyGroup, users: { fromChannels: true } });
+    expect(warnings).toMatchObject([{ message: expect.stringContaining("A group has no user") }]);
     expect(await warningsFor({ fromChannels: true, requestsPerMinute: 1 })).toEqual([]);
 
     await write(tenant, chat, { text: "WHO_first", direct: true, from: "1" });
@@ -305,6 +373,45 @@ describe("chats", () => {
     const [{ key }] = await tenant.as("webhook:1").list("/v1/sessions");
     expect((await tenant.as("webhook:1").messages(key)).map(({ text }) => text)).toEqual(["WHO_first", "FOUND"]);
     await chat.shown("too many messages");
+  });
+
+  async function openChat(users = {}, more = {}) {
+    const chat = await SERVERS.webhook();
+    onTestFinished(() => chat.close());
+    const channels = channelsConfig(chat, { dmPolicy: "open", allowFrom: ["*"] });
+    const tenant = await tenantWith({ channels, users: { fromChannels: true, ...users }, ...more });
+    return { chat, tenant, writes: (from, text) => write(tenant, chat, { text, direct: true, from }) };
+  }
+
+  test.each([
+    [undefined, "not among approvals.approvers", 0],
+    [{ webhook: ["1"] }, "Approved: write", 2],
+  ])("a sender approves their own call only if the config lists them: %j", async (approvers, reply, buttons) => {
+    const { chat, tenant, writes } = await openChat({}, { approvals: { tools: ["write"], approvers } });
+    await writes("1", "WHO_noter");
+    expect((await chat.shown("asks to run")).buttons).toHaveLength(buttons);
+    const [{ id }] = await tenant.list("/v1/approvals");
+    await writes("1", `/approve ${id}`);
+    await chat.shown(reply);
+    expect(await tenant.list("/v1/approvals")).toMatchObject([{ state: approvers ? "approved" : "pending" }]);
+  });
+
+  test.each([false, true])("a user's agent posts to another chat only with users.anyChat: %s", async (anyChat) => {
+    const { chat, tenant, writes } = await openChat({ anyChat });
+    await writes("1", "WHO_poster");
+    await chat.shown("FOUND");
+    if (anyChat) await chat.shown("To another");
+    expect(chat.messages.filter(({ to }) => to === "1").map(({ text }) => text)).toEqual(["To myself", "FOUND"]);
+    const reaching = [chat.messages.filter(({ to }) => to === "2"), await tenant.list("/v1/cron")];
+    expect(reaching.map(({ length }) => length)).toEqual(anyChat ? [1, 1] : [0, 0]);
+    if (!anyChat) expect(JSON.stringify(model.of("poster").at(-1).body).match(/users\.anyChat/g)).toHaveLength(2);
+  });
+
+  test("a sender who is over their rate does not use up the tenant's", async () => {
+    const { chat, tenant, writes } = await openChat({ requestsPerMinute: 1 });
+    await covey.admin.put(`/admin/tenants/${tenant.id}`, { quotas: { requestsPerMinute: 3 } });
+    for (const from of ["1", "1", "1", "1", "1", "2"]) await writes(from, "hello");
+    await until(() => chat.messages.some(({ to, text }) => to === "2" && text === "FOUND"));
   });
 
   test("any two senders get two ids that fit into a header", () => {
