@@ -61,7 +61,7 @@ function resultOf(api: Api, { operationId, responses }: Operation): Method["resu
   if (first) {
     return { kind: "json", type: declare(api, `${name}Result`, others.length > 0 ? { anyOf: schemas } : first) };
   }
-  const event = contents[0]?.["text/event-stream"]?.schema;
+  const event = contents[0]?.["text/event-stream"]?.schema?.properties?.data?.contentSchema;
   if (event) return { kind: "events", type: declare(api, `${name}Event`, event) };
   return { kind: contents.length > 0 ? "download" : "json" };
 }

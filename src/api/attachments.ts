@@ -12,7 +12,8 @@ export const fileNameSchema = z
   .string()
   .min(1)
   .max(limits.fileNameChars)
-  .regex(/^[^\p{Cc}\p{Cs}]*$/u, "it may not hold control characters or broken Unicode");
+  // Not a pattern, since the regular expressions of many languages lack these classes.
+  .refine((name) => !/[\p{Cc}\p{Cs}]/u.test(name), "it may not hold control characters or broken Unicode");
 
 /** One object for both forms, so that an error names the field that is wrong. */
 const attachmentSchema = z

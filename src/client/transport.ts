@@ -76,7 +76,12 @@ export class Transport {
   protected readonly settings: Settings;
 
   constructor(settings: Settings) {
-    if (!settings.url || !settings.key) throw new TypeError("A Covey client needs a `url` and a `key`.");
+    const { url, key } = settings;
+    if (!/^https?:\/\//.test(url))
+      throw new TypeError("A Covey client needs a url that starts with http:// or https://.");
+    // The platform's own error for a header that cannot be sent would show the key.
+    if (typeof key !== "function" && !/^\s*[!-~]+\s*$/.test(key ?? ""))
+      throw new TypeError("A Covey client needs a key, on one line.");
     this.settings = settings;
     // A client that is logged must not show its key.
     Object.defineProperty(this, "settings", { enumerable: false });
@@ -128,7 +133,7 @@ export class Transport {
       return response.ok ? { response, body: await read(response) } : { response, error: await refusalOf(response) };
     };
     for (let failures = 0; ; failures++) {
-      init.headers.set("authorization", `Bearer ${typeof key === "string" ? key : await key()}`);
+      init.headers.set("authorization", `Bearer ${typeof key === "string" ? key.trim() : await key()}`);
       const outcome = await attempt().catch((cause): Attempt<Body> => {
         init.signal?.throwIfAborted();
         return { error: new CoveyError(0, "connection", `No answer came from ${url.origin}.`, { cause }) };

@@ -27,7 +27,8 @@ test("every stream of events has their schema, and every reference leads to one"
     (it) => it.responses[200]?.content?.["text/event-stream"] && it.line !== "POST /mcp",
   );
   const unnamed = streams.filter(
-    (it) => !/"\$ref"|"properties"/.test(JSON.stringify(it.responses[200].content["text/event-stream"])),
+    (it) =>
+      !/"contentSchema":\{"(\$ref|oneOf|anyOf)"/.test(JSON.stringify(it.responses[200].content["text/event-stream"])),
   );
   expect(streams.length).toBeGreaterThan(2);
   expect(unnamed.map((it) => it.line)).toEqual([]);

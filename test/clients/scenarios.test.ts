@@ -137,6 +137,13 @@ for (const [name, startDriver] of Object.entries(DRIVERS)) {
       expect(await call("createKey", [{}])).toMatchObject({ scope: "write" });
     });
 
+    test("refuses a URL without a scheme and a key that cannot be sent, and takes a key as a file holds it", async () => {
+      await expect(driver.send("connect", "localhost:8787", tenant.key, 0)).rejects.toThrow("starts with http://");
+      for (const key of ["\n", "two\nlines"]) await expect(connect(key)).rejects.toThrow("needs a key, on one line");
+      await connect(`${tenant.key}\r\n`);
+      expect(await call("getMe")).toMatchObject({ tenant: tenant.id });
+    });
+
     test("gives up after its retries", async ({ onTestFinished }) => {
       await connect(tenant.key, 1);
       onTestFinished(() => connect(tenant.key));

@@ -62,6 +62,8 @@ const KNOWN = [
   ["^/admin/tenants/", { id: spare.id }],
 ];
 const folder = makeFolder();
+const hooks = join(import.meta.dirname, "../../clients/python/tests/schemathesis_hooks.py");
+const env = { ...process.env, SCHEMATHESIS_HOOKS: hooks, PYTHONDONTWRITEBYTECODE: "1" };
 
 /** Four requests in five name a record that exists. The others have a generated name. */
 function settings(): string {
@@ -94,7 +96,7 @@ async function run(key: string, isChosen): Promise<boolean> {
     ...chosen.flatMap(({ id }) => ["--include-operation-id", id]),
     ...options,
   ];
-  const [code] = await once(spawn(python, args, { cwd: folder, stdio: "inherit" }), "close");
+  const [code] = await once(spawn(python, args, { cwd: folder, env, stdio: "inherit" }), "close");
   return code === 0;
 }
 

@@ -88,7 +88,7 @@ describe("the packed file", () => {
 
   test("covey/client loads in Node", async () => {
     const script =
-      'import("covey/client").then(({ Covey }) => console.log(typeof new Covey({ url: "u", key: "k" }).getTask))';
+      'import("covey/client").then(({ Covey }) => console.log(typeof new Covey({ url: "http://localhost", key: "k" }).getTask))';
     expect((await host.run(process.execPath, "-e", script)).stdout).toBe("function\n");
   });
 

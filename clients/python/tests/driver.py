@@ -69,9 +69,10 @@ class Driver:
         self.deferred: list[str] = []
 
     async def connect(self, url: str, key: str, retries: int) -> None:
-        if self.client:
-            await settled(self.client.close())
+        earlier = self.client
         self.client = (covey.AsyncCovey if IS_ASYNC else covey.Covey)(url, key, retries=retries)
+        if earlier:
+            await settled(earlier.close())
 
     async def call(self, method: str, args: list[Any], options: dict[str, Any]) -> Any:
         client = self.client.for_user(options.pop("forUser")) if "forUser" in options else self.client

@@ -7,11 +7,14 @@ import { USER_HEADER } from "../../api/users.ts";
 import { limits } from "../../limits/index.ts";
 import { jsonBody, jsonResponse, type Router } from "../kit.ts";
 import { jsonSchemaIn } from "../warnings.ts";
-import { type Document, nameSchemas } from "./names.ts";
+import { type Document, nameSchemas, type Schema } from "./names.ts";
 import { operationIdOf } from "./operation-ids.ts";
 
 const warnings = warningsSchema.optional().describe("The parts of the request that had no effect");
 const refusal = jsonResponse(z.object({ error: errorSchema }).meta({ id: "Error" }), "A refusal, with its cause");
+
+/** The streams of OpenAI's protocols, whose last event is not JSON. */
+const ENDS_WITH_DONE = /\/(ChatCompletionChunk|ResponseEvent)$/;
 
 const signature = z.object({
   "webhook-id": z.string().describe("The same on every attempt"),
@@ -32,11 +35,27 @@ function withCommonAnswers(config: RouteConfig): RouteConfig {
 }
 
 /** The library leaves a regular expression's flags at the end of its `pattern`. JSON Schema implies `u`, and has no other. */
-function withoutFlags(key: string, value: unknown): unknown {
-  const [, source, flags] =
-    (key === "pattern" && typeof value === "string" && /^(.*[^\\])\/([a-z]+)$/s.exec(value)) || [];
-  if (!flags) return value;
+function withoutFlags(pattern: string): string | undefined {
+  const [, source, flags] = /^(.*[^\\])\/([a-z]+)$/s.exec(pattern) ?? [];
+  if (!flags) return pattern;
   return flags === "u" ? source : undefined;
+}
+
+/** A route gives the schema of its events' JSON. OpenAPI describes the whole event, whose `data` is that as text. */
+function wholeEvent(contentSchema: Schema): object {
+  const json = { type: "string", contentMediaType: "application/json", contentSchema };
+  const data = ENDS_WITH_DONE.test(contentSchema.$ref ?? "") ? { anyOf: [json, { const: "[DONE]" }] } : json;
+  return {
+    type: "object",
+    required: ["data"],
+    properties: { event: { type: "string" }, id: { type: "string" }, data },
+  };
+}
+
+function correct(key: string, value: unknown): unknown {
+  if (key === "pattern" && typeof value === "string") return withoutFlags(value);
+  const schema = key === "text/event-stream" && (value as { schema?: Schema }).schema;
+  return schema ? { schema: wholeEvent(schema) } : value;
 }
 
 /** The OpenAPI document of an app's routes. Call it once for an app, since it adds to the app's registry. */
@@ -69,6 +88,6 @@ export function describe(app: Router): Document {
     });
   }
   const info = { title: "Covey", version: manifest.version, description: manifest.description };
-  const text = JSON.stringify(app.getOpenAPI31Document({ openapi: "3.1.0", info }), withoutFlags);
+  const text = JSON.stringify(app.getOpenAPI31Document({ openapi: "3.1.0", info }), correct);
   return nameSchemas(JSON.parse(text));
 }

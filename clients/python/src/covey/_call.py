@@ -86,9 +86,11 @@ class Settings:
 
 
 def settings_of(url: str, key: str, headers: Mapping[str, str] | None, retries: int) -> Settings:
-    if not url or not key:
-        raise ValueError("A Covey client needs a url and a key.")
-    # A key that was read from a file ends with a newline, for which httpx would raise an error that shows the key.
+    if not re.match("https?://", url):
+        raise ValueError("A Covey client needs a url that starts with http:// or https://.")
+    # httpx's own error for a header that cannot be sent would show the key.
+    if not re.fullmatch(r"\s*[!-~]+\s*", key):
+        raise ValueError("A Covey client needs a key, on one line.")
     return Settings(url.rstrip("/"), {**(headers or {}), "authorization": f"Bearer {key.strip()}"}, retries)
 
 
