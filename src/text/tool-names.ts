@@ -20,8 +20,10 @@ export const SESSION_TOOLS = [
   "session_status",
 ];
 
+export const MEMORY_TOOLS = ["memory_search", "memory_get"];
+
 const WEB_TOOLS = ["web_search", "web_fetch"];
-const OTHER_TOOLS = ["browser", "cron", "gateway", "message", "agents_list", "memory_search", "memory_get"];
+const OTHER_TOOLS = ["browser", "cron", "gateway", "message", "agents_list", ...MEMORY_TOOLS];
 
 /** OpenClaw's groups. One whose tools Covey lacks is empty. */
 const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
@@ -33,7 +35,7 @@ const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
   ["group:automation", ["cron", "gateway"]],
   ["group:messaging", ["message"]],
   ["group:agents", ["agents_list"]],
-  ["group:memory", ["memory_search", "memory_get"]],
+  ["group:memory", MEMORY_TOOLS],
   ["group:nodes", []],
   ["group:media", []],
   ["group:openclaw", [...SESSION_TOOLS, ...WEB_TOOLS, ...OTHER_TOOLS]],

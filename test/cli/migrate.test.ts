@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { planMigration } from "../../src/cli/migrate/plan.ts";
@@ -176,7 +176,12 @@ test("API keys come out of OpenClaw's databases, an agent's own first, and OpenA
 });
 
 test("a job carries over with its limits, or the report says why not", () => {
-  const folder = installation({ "openclaw.json": { commands: { ownerAllowFrom: ["*", "discord:7"] } } });
+  const folder = installation({
+    "openclaw.json": {
+      commands: { ownerAllowFrom: ["*", "signal:5", "discord:7"] },
+      channels: { discord: { token: "t" } },
+    },
+  });
   const limited = {
     kind: "agentTurn",
     message: "m",
@@ -203,6 +208,29 @@ test("a job carries over with its limits, or the report says why not", () => {
   expect(lostOf(result)).toMatch(/"dreams": .*housekeeping.*\n.*"shell": .*no command jobs.*\n.*"guarded": .*trigger/);
 });
 
+test("the report names what would otherwise go missing unseen", () => {
+  const folder = installation({
+    "openclaw.json": { tools: { deny: ["group:fs"] } },
+    "workspace/HEARTBEAT.md": "Old.",
+    "workspace/film.mp4": "",
+  });
+  truncateSync(join(folder, "workspace/film.mp4"), limits.fileBytes + 1);
+  const payload = { kind: "heartbeat" };
+  const reminder = {
+    sessionTarget: "main",
+    sessionKey: "agent:main:club",
+    payload: { kind: "systemEvent", text: "t" },
+  };
+  writeDatabase(join(folder, "state/openclaw.sqlite"), {
+    cron_jobs: jobRows(job("own", { payload }), job("left", { agentId: "gone", payload }), job("club", reminder)),
+    cron_job_scratch: ["own", "left", "club"].map((job_id) => ({ job_id, content: job_id })),
+  }).close();
+  const result = planMigration(folder, { environment: {} });
+  expect(result.files).toMatchObject([{ agentId: "main", path: "HEARTBEAT.md", text: "own" }]);
+  expect(lostOf(result)).toMatch(/film.mp4: It is over.*checklist of gone.*HEARTBEAT.md: .*memory tools of main/s);
+  expect(lostOf({ lost: result.changed })).toMatch(/scratch is left out.*not in agent:main:club/);
+});
+
 test("an earlier OpenClaw's jobs and senders are read from its files", () => {
   const result = plan({
     "openclaw.json": { channels: { telegram: { botToken: "t" }, whatsapp: {} } },
@@ -224,6 +252,7 @@ test("an earlier OpenClaw's jobs and senders are read from its files", () => {
 test.each([
   [{}, "- Check the mail", { every: "30m" }],
   [{}, "# Checklist\r\n<!-- Add\r\ntasks here -->\r\n- [ ]\r\n", undefined],
+  [{ cron: { enabled: false } }, "- Check the mail", undefined],
   [{ agents: { defaults: { heartbeat: { every: "0m" } } } }, "- Check the mail", undefined],
 ])("with %j and the checklist %j, the agent is given the heartbeat %j", (config, checklist, heartbeat) => {
   const { document } = plan({ "openclaw.json": config, "workspace/HEARTBEAT.md": checklist });

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { PERSON } from "../channels/servers/index.ts";
@@ -100,6 +100,7 @@ test("after a migration, a paired person's chat uses a skill, recalls a note, re
 test("a second migration adds nothing, and after a restart the jobs post to their chat", async () => {
   expect(await covey.cli(["migrate", folder])).toMatchObject({ code: 0, stdout: expect.not.stringContaining(".bak") });
   expect(readFileSync(covey.configPath, "utf8")).not.toContain(botToken);
+  expect(statSync(covey.configPath).mode & 0o077).toBe(0);
   await covey.restart();
   expect(
     (await covey.list("/v1/cron"))
@@ -114,4 +115,18 @@ test("a second migration adds nothing, and after a restart the jobs post to thei
   model.script = () => say("The brief.");
   await covey.post("/v1/cron/brief/run", {});
   expect(await telegram.shown("The brief.")).toMatchObject({ to: PERSON });
+});
+
+test("a further migration keeps a copy of a note that has grown since, and the heartbeat reaches the owner", async () => {
+  const files = "/v1/agents/main/files";
+  await covey.fetch(`${files}/memory/2026-03-02.md`, { method: "PUT", body: "Learnt since." });
+  const config = JSON.parse(readFileSync(join(folder, "openclaw.json"), "utf8"));
+  config.agents.defaults.heartbeat = { every: "1s" };
+  writeFiles(folder, { "openclaw.json": config });
+  model.script = (call) => say(call.last.includes("Is anything due?") ? "The rent is due." : "NO_REPLY");
+
+  const { stdout } = await covey.cli(["migrate", folder]);
+  const [, backup] = /That is now (\S+)\./.exec(stdout);
+  expect(await (await covey.fetch(`${files}/${backup}`)).text()).toBe("Learnt since.");
+  expect(await telegram.shown("The rent is due.")).toMatchObject({ to: PERSON });
 });

@@ -1,6 +1,8 @@
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { loadConfig } from "../../src/cli/config.ts";
 import { memoryLimits } from "../../src/extensions/memory/limits.ts";
+import { passagesOf } from "../../src/extensions/memory/notes/passages.ts";
+import { anyWord } from "../../src/extensions/memory/terms.ts";
 import { tablesHolding } from "../erasure/stores.ts";
 import { delegate, fail, modelConfig, say, spawn, startCovey, startModel, use } from "../support/index.ts";
 import { startEmbeddings } from "./embeddings.ts";
@@ -43,6 +45,7 @@ test("notes are found in any script, with no set-up", async () => {
     ["他的狗很老了。", "狗"],
     ["来週の火曜日にﾗｰﾒﾝを食べる。", "ラーメンはいつ"],
     ["회의는 서울에서 열립니다.", "서울"],
+    ["열쇠는 집에 있다.", "집"],
     ["ฉันชอบกินข้าวผัดมาก", "ข้าวผัด"],
     ["मेरी किताब मेज़ पर है", "किताब"],
     ["Собака боится грозы.", "СОБАКИ"],
@@ -54,6 +57,12 @@ test("notes are found in any script, with no set-up", async () => {
   for (const [index, [, query]] of cases.entries())
     expect((await pathsFor(tenant, query))[0], query).toBe(`memory/n${index}.md`);
   for (const query of ['"', "NEAR(x y) OR *", "words: -z^", "कातिब"]) expect(await pathsFor(tenant, query)).toEqual([]);
+});
+
+test("a long query has a bounded number of terms, and no passage is blank", () => {
+  const query = String.fromCodePoint(...Array.from({ length: memoryLimits.memoryQueryChars }, (_, n) => 0x4e00 + n));
+  expect(anyWord(query).split(" OR ")).toHaveLength(128);
+  expect(passagesOf(`left${" ".repeat(3000)}right`).map(({ text }) => text.trim())).toEqual(["left", "right"]);
 });
 
 test("a result names its lines, which memory_get reads, however the file was saved", async () => {
@@ -179,6 +188,19 @@ test.each([
     { path, key: "Bearer provider-key" },
     { path: "/else/embeddings", key: undefined },
   ]);
+});
+
+test("an agent's own key for the provider is used, unless remote has another key or address", async () => {
+  const models = { providers: { own: { api: "openai-completions", baseUrl: embeddings.url } } };
+  const agents = { list: [{ id: "main", auth: { profiles: { a: { provider: "own", apiKey: "agent-key" } } } }] };
+  const tenant = await tenantWith({});
+  for (const remote of [{ headers: { "x-team": "a" } }, { apiKey: "other-key" }, { baseUrl: embeddings.url }]) {
+    await tenant.configure(
+      modelConfig(model, { models, agents, memory: { search: { provider: "own", model: "e", remote } } }),
+    );
+    await search(tenant, "dog");
+  }
+  expect(embeddings.requests.map(({ key }) => key)).toEqual(["Bearer agent-key", "Bearer other-key", undefined]);
 });
 
 test("when the provider fails, the search goes by keywords and says why", async () => {

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { decide, httpDenied } from "../../src/policy/decide.ts";
+import { decide, httpDenied, needsApproval } from "../../src/policy/decide.ts";
 import { matchesTool } from "../../src/text/tool-names.ts";
 import { configSchema } from "../support/config.ts";
 
@@ -174,4 +174,31 @@ test("a wildcard matches just what the same regular expression does", async () =
     expect(matchesTool([pattern], name)).toBe(new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name));
   });
   await fc.assert(property, { ...seeded, numRuns: 2000 });
+});
+
+test.each([
+  ["read", "memory_get"],
+  ["group:fs", "memory_search"],
+  ["sessions_history", "sessions_search"],
+])("whatever restricts %s restricts %s", (name, tool) => {
+  const deny = [name];
+  const isAllowed = (config, subject = {}) => decide(config, { ...MAIN, ...subject }, tool).allowed;
+  const guarded = configSchema.parse({ approvals: { tools: deny }, gateway: { tools: { deny } } });
+  expect([isAllowed(guarded), needsApproval(guarded, "main", tool), httpDenied(guarded, tool)]).toEqual([
+    true,
+    true,
+    true,
+  ]);
+  expect([
+    isAllowed(configOf({ deny })),
+    isAllowed(configOf({}, { deny })),
+    isAllowed(configOf({ byProvider: { acme: { deny }, "acme/large": {} } })),
+    isAllowed(configOf({}), { chat: [{ deny }] }),
+    isAllowed(configOf({}), { narrowed: [{ deny }] }),
+  ]).not.toContain(true);
+});
+
+test("an agent can have its notes without read", () => {
+  const configs = [{ deny: ["group:fs"], alsoAllow: ["group:memory"] }, { allow: ["group:memory"] }];
+  for (const tools of configs) expect(decide(configOf(tools), MAIN, "memory_get")).toEqual({ allowed: true });
 });

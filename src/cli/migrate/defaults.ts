@@ -1,4 +1,6 @@
 import { entriesOf, formatPath, type Path, setDefault, type Table, valueAt } from "../../config/document.ts";
+import type { Config } from "../../config/schema.ts";
+import { decide } from "../../policy/decide.ts";
 import type { WrittenAgent } from "./agents.ts";
 import type { Note } from "./note.ts";
 
@@ -55,6 +57,18 @@ export function pinEmbeddings(document: Table, main: WrittenAgent, variables: Ta
   const path = hasOldKey ? ["agents", "defaults", "memorySearch", "provider"] : ["memory", "search", "provider"];
   if (!hasKey || !setDefault(document, path, "openai")) return [];
   return [{ subject: formatPath(path), note: 'Set to "openai": in OpenClaw notes are embedded with it by default.' }];
+}
+
+/** In OpenClaw an agent that is denied `read` still has its notes. */
+export function withheldNotes(config: Config): Note[] {
+  const note = 'Denying read denies them too. Add "group:memory" to its tools.alsoAllow.';
+  return config.agents.list.flatMap(({ id }) => {
+    const subject = { agentId: id, role: "main", sandboxed: false, provider: "", model: "" } as const;
+    const decision = decide(config, subject, "memory_search");
+    return !decision.allowed && decision.reason.startsWith("read ")
+      ? { subject: `the memory tools of ${id}`, note }
+      : [];
+  });
 }
 
 function addTools(document: Table, path: Path, tools: string[], why: string): Note[] {

@@ -21,6 +21,7 @@ export function saveForDev(configPath: string, stateFolder: string, plan: Plan &
   const backup =
     existsSync(configPath) && readFileSync(configPath, "utf8") !== text && `${configPath}.${plan.version}.bak`;
   if (backup) renameSync(configPath, backup);
-  writeFileSync(configPath, text);
+  // A setting that Covey does not know may hold a credential that it did not recognise.
+  writeFileSync(configPath, text, { mode: 0o600 });
   return `Wrote ${configPath} for covey dev.${backup ? ` The earlier file is now ${backup}.` : ""}`;
 }

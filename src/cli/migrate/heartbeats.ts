@@ -1,6 +1,5 @@
 import { setDefault, type Table, valueAt } from "../../config/document.ts";
-import type { WrittenAgent } from "./agents.ts";
-import type { State } from "./database.ts";
+import { defaultAgent, type WrittenAgent } from "./agents.ts";
 import { readText } from "./files.ts";
 import type { StoredJob } from "./jobs.ts";
 import type { Note } from "./note.ts";
@@ -12,17 +11,23 @@ const CHECKLIST = "HEARTBEAT.md";
 export function withChecklists(
   files: WorkspaceFile[],
   jobs: StoredJob[],
-  state: State,
+  agents: WrittenAgent[],
   source: string,
-): WorkspaceFile[] {
-  const checklists = jobs.flatMap(({ id, agentId, payload }): WorkspaceFile[] => {
-    const text = state.scratch?.find((row) => row.job_id === id)?.content;
-    if (payload?.kind !== "heartbeat" || !text) return [];
-    return [{ agentId: String(agentId), path: CHECKLIST, source, bytes: Buffer.byteLength(text), text }];
-  });
-  const isReplaced = (file: WorkspaceFile): boolean =>
-    checklists.some(({ agentId, path }) => agentId === file.agentId && path === file.path);
-  return [...files.filter((file) => !isReplaced(file)), ...checklists];
+): { files: WorkspaceFile[]; lost: Note[] } {
+  const checklists: WorkspaceFile[] = [];
+  const lost: Note[] = [];
+  for (const { agentId: named, payload, scratch: text } of jobs) {
+    if (payload?.kind !== "heartbeat" || !text) continue;
+    const agentId = String(named ?? defaultAgent(agents).id);
+    if (agents.some(({ id }) => id === agentId))
+      checklists.push({ agentId, path: CHECKLIST, source, bytes: Buffer.byteLength(text), text });
+    else lost.push({ subject: `the checklist of ${agentId}`, note: "The config has no such agent." });
+  }
+  const { replaced = [], kept = [] } = Object.groupBy(files, (file) =>
+    checklists.some(({ agentId, path }) => agentId === file.agentId && path === file.path) ? "replaced" : "kept",
+  );
+  const note = "The checklist in OpenClaw's database takes its place.";
+  return { files: [...kept, ...checklists], lost: [...lost, ...replaced.map((it) => ({ subject: it.source, note }))] };
 }
 
 /**
@@ -31,6 +36,8 @@ export function withChecklists(
  */
 export function pinHeartbeat(document: Table, agents: WrittenAgent[], agentId: string, files: WorkspaceFile[]): Note[] {
   if (valueAt(document, ["agents", "defaults", "heartbeat"]) || agents.some(({ entry }) => entry.heartbeat)) return [];
+  // OpenClaw runs no heartbeat while its scheduler is off.
+  if (valueAt(document, ["cron", "enabled"]) === false) return [];
   const file = files.find((it) => it.agentId === agentId && it.path === CHECKLIST);
   const checklist = file ? (file.text ?? readText(file.source)).replace(/<!--.*?-->/gs, "") : "";
   const hasWork = checklist.split("\n").some((line) => /[\p{L}\p{N}]/u.test(line) && !/^\s*(#|```)/.test(line));

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { entriesOf, isTable, type Table, valueAt } from "../../config/document.ts";
+import type { Config } from "../../config/schema.ts";
 import type { State } from "./database.ts";
 import { readText } from "./files.ts";
 import type { Note } from "./note.ts";
@@ -14,6 +15,8 @@ export interface StoredJob extends Table {
   schedule?: Table;
   payload?: Table;
   delivery?: Table;
+  /** The job's own notes, which the database has in another table. A heartbeat's are its checklist. */
+  scratch?: string | null | undefined;
 }
 
 export interface Job {
@@ -27,6 +30,7 @@ const HOUSEKEEPING = /^(?:memory-core|skill-collection-review):/;
 /** Settings that change what a job does, and that Covey lacks. */
 const UNSUPPORTED = [
   "pacing",
+  "scratch",
   "failureAlert",
   "payload.fallbacks",
   "delivery.failureDestination",
@@ -37,7 +41,10 @@ export const subjectOf = (id: string, name: unknown): string => `job ${JSON.stri
 
 /** Before OpenClaw had its database, the jobs were in `cron/jobs.json`. */
 export function readJobs(folder: string, state: State): StoredJob[] {
-  if (state.jobs) return state.jobs.map((row) => parseQuietly(String(row.job_json), "A stored job") as StoredJob);
+  if (state.jobs) {
+    const jobs = state.jobs.map((row) => parseQuietly(String(row.job_json), "A stored job") as StoredJob);
+    return jobs.map((job) => ({ ...job, scratch: state.scratch?.find((row) => row.job_id === job.id)?.content }));
+  }
   const file = join(folder, "cron", "jobs.json");
   const jobs = existsSync(file) ? valueAt(parseQuietly(readText(file), file), ["jobs"]) : undefined;
   return entriesOf(jobs).flatMap(([, job]) => (isTable(job) ? { ...job, id: String(job.id ?? job.jobId) } : []));
@@ -54,17 +61,19 @@ function whyLost({ declarationKey = "", schedule, payload, trigger }: StoredJob)
   return trigger ? "It runs only when its trigger script says so, and Covey has no triggers." : undefined;
 }
 
-/** The direct chat of the first owner, on that channel if one is named. */
-function ownerChat(document: Table, wanted: unknown): Table | undefined {
-  return entriesOf(valueAt(document, ["commands", "ownerAllowFrom"]))
-    .flatMap(([, entry]) => {
+/** The direct chat of the first owner whose channel carries over, on that channel if one is named. */
+function ownerChat(config: Config, wanted: unknown): Table | undefined {
+  return (config.commands.ownerAllowFrom ?? [])
+    .flatMap((entry) => {
       const [, channel, id] = /^(\w+):(?:user:)?([^*@:]+)$/.exec(String(entry)) ?? [];
-      return id ? { channel, to: channel === "discord" ? `user:${id}` : id } : [];
+      return channel && valueAt(config, ["channels", channel])
+        ? { channel, to: channel === "discord" ? `user:${id}` : id }
+        : [];
     })
     .find(({ channel }) => [channel, "last", undefined].includes(wanted as string));
 }
 
-function convert(job: StoredJob, document: Table, remarks: string[]): Table {
+function convert(job: StoredJob, config: Config, remarks: string[]): Table {
   const schedule = pick(job.schedule, ["kind", "at", "everyMs", "anchorMs", "expr", "tz"]);
   if (schedule.kind === "cron" && !schedule.tz) {
     schedule.tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -76,10 +85,12 @@ function convert(job: StoredJob, document: Table, remarks: string[]): Table {
   const hasSettings = Object.keys(payload).length > 2;
   const isTask = payload.kind === "agentTurn" && (hasSettings || !/^(main|session:)/.test(String(job.sessionTarget)));
   if (isTask && job.sessionTarget !== "isolated") remarks.push("It runs as a fresh sub-agent, without a conversation.");
+  if (!isTask && job.sessionTarget === "main" && job.sessionKey && !/^agent:[^:]+:main$/.test(String(job.sessionKey)))
+    remarks.push(`It runs in the main session, and not in ${job.sessionKey}.`);
 
   let delivery = job.delivery && pick(job.delivery, ["mode", "channel", "to", "threadId", "accountId"]);
   if (isTask && (delivery?.mode ?? "announce") === "announce" && !delivery?.to) {
-    delivery = ownerChat(document, delivery?.channel);
+    delivery = ownerChat(config, delivery?.channel);
     const place = delivery ? `goes to the owner, ${delivery.to} on ${delivery.channel}` : "stays on its task";
     remarks.push(`It names no chat, so its result ${place}.`);
   }
@@ -89,7 +100,7 @@ function convert(job: StoredJob, document: Table, remarks: string[]): Table {
 }
 
 /** OpenClaw's jobs as Covey takes them. Heartbeats are left to the config. */
-export function convertJobs(stored: StoredJob[], document: Table): { jobs: Job[]; changed: Note[]; lost: Note[] } {
+export function convertJobs(stored: StoredJob[], config: Config): { jobs: Job[]; changed: Note[]; lost: Note[] } {
   const jobs: Job[] = [];
   const changed: Note[] = [];
   const lost: Note[] = [];
@@ -102,7 +113,7 @@ export function convertJobs(stored: StoredJob[], document: Table): { jobs: Job[]
     }
     const unsupported = UNSUPPORTED.filter((path) => valueAt(job, path.split(".")));
     const remarks = unsupported.map((path) => `Its ${path} is left out.`);
-    jobs.push({ id: job.id, definition: convert(job, document, remarks) });
+    jobs.push({ id: job.id, definition: convert(job, config, remarks) });
     if (remarks.length > 0) changed.push({ subject, note: remarks.join(" ") });
   }
   return { jobs, changed, lost };

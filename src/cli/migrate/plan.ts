@@ -4,7 +4,7 @@ import { isTable, type Table } from "../../config/document.ts";
 import { loadConfig } from "../config.ts";
 import { defaultAgent, writtenAgents } from "./agents.ts";
 import { readState, type State } from "./database.ts";
-import { isFromLaterVersion, pinDefaults, pinEmbeddings } from "./defaults.ts";
+import { isFromLaterVersion, pinDefaults, pinEmbeddings, withheldNotes } from "./defaults.ts";
 import { pinHeartbeat, withChecklists } from "./heartbeats.ts";
 import { readWithIncludes } from "./includes.ts";
 import { convertJobs, type Job, readJobs } from "./jobs.ts";
@@ -73,15 +73,17 @@ export function planMigration(source: string, { environment, version, runExec = 
   const skills = agents.map((agent) => listSkills(folder, written, agent, workspaces.files));
   const storedJobs = readJobs(folder, state);
   const copied = [workspaces, ...skills].flatMap((it) => it.files);
-  const files = withChecklists(copied, storedJobs, state, join(folder, "state"));
+  const checklists = withChecklists(copied, storedJobs, agents, join(folder, "state"));
+  const { files } = checklists;
   added.push(...pinHeartbeat(written, agents, main.id, files));
   const { document, config, warnings } = loadConfig(JSON.stringify(written));
 
-  const jobs = convertJobs(storedJobs, written);
+  const jobs = convertJobs(storedJobs, config);
   const senders = listSenders(folder, state, config);
   const lost = [
     ...warnings.map(({ path, message }) => ({ subject: path, note: message })),
-    ...[gathered, ...profiles, workspaces, ...skills, jobs, senders].flatMap((it) => it.lost),
+    ...[gathered, ...profiles, workspaces, ...skills, checklists, jobs, senders].flatMap((it) => it.lost),
+    ...withheldNotes(config),
     ...unread(folder, state),
   ];
   return { document, secrets, files, jobs: jobs.jobs, senders: senders.senders, added, changed: jobs.changed, lost };

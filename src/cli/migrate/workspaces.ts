@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { defaultAgentId } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
 import { fillSecrets } from "../../config/secrets.ts";
+import { limits } from "../../limits/index.ts";
 import { messageOf } from "../../refusal.ts";
 import { isInside, locate } from "./files.ts";
 import type { Note } from "./note.ts";
@@ -36,7 +37,8 @@ export function listFolder(agentId: string, root: string, skipped: string[]): { 
       else if (entry.isDirectory()) walk(`${path}/`);
       else if (isFileWithin(root, source)) {
         const { size, mode } = statSync(source);
-        files.push({ agentId, path, source, bytes: size, ...(mode & 0o100 ? { executable: true } : {}) });
+        if (size > limits.fileBytes) leave(`It is over a file's ${limits.fileBytes} bytes.`);
+        else files.push({ agentId, path, source, bytes: size, ...(mode & 0o100 ? { executable: true } : {}) });
       } else leave("It is no plain file, or a link that leads out of the workspace.");
     }
   }

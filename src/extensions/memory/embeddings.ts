@@ -95,8 +95,9 @@ export function embedderFor(session: Session, settings: SearchSettings, signal: 
       tenant.capped.tenant ??
       (listing.payer === "operator" ? tenant.capped.operator : undefined);
     if (capped) throw new Error(capped);
-    // An agent's own key for the provider must not go to another address.
-    const caller = { agentId: state.agentId, model: { provider: settings.remote ? "" : (name as string) } };
+    // An agent's own key for the provider must not go to another address, nor replace the one that is given here.
+    const { baseUrl, apiKey } = settings.remote ?? {};
+    const caller = { agentId: state.agentId, model: { provider: baseUrl || apiKey ? "" : (name as string) } };
     const endpoint = endpointFor(tenant, listing, caller);
     if (!endpoint.baseUrl) throw new Error("Give its address in memory.search.remote.baseUrl.");
     const headers = { "content-type": "application/json", ...bearerHeaders(endpoint) };

@@ -11,6 +11,9 @@ const WORD = new RegExp(`(${UNSPACED_CHARACTER}+)|[[\\p{L}\\p{N}\\p{M}]--${UNSPA
 /** Accents and vowel signs that writers often leave out. */
 const OPTIONAL_MARKS = /(?<=[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{sc=Arabic}\p{sc=Hebrew}])\p{M}+/gu;
 const INFLECTED = /^[\p{sc=Greek}\p{sc=Cyrillic}]{5,}$/u;
+const ONE_SYLLABLE = /^\p{sc=Hangul}$/u;
+/** Ranking takes time for each term in each matching passage, and 2,000 Chinese characters would be 4,000 terms. */
+const MOST_TERMS = 128;
 
 /** They are in most questions and most notes, so a match on them says nothing. */
 const STOP_WORDS = new Set(
@@ -46,8 +49,9 @@ export function wordsOf(query: string): { word: string; isUnspaced: boolean }[] 
   return telling.length > 0 ? telling : words;
 }
 
-/** Greek and Cyrillic have no stemmer here, so a long word matches with any ending. */
+/** Greek and Cyrillic have no stemmer here, so a long word matches with any ending. So does a Korean syllable. */
 function termOf(word: string): string {
+  if (ONE_SYLLABLE.test(word)) return `"${word}"*`;
   return INFLECTED.test(word) ? `"${word.slice(0, Math.max(4, word.length - 2))}"*` : `"${word}"`;
 }
 
@@ -56,7 +60,7 @@ export function anyWord(query: string): string {
   const terms = wordsOf(query).flatMap(({ word, isUnspaced }) =>
     isUnspaced ? [...pairsOf([...word]), ...singlesOf([...word])] : word,
   );
-  return [...new Set(terms)].map(termOf).join(" OR ");
+  return [...new Set(terms)].slice(0, MOST_TERMS).map(termOf).join(" OR ");
 }
 
 /** An FTS5 query for text with all of the words, or "" if there are none. */

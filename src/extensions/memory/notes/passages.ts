@@ -55,6 +55,8 @@ export function passagesOf(note: string): Passage[] {
       continue;
     }
     for (const text of piecesOf(line)) {
+      // A provider refuses an empty text, and with it the other passages of the request.
+      if (!text.trim()) continue;
       const goesOn = open && open.passage.endLine >= index && !LIST_ITEM.test(text);
       if (!open || (open.chars >= SHORTEST_PASSAGE_CHARS && !(goesOn && open.chars + text.length < PASSAGE_CHARS))) {
         open = { passage: { startLine: number, endLine: number, text: heading }, chars: 0 };
