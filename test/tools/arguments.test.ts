@@ -94,7 +94,7 @@ test.each([
 
 test.each([
   ["message", { channel: "webhook", to: "a", message: "x", silent: true }, "`silent` is not supported by message"],
-  ["sessions_spawn", { task: "x", expectsCompletionMessage: false }, "`expectsCompletionMessage` is not supported"],
+  ["sessions_spawn", { task: "x", worktree: true }, "`worktree` is not supported"],
   ["sessions_spawn", { task: "x", lable: "a", other: null }, "Did you mean `label`?"],
   ["sessions_spawn", { task: "x", streamTo: "parent" }, "`streamTo` was ignored"],
   ["subagents", { message: "x" }, "`message` was ignored"],
@@ -121,14 +121,14 @@ test("an action beside the arguments of a tool that has none is reported", async
 test("a call that waits for its result still tells the model what was ignored", async () => {
   model.script = (call) => {
     if (call.who !== "sender") return say("PONG");
-    const send = { sessionKey: "agent:main:peer", message: "ping", mode: "steer" };
+    const send = { sessionKey: "agent:main:peer", message: "ping", priority: "high" };
     return call.used.length ? say(call.results[0]) : use(["sessions_send", send]);
   };
   await covey.ask("hello", "agent:main:peer");
 
   expect(JSON.parse(await covey.ask("WHO_sender"))).toMatchObject({
     reply: "PONG",
-    warnings: [expect.stringContaining("`mode` is not supported")],
+    warnings: [expect.stringContaining("`priority` is not supported")],
   });
 });
 
