@@ -1,17 +1,20 @@
 import { z } from "zod";
 import { type Address, sessionAddress, TENANT } from "../actor/address.ts";
 import { agentIdIn, resolveKey } from "../objects/session/keys.ts";
-import { findSession } from "../objects/tenant/protocol.ts";
+import { type FoundSession, findSessionWithUser } from "../objects/tenant/protocol.ts";
 import { type AppContext, askObject } from "./kit.ts";
 import { addressFor, assertTokenAgent } from "./users.ts";
 
 export const sessionParams = z.object({ key: z.string().describe("A session key, or a session id") });
 
+export async function findSession(c: AppContext, sessionId: string): Promise<FoundSession | undefined> {
+  const found = await askObject(c, TENANT, findSessionWithUser, { sessionId, withUser: true });
+  return typeof found === "string" ? { key: found } : found;
+}
+
 /** The object behind a session key or a session id of the request's tenant. */
 export async function addressOf(c: AppContext, keyOrId: string): Promise<Address> {
-  const known = z.uuid().safeParse(keyOrId).success
-    ? await askObject(c, TENANT, findSession, { sessionId: keyOrId })
-    : undefined;
+  const known = z.uuid().safeParse(keyOrId).success ? await findSession(c, keyOrId) : undefined;
   const { config } = c.var.tenant;
   const key = known?.key ?? resolveKey(config, keyOrId, c.var.token?.agentId);
   // A token for one agent may still read the sessions of that agent's children.

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { sessionAddress, TENANT } from "../../actor/address.ts";
+import { sessionAddress } from "../../actor/address.ts";
 import { askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
+import { findSession } from "../../http/session-key.ts";
 import { addressFor } from "../../http/users.ts";
 import { sessionIdIn } from "../../objects/session/tools/identity.ts";
-import { findSession } from "../../objects/tenant/protocol.ts";
 import { Refusal } from "../../refusal.ts";
 import { postResult } from "./late-results.ts";
 import { httpToolLimits } from "./limits.ts";
@@ -24,7 +24,7 @@ toolCallRoutes.openapi(
     if (Buffer.byteLength(JSON.stringify(error ?? result)) > most)
       throw new Refusal(413, "too_large", `A tool's result has at most ${most} bytes.`);
     const sessionId = sessionIdIn(callId);
-    const found = sessionId && (await askObject(c, TENANT, findSession, { sessionId }));
+    const found = sessionId && (await findSession(c, sessionId));
     if (!found) throw new Refusal(404, "not_found", `There is no tool call ${callId}.`);
     const address = await addressFor(c, found.user, sessionAddress(found.key));
     return c.json(await askObject(c, address, postResult, { callId, result, error }), 200);

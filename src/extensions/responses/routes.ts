@@ -1,15 +1,15 @@
 import { z } from "zod";
-import { type Address, keyOf, sessionAddress, TENANT } from "../../actor/address.ts";
+import { type Address, keyOf, sessionAddress } from "../../actor/address.ts";
 import { admitText } from "../../http/admit-text.ts";
 import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
 import { failedAnswer, warnOfAnswer } from "../../http/openai/outcome.ts";
 import { openAiHeaders, readRecipient, toCompletionRequest } from "../../http/openai/session.ts";
 import { assertTokenMayAsk } from "../../http/openai/token.ts";
+import { findSession } from "../../http/session-key.ts";
 import { addressFor, assertTokenAgent } from "../../http/users.ts";
 import { warn } from "../../http/warnings.ts";
 import { agentIdIn } from "../../objects/session/keys.ts";
 import { commandTextOf } from "../../objects/session/requests/completion.ts";
-import { findSession } from "../../objects/tenant/protocol.ts";
 import { placeOf, type ResponsePlace } from "./ids.ts";
 import { readInput } from "./input.ts";
 import { toResponse } from "./output.ts";
@@ -52,7 +52,7 @@ async function answer(c: AppContext, body: ResponseRequest, { accepted, events }
 
 async function locate(c: AppContext, id: string): Promise<{ address: Address; place: ResponsePlace }> {
   const place = placeOf("resp", id);
-  const found = place && (await askObject(c, TENANT, findSession, { sessionId: place.sessionId }));
+  const found = place && (await findSession(c, place.sessionId));
   if (!place || !found) throw unknownResponse(id);
   assertTokenAgent(c, agentIdIn(found.key));
   return { address: await addressFor(c, found.user, sessionAddress(found.key)), place };

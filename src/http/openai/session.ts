@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { sessionAddress, TENANT } from "../../actor/address.ts";
+import { sessionAddress } from "../../actor/address.ts";
 import { textOf } from "../../api/entries.ts";
 import { defaultAgentId } from "../../config/agents.ts";
 import type { Config } from "../../config/schema.ts";
@@ -14,11 +14,11 @@ import {
 } from "../../objects/session/requests/completion.ts";
 import type { RunSettings } from "../../objects/session/requests/completion-settings.ts";
 import { parseClientCallId } from "../../objects/session/tools/client-tools.ts";
-import { findSession } from "../../objects/tenant/protocol.ts";
 import { Refusal } from "../../refusal.ts";
 import { callerOf } from "../context.ts";
 import { type AppContext, askObject, idempotencyHeaders } from "../kit.ts";
 import { digestOf, warnIfKeyReused } from "../repeats.ts";
+import { findSession } from "../session-key.ts";
 import { assertTokenAgent } from "../users.ts";
 import { warn } from "../warnings.ts";
 import { type Input, invalid } from "./conversation.ts";
@@ -100,7 +100,7 @@ export function toCompletionRequest(c: AppContext, body: Body, input: Input, ext
 
 /** The key of a session of the user that the request acts for, or of no user. */
 export async function keyOfOwnSession(c: AppContext, sessionId: string): Promise<string | undefined> {
-  const found = await askObject(c, TENANT, findSession, { sessionId });
+  const found = await findSession(c, sessionId);
   return found && (found.user ?? undefined) === c.var.user?.id ? found.key : undefined;
 }
 

@@ -2,15 +2,7 @@ import type { Actor } from "../../actor/actor.ts";
 import { isOf, userOf, type Whose } from "../../actor/address.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Task } from "../../api/records.ts";
-import {
-  countUsage,
-  directoryUpdated,
-  findSession,
-  findSessionKey,
-  findTask,
-  listSessions,
-  listTasks,
-} from "./protocol.ts";
+import { countUsage, directoryUpdated, findSessionWithUser, findTask, listSessions, listTasks } from "./protocol.ts";
 import { reportSoon } from "./report.ts";
 import { scheduleRetention } from "./retention.ts";
 import { findSessions, recordSession, type SessionName, sessionWithId } from "./session-directory.ts";
@@ -60,7 +52,10 @@ export const directoryHandlers: Handlers = [
   listSessions.handle((actor, filter, _by, whose) => findSessions(actor, filter, whose)),
   listTasks.handle((actor, filter, _by, whose) => findTasks(actor, filter, whose)),
   findTask.handle((actor, { runId }, _by, whose) => ifOf(whose, taskByRunId(actor, runId))),
-  findSessionKey.handle((actor, { sessionId }, _by, whose) => visibleSession(actor, sessionId, whose)?.key),
-  findSession.handle((actor, { sessionId }, _by, whose) => visibleSession(actor, sessionId, whose)),
+  // This also answers `findSessionKey`, which has no `withUser`.
+  findSessionWithUser.handle((actor, { sessionId, withUser }, _by, whose) => {
+    const found = visibleSession(actor, sessionId, whose);
+    return withUser ? found : found?.key;
+  }),
   listTroubledTasks.handle((actor, { stuckMs, limit }) => troubledTasks(actor, actor.host.now() - stuckMs, limit)),
 ];

@@ -61,9 +61,16 @@ export const listTasks = defineCall<TaskFilter, Page<Task>>("directory.tasks");
 export const findTask = defineCall<{ runId: string }, Task | undefined>("directory.task");
 /** The key of the session that has, or had, this id. A task's `sessionId` counts. */
 export const findSessionKey = defineCall<{ sessionId: string }, string | undefined>("directory.sessionKey");
-/** The same with the session's user, for a caller that sees everyone's sessions. */
-export const findSession = defineCall<{ sessionId: string }, { key: string; user?: string } | undefined>(
-  "directory.session",
+export interface FoundSession {
+  key: string;
+  user?: string;
+}
+/**
+ * The same call, for a caller that sees everyone's sessions. It keeps the name so that the last release answers it
+ * during a deploy. That one has no users, and gives only the key.
+ */
+export const findSessionWithUser = defineCall<{ sessionId: string; withUser: true }, FoundSession | string | undefined>(
+  "directory.sessionKey",
 );
 
 /** The `Tenant` object tells a session that its suspension is over. */

@@ -16,6 +16,8 @@ const HARMLESS = [
   /^response-property-enum-value-added: .* `(workflow|runner)` enum value/,
   // The last release refused every list of tools or functions that was not empty.
   /: POST \/v1\/chat\/completions: .*`(tools|functions)\b/,
+  // The same bytes are read. The document now says that they are a file.
+  /^request-body-type-changed: POST \/v1\/import: .*`binary`/,
   // The same words are read. The document now says that they mean a boolean.
   /^request-parameter-type-changed: GET \/v1\/sessions: .*`(archived|top)`/,
 ];
