@@ -213,3 +213,18 @@ timed("a result that comes during /compact is still answered", settings, async (
     "Found.",
   ]);
 });
+
+timed("a fork that waits for its slot reads its task before a note", settings, async ({ world, user, play }) => {
+  const steps = [
+    { tools: [spawning("first"), spawning("second", { context: "fork" })] },
+    { tools: [["sessions_send", { label: "second", message: "A note.", mode: "notify" }]], takesMs: 5 * SECOND },
+  ];
+  play((call) => (isChild(call) ? { text: "Gold.", takesMs: MINUTE } : (steps[stepOf(call)] ?? { text: "Done." })));
+  await user.chat(ANN, "Go.");
+  await rest(world);
+  const { request } = world.provider.calls.find((call) => taskOf(call) === "second");
+  expect(request.messages.map(({ source }) => source?.kind).filter((it) => it === "task" || it === "session")).toEqual([
+    "task",
+    "session",
+  ]);
+});

@@ -145,8 +145,21 @@ export function enterTranscript(session: Session, item: InboxItem): void {
 
 /** Moves what the run may read into its transcript, and gives it. */
 export function readInbox(session: Session): InboxItem[] {
+  return readItems(session, readableItems(session));
+}
+
+/** For the start of a step. All keep their order, so that a fork reads its task before a note that came later. */
+export function readInboxAndNotes(session: Session): void {
+  const notes = waitingItems(session).filter(({ kind }) => kind === "note");
+  readItems(
+    session,
+    [...readableItems(session), ...notes].sort((a, b) => a.id - b.id),
+  );
+}
+
+function readItems(session: Session, items: Waiting[]): InboxItem[] {
   return session.db.transact(() =>
-    readableItems(session).map((waiting) => {
+    items.map((waiting) => {
       const item = takeItem(session, waiting);
       enterTranscript(session, item);
       return item;
@@ -159,7 +172,7 @@ export function addNote(session: Session, message: UserMessage): void {
   else append(session, message);
 }
 
-/** Call it between a run's steps, and at its end. */
+/** For the end of a run. */
 export function readNotes(session: Session): void {
   for (const waiting of waitingItems(session))
     if (waiting.kind === "note") append(session, takeItem(session, waiting).message);
