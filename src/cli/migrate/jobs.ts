@@ -63,8 +63,8 @@ function whyLost({ declarationKey = "", schedule, payload, trigger }: StoredJob)
 
 /** The direct chat of the first owner whose channel carries over, on that channel if one is named. */
 function ownerChat(config: Config, wanted: unknown): Table | undefined {
-  return (config.commands.ownerAllowFrom ?? [])
-    .flatMap((entry) => {
+  return entriesOf(valueAt(config, ["commands", "ownerAllowFrom"]))
+    .flatMap(([, entry]) => {
       const [, channel, id] = /^(\w+):(?:user:)?([^*@:]+)$/.exec(String(entry)) ?? [];
       return channel && valueAt(config, ["channels", channel])
         ? { channel, to: channel === "discord" ? `user:${id}` : id }
