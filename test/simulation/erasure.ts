@@ -38,6 +38,8 @@ export interface Story {
   callers: Map<string, Author>;
   /** The tokens of the messages that were accepted, and where. */
   said: Map<string, string>;
+  /** When each root session, by its address, first took a request. */
+  openedAtMs: Map<string, number>;
 }
 
 const USERS = [undefined, { id: "ann", generation: 0 }, { id: "bob", generation: 0 }];
@@ -73,11 +75,12 @@ export async function playErasure(world: World): Promise<void> {
   const sandboxMode = features.has("files") && (what !== "user" || random.chance(0.5)) ? "all" : undefined;
   const settings = { ...chooseSettings(random, features), sandboxMode };
   const client = await world.addTenant("acme", settings);
-  const story: Story = { what, user, authors: new Map(), callers: new Map(), said: new Map() };
+  const story: Story = { what, user, authors: new Map(), callers: new Map(), said: new Map(), openedAtMs: new Map() };
   world.trace("erasure", what, user ?? "no user", [...features], settings);
   writeScript(world, client, story, features);
 
   let hasBegun = false;
+  const noteOpened = (address: string) => story.openedAtMs.set(address, story.openedAtMs.get(address) ?? clock.nowMs);
   async function write(who: User | undefined, key: string, isAfter?: boolean) {
     const [token, address] = [world.token("acme", "message"), forUser(sessionAddress(key), who)];
     const author: Author = { user: who, line: [key], isAfter };
@@ -85,15 +88,18 @@ export async function playErasure(world: World): Promise<void> {
     await client.ask(address, say, { text: token, scope: "admin", idempotencyKey: random.uuid() });
     if (!hasBegun) author.isAfter = false;
     story.said.set(token, address);
+    noteOpened(address);
     return { token, address };
   }
-  function startTask(who: User | undefined) {
+  async function startTask(who: User | undefined) {
     const task = world.token("acme", "task");
     const key = `agent:main:task:${random.uuid()}`;
     story.authors.set(task, { user: who, line: [key], isAfter: false });
     const extras = { callbackUrl: `${CALLBACK_URL}/acme` };
     const request = { args: randomSpawn(world, features, task), extras, isKeyed: true };
-    return client.ask(forUser(sessionAddress(key), who), createTask, request);
+    const address = forUser(sessionAddress(key), who);
+    await client.ask(address, createTask, request);
+    noteOpened(address);
   }
   async function pickChild(attempts = 5): Promise<string | undefined> {
     const child = random.pick((await client.tasks()).filter((task) => task.user === user?.id));

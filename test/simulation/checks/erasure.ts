@@ -1,4 +1,4 @@
-import { keyOf, TENANT, userOf } from "../../../src/actor/address.ts";
+import { forUser, keyOf, sessionAddress, TENANT, userOf } from "../../../src/actor/address.ts";
 import { listUsage } from "../../../src/objects/tenant/usage.ts";
 import type { Author, Story } from "../erasure.ts";
 import type { Client } from "../world/client.ts";
@@ -40,13 +40,18 @@ function checkKept(world: World, client: Client, story: Story): void {
   }
 }
 
+/** A user's session is erased when its first report arrives, also one that a request opened across the erasure. */
+function stoppedByMs(world: World, story: Story, { user, line }: Author): number {
+  if (story.what !== "user") return story.doneAtMs;
+  const openedAtMs = story.openedAtMs.get(forUser(sessionAddress(line[0]), user)) ?? 0;
+  return world.faults.arrivalMs(Math.max(story.doneAtMs, openedAtMs));
+}
+
 function checkCalls(world: World, story: Story): void {
   const { calls } = world.provider;
-  // A user's session whose first report is still on its way is erased when that arrives.
-  const byMs = story.what === "user" ? world.faults.arrivalMs(story.doneAtMs) : story.doneAtMs;
   for (const { id, address, startedAtMs } of calls) {
     const author = story.callers.get(id);
-    if (author && isErased(story, author) && startedAtMs > byMs)
+    if (author && isErased(story, author) && startedAtMs > stoppedByMs(world, story, author))
       world.violate(RULE, `${address} made the call ${id} after it was erased.`);
   }
   const { token, address } = story.again ?? {};
