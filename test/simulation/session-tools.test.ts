@@ -216,7 +216,8 @@ timed("a result that comes during /compact is still answered", settings, async (
 
 timed("a fork that waits for its slot reads its task before a note", settings, async ({ world, user, play }) => {
   const steps = [
-    { tools: [spawning("first"), spawning("second", { context: "fork" })] },
+    { tools: [spawning("first")] },
+    { tools: [spawning("second", { context: "fork" })], takesMs: 5 * SECOND },
     { tools: [["sessions_send", { label: "second", message: "A note.", mode: "notify" }]], takesMs: 5 * SECOND },
   ];
   play((call) => (isChild(call) ? { text: "Gold.", takesMs: MINUTE } : (steps[stepOf(call)] ?? { text: "Done." })));
