@@ -324,8 +324,8 @@ export class People {
     const token = /\w+-(command|page)-\d+x/.exec(approval.args)[0];
     const isClosed = (line) => line.approvalId === approvalId && line.event !== "approval.pending";
     await this.#allowing(approve ? this.#do({ kind: "approve", approvalId, token }, send, false) : send(), {
-      // Somebody else was first, its time ran out, or its run has ended.
-      already_decided: () => this.#world.logs.some(isClosed),
+      // Somebody else was first, its run has ended, or its time ran out, which a late alarm has not logged yet.
+      already_decided: () => this.#world.logs.some(isClosed) || approval.expiresAt <= this.#world.clock.nowMs,
     });
   }
 
