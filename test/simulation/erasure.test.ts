@@ -173,3 +173,25 @@ test("a job that stays loses the summary of an erased run, and does not wait for
   expect((await runs()).map(({ outcome }) => outcome)).toEqual(["killed", "success"]);
   expect(holders(world, "OLD")).toEqual([]);
 });
+
+test("a steer that waits for a child's answer fails when that child is erased", async () => {
+  using world = new World(1);
+  const client = await world.addTenant("acme", SETTINGS);
+  const tools = [
+    ["sessions_spawn", { task: "dig", label: "dig" }],
+    ["subagents", { action: "steer", target: "dig", message: "Deeper." }],
+  ];
+  world.provider.script = ({ request }) =>
+    request.messages.some(({ role }) => role === "tool") ? { text: "Done." } : { tools };
+  world.network.blocks = (to) => to.address.includes(":subagent:");
+  await world.finish(client.say(MAIN, "Go."));
+  await world.pass(10 * MINUTE);
+  const [{ sessionKey }] = await world.finish(client.tasks());
+  // The start and the steer now wait for their next attempt, so the erasure comes first.
+  world.network.blocks = undefined;
+  await world.finish(erase(client, sessionKey));
+  await world.rest();
+
+  expect(JSON.stringify(await world.finish(client.transcript(MAIN)))).toContain("Done.");
+  await checkRest(world);
+});

@@ -10,6 +10,7 @@ import { isSpawnKey } from "../../objects/session/keys.ts";
 import { advance } from "../../objects/session/lifecycle.ts";
 import type { Session } from "../../objects/session/session.ts";
 import { considerArchive } from "../../objects/session/subagents/child/archive.ts";
+import { refuseSteers } from "../../objects/session/subagents/parent/control.ts";
 import { acceptResult } from "../../objects/session/subagents/parent/handover.ts";
 import { allChildren, forgetChild } from "../../objects/session/subagents/parent/records.ts";
 import type { Child } from "../../objects/session/subagents/protocol.ts";
@@ -63,6 +64,7 @@ function eraseCopiesOf(session: Session, key: string): void {
   const { traces, erased, others } = tracesOf(session, key);
   const runIds = erased.map(({ spawn }) => spawn.runId);
   for (const child of erased) endAsStopped(session, child);
+  for (const runId of runIds) refuseSteers(session, runId, REASON);
   for (const runId of runIds) forgetChild(session, runId);
   session.emit(otherSessionErased, { key, runIds, mentions: traces.mentions });
   eraseStored(session, traces);

@@ -12,6 +12,8 @@ import { reviewWait } from "./yield.ts";
 /** Ended children that may be at work again: those kept for follow-ups, and those that were sent a message. */
 const reachable = defineCell<string[]>("children.reachable");
 const REACHABLE_CHILDREN = 500;
+/** The steers that their children have yet to answer. */
+const unanswered = defineCell<{ runId: string; callId: string }[]>("children.steers");
 
 /** Call it when a child whose run has ended is given more to do, so that a stop still reaches it. */
 export function keepReachable(session: Session, sessionKey: string): void {
@@ -36,6 +38,20 @@ export function killChild(session: Session, child: Child, reason: string, byRequ
 /** The child's answer finishes the tool call `callId`: the steer is stored there, or came too late. */
 export function steerChild(session: Session, { spawn }: Child, text: string, callId: string): void {
   session.send(sessionAddress(spawn.sessionKey), steer, { runId: spawn.runId, text, callId });
+  session.db.set(unanswered, [...(session.db.get(unanswered) ?? []), { runId: spawn.runId, callId }]);
+}
+
+function finishSteer(session: Session, runId: string, callId: string, refusal: string | undefined): void {
+  const others = session.db.get(unanswered)?.filter((it) => it.callId !== callId);
+  session.db.set(unanswered, others?.length ? others : undefined);
+  const details = refusal ? { status: "error", runId, error: refusal } : { status: "accepted", runId };
+  finishToolCall(session, callId, jsonResult(details, refusal !== undefined));
+}
+
+/** For a child that can no longer answer, so that no tool call waits for it. */
+export function refuseSteers(session: Session, runId: string, reason: string): void {
+  for (const waiting of session.db.get(unanswered) ?? [])
+    if (waiting.runId === runId) finishSteer(session, runId, waiting.callId, reason);
 }
 
 export function stopChildren(session: Session, reason: string): void {
@@ -46,8 +62,5 @@ export function stopChildren(session: Session, reason: string): void {
 }
 
 export const control: Handlers<Session> = [
-  steered.handle((session: Session, { runId, callId, refusal }) => {
-    const details = refusal ? { status: "error", runId, error: refusal } : { status: "accepted", runId };
-    finishToolCall(session, callId, jsonResult(details, refusal !== undefined));
-  }),
+  steered.handle((session: Session, { runId, callId, refusal }) => finishSteer(session, runId, callId, refusal)),
 ];
