@@ -38,8 +38,10 @@ export interface Story {
   callers: Map<string, Author>;
   /** The tokens of the messages that were accepted, and where. */
   said: Map<string, string>;
-  /** When each root session, by its address, first took a request. */
+  /** By the address of a tree's root, when the first of its sessions to call a model was made. */
   openedAtMs: Map<string, number>;
+  /** When the last message or task of the people had been taken or refused. */
+  askedUntilMs: number;
 }
 
 const USERS = [undefined, { id: "ann", generation: 0 }, { id: "bob", generation: 0 }];
@@ -50,6 +52,8 @@ function writeScript(world: World, client, story: Story, features): void {
   world.provider.script = (call) => {
     const { state, db } = client.objectAt(call.address).actor;
     const isRoot = state.ancestors.length === 0;
+    const root = forUser(sessionAddress(state.ancestors[0] ?? state.key), userOf(call.address));
+    if (!story.openedAtMs.has(root)) story.openedAtMs.set(root, state.createdAtMs);
     const isAfter = isRoot ? db.get(erasedCell) !== undefined : story.authors.get(state.title)?.isAfter;
     const author = { user: userOf(call.address), line: [...state.ancestors, state.key], isAfter };
     const owner = JSON.stringify([author.user, isAfter]);
@@ -75,12 +79,19 @@ export async function playErasure(world: World): Promise<void> {
   const sandboxMode = features.has("files") && (what !== "user" || random.chance(0.5)) ? "all" : undefined;
   const settings = { ...chooseSettings(random, features), sandboxMode };
   const client = await world.addTenant("acme", settings);
-  const story: Story = { what, user, authors: new Map(), callers: new Map(), said: new Map(), openedAtMs: new Map() };
+  const story: Story = {
+    what,
+    user,
+    authors: new Map(),
+    callers: new Map(),
+    said: new Map(),
+    openedAtMs: new Map(),
+    askedUntilMs: 0,
+  };
   world.trace("erasure", what, user ?? "no user", [...features], settings);
   writeScript(world, client, story, features);
 
   let hasBegun = false;
-  const noteOpened = (address: string) => story.openedAtMs.set(address, story.openedAtMs.get(address) ?? clock.nowMs);
   async function write(who: User | undefined, key: string, isAfter?: boolean) {
     const [token, address] = [world.token("acme", "message"), forUser(sessionAddress(key), who)];
     const author: Author = { user: who, line: [key], isAfter };
@@ -88,18 +99,15 @@ export async function playErasure(world: World): Promise<void> {
     await client.ask(address, say, { text: token, scope: "admin", idempotencyKey: random.uuid() });
     if (!hasBegun) author.isAfter = false;
     story.said.set(token, address);
-    noteOpened(address);
     return { token, address };
   }
-  async function startTask(who: User | undefined) {
+  function startTask(who: User | undefined) {
     const task = world.token("acme", "task");
     const key = `agent:main:task:${random.uuid()}`;
     story.authors.set(task, { user: who, line: [key], isAfter: false });
     const extras = { callbackUrl: `${CALLBACK_URL}/acme` };
     const request = { args: randomSpawn(world, features, task), extras, isKeyed: true };
-    const address = forUser(sessionAddress(key), who);
-    await client.ask(address, createTask, request);
-    noteOpened(address);
+    return client.ask(forUser(sessionAddress(key), who), createTask, request);
   }
   async function pickChild(attempts = 5): Promise<string | undefined> {
     const child = random.pick((await client.tasks()).filter((task) => task.user === user?.id));
@@ -125,16 +133,20 @@ export async function playErasure(world: World): Promise<void> {
   /** Other requests may cross the erasure, and be refused for it. */
   const later = (delayMs, act) =>
     clock.after(delayMs, () =>
-      act().catch((error) => {
-        if (
-          hasBegun &&
-          act !== erase &&
-          error instanceof Refusal &&
-          ["erased", "gone", "unknown_task"].includes(error.type)
-        )
-          return;
-        world.violate("errors", `A request failed: ${error.stack}`);
-      }),
+      act()
+        .finally(() => {
+          if (act !== erase) story.askedUntilMs = clock.nowMs;
+        })
+        .catch((error) => {
+          if (
+            hasBegun &&
+            act !== erase &&
+            error instanceof Refusal &&
+            ["erased", "gone", "unknown_task"].includes(error.type)
+          )
+            return;
+          world.violate("errors", `A request failed: ${error.stack}`);
+        }),
     );
 
   Object.assign(world.faults, chooseFaults(random));

@@ -44,7 +44,7 @@ function checkKept(world: World, client: Client, story: Story): void {
 function stoppedByMs(world: World, story: Story, { user, line }: Author): number {
   if (story.what !== "user") return story.doneAtMs;
   const openedAtMs = story.openedAtMs.get(forUser(sessionAddress(line[0]), user)) ?? 0;
-  return world.faults.arrivalMs(Math.max(story.doneAtMs, openedAtMs));
+  return world.faults.arrivalMs(Math.max(story.doneAtMs, Math.min(openedAtMs, story.askedUntilMs)));
 }
 
 function checkCalls(world: World, story: Story): void {
