@@ -49,10 +49,11 @@ async function round(url: string, model: Model, isCovey: boolean, agents: number
   return endMs - startMs;
 }
 
-/** A model starts the same script in each system, under Swarm's default limits. */
+/** A model starts the same script in each system, at Swarm's default concurrency. */
 export async function measureSwarm(system: System, model: Model): Promise<SwarmTime> {
   const isCovey = system === covey;
-  const tools = isCovey ? {} : { codeMode: true };
+  // OpenClaw refuses a script that has more than 50 agents waiting at once, unless that is raised.
+  const tools = { swarm: { maxChildrenPerGroup: SWARM_AGENTS }, ...(!isCovey && { codeMode: true }) };
   console.error(`${system.name}: a script of ${SWARM_AGENTS} agents`);
   const server = await startServer(system, model.url, { tools });
   try {
