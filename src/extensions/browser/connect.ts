@@ -62,8 +62,9 @@ async function openContext(
     });
     const context = await browser.createBrowserContext();
     transport.contextId = context.id;
-    const control = await browser.target().createCDPSession();
-    await control.send("Browser.setDownloadBehavior", { behavior: "deny", browserContextId: context.id });
+    await withTimeout(session.host, browserLimits.browserWaitMs, () =>
+      transport.tellBrowser("Browser.setDownloadBehavior", { behavior: "deny", browserContextId: context.id }),
+    );
     const dispose = closeBrowser ?? (() => context.close());
     return new Tabs(context, notes, async () => {
       await withTimeout<unknown>(session.host, limits.closeMs, dispose).finally(() => browser.disconnect());

@@ -35,6 +35,7 @@ interface Packet {
   method?: string;
   params?: object;
   sessionId?: string | undefined;
+  error?: { message: string };
 }
 
 /** Above the ids that Puppeteer gives its own commands. */
@@ -56,6 +57,7 @@ export class GuardedTransport implements ConnectionTransport {
   readonly #sockets = new SocketRules();
   /** The DevTools sessions of the context's targets. */
   readonly #watched = new Set<string>();
+  readonly #awaited = new Map<number, (error: Packet["error"]) => void>();
   #nextId = FIRST_ID;
 
   constructor(inner: ConnectionTransport, whyRefused: (url: string) => string | undefined) {
@@ -76,12 +78,22 @@ export class GuardedTransport implements ConnectionTransport {
     this.#inner.send(JSON.stringify(packet));
   }
 
+  /** Gives the browser itself a command. Puppeteer's `browser.target()` can be another connection's, and vanish. */
+  tellBrowser(method: string, params: object): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#awaited.set(this.#nextId, (error) => (error ? reject(new Error(error.message)) : resolve()));
+      this.#command(undefined, method, params);
+    });
+  }
+
   close(): void {
     this.#inner.close();
   }
 
   /** Tells whether the packet is kept from Puppeteer. */
-  #intercept({ id = 0, method, params, sessionId }: Packet): boolean {
+  #intercept({ id = 0, method, params, sessionId, error }: Packet): boolean {
+    this.#awaited.get(id)?.(error);
+    this.#awaited.delete(id);
     if (method === "Target.attachedToTarget") return this.#watch(params as CDPEvents["Target.attachedToTarget"]);
     if (method === "Target.detachedFromTarget")
       this.#watched.delete((params as CDPEvents["Target.detachedFromTarget"]).sessionId);
