@@ -38,22 +38,9 @@ const ROOT: Entry = {
   version: 0,
 };
 
-/** A workspace's files, as one writer changes them. Every path is in the form that `resolvePath` gives. */
-export class Store {
-  readonly #actor: ConfiguredActor;
-  readonly #writer: string | null;
-  readonly #changed: (path: string) => void;
-
-  /** `changed` runs in the transaction of each change. */
-  constructor(actor: ConfiguredActor, writer: string | undefined, changed: (path: string) => void) {
-    this.#actor = actor;
-    this.#writer = writer ?? null;
-    this.#changed = changed;
-  }
-
-  find(path: string): Entry | undefined {
-    return path === "" ? ROOT : this.#actor.db.first(tables, "SELECT * FROM entries WHERE path = ?", path);
-  }
+/** Looks up a path, and refuses one that is missing or of the wrong kind. */
+export abstract class Lookup {
+  abstract find(path: string): Entry | undefined;
 
   entry(path: string): Entry {
     const entry = this.find(path);
@@ -65,6 +52,25 @@ export class Store {
     const entry = this.entry(path);
     if (entry.isFolder) throw new Refusal(409, "is_folder", `${path || "The workspace"} is a folder, not a file.`);
     return entry;
+  }
+}
+
+/** A workspace's files, as one writer changes them. Every path is in the form that `resolvePath` gives. */
+export class Store extends Lookup {
+  readonly #actor: ConfiguredActor;
+  readonly #writer: string | null;
+  readonly #changed: (path: string) => void;
+
+  /** `changed` runs in the transaction of each change. */
+  constructor(actor: ConfiguredActor, writer: string | undefined, changed: (path: string) => void) {
+    super();
+    this.#actor = actor;
+    this.#writer = writer ?? null;
+    this.#changed = changed;
+  }
+
+  find(path: string): Entry | undefined {
+    return path === "" ? ROOT : this.#actor.db.first(tables, "SELECT * FROM entries WHERE path = ?", path);
   }
 
   /** All that is in a folder, at any depth, each folder before its content. */

@@ -1,7 +1,7 @@
 import { Refusal } from "../../refusal.ts";
 import { PROMPT_FILES } from "../tenant/prompt-files.ts";
 import { isPersonal, parentOf } from "./paths.ts";
-import { type Entry, notFound, type Store } from "./store.ts";
+import { type Entry, Lookup, type Store } from "./store.ts";
 
 /** A workspace's files as a session sees them. `read` is for a file that is to be changed, and `load` for any. */
 export type Files = Pick<
@@ -37,29 +37,18 @@ const byPath = (a: Entry, b: Entry): number => (a.path < b.path ? -1 : 1);
  * A user's own files, laid over the agent's. Only the user's own can be changed. Where the agent later gets a file at a
  * path that the user has, the user goes on seeing their own.
  */
-export class UserView implements Files {
+export class UserView extends Lookup implements Files {
   readonly #own: Store;
   readonly #shared: SharedFiles;
 
   constructor(own: Store, shared: SharedFiles) {
+    super();
     this.#own = own;
     this.#shared = shared;
   }
 
   find(path: string): Entry | undefined {
     return this.#own.find(path) ?? this.#sharedAt(path);
-  }
-
-  entry(path: string): Entry {
-    const entry = this.find(path);
-    if (!entry) throw notFound(path);
-    return entry;
-  }
-
-  file(path: string): Entry {
-    const entry = this.entry(path);
-    if (entry.isFolder) throw new Refusal(409, "is_folder", `${path || "The workspace"} is a folder, not a file.`);
-    return entry;
   }
 
   below(path: string): Entry[] {
