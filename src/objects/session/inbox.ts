@@ -143,28 +143,13 @@ export function enterTranscript(session: Session, item: InboxItem): void {
   wakeFromWait(session);
 }
 
-/** Moves what the run may read into its transcript, and gives it. */
-export function readInbox(session: Session): InboxItem[] {
-  return readItems(session, readableItems(session));
-}
-
-/** For the start of a step. All keep their order, so that a fork reads its task before a note that came later. */
-export function readInboxAndNotes(session: Session): void {
+/** Moves notes, and what the run may read, into its transcript. They keep their order, so a fork reads its task first. */
+export function readInbox(session: Session): void {
   const notes = waitingItems(session).filter(({ kind }) => kind === "note");
-  readItems(
-    session,
-    [...readableItems(session), ...notes].sort((a, b) => a.id - b.id),
-  );
-}
-
-function readItems(session: Session, items: Waiting[]): InboxItem[] {
-  return session.db.transact(() =>
-    items.map((waiting) => {
-      const item = takeItem(session, waiting);
-      enterTranscript(session, item);
-      return item;
-    }),
-  );
+  const items = [...readableItems(session), ...notes].sort((a, b) => a.id - b.id);
+  session.db.transact(() => {
+    for (const waiting of items) enterTranscript(session, takeItem(session, waiting));
+  });
 }
 
 export function addNote(session: Session, message: UserMessage): void {

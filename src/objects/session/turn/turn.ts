@@ -3,7 +3,7 @@ import { hideSecrets } from "../../../config/secrets.ts";
 import { limits } from "../../../limits/index.ts";
 import { isGone, messageOf } from "../../../refusal.ts";
 import { openDeferredFiles, unopenedFiles } from "../attachments.ts";
-import { readInboxAndNotes } from "../inbox.ts";
+import { readInbox } from "../inbox.ts";
 import { endRun, pauseRun, wakeRun } from "../lifecycle.ts";
 import type { Session, Turn } from "../session.ts";
 import type { Run } from "../state.ts";
@@ -37,7 +37,7 @@ function readNews(session: Session): void {
     appendRuntimeNote(session, RESUMED);
     session.updateRun({ recovery: { ...recovery, told: true } });
   }
-  readInboxAndNotes(session);
+  readInbox(session);
 }
 
 async function loadUser(session: Session, turn: Turn): Promise<boolean> {
