@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { type Address, sessionAddress, TENANT } from "../actor/address.ts";
 import { agentIdIn, resolveKey } from "../objects/session/keys.ts";
-import { type FoundSession, findSessionWithUser } from "../objects/tenant/protocol.ts";
+import { findSessionWithUser, type SessionName } from "../objects/tenant/protocol.ts";
 import { type AppContext, askObject } from "./kit.ts";
 import { addressFor, assertTokenAgent } from "./users.ts";
 
 export const sessionParams = z.object({ key: z.string().describe("A session key, or a session id") });
 
-export async function findSession(c: AppContext, sessionId: string): Promise<FoundSession | undefined> {
+export async function findSession(c: AppContext, sessionId: string): Promise<SessionName | undefined> {
   const found = await askObject(c, TENANT, findSessionWithUser, { sessionId, withUser: true });
   return typeof found === "string" ? { key: found } : found;
 }

@@ -2,10 +2,18 @@ import type { Actor } from "../../actor/actor.ts";
 import { isOf, userOf, type Whose } from "../../actor/address.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { Task } from "../../api/records.ts";
-import { countUsage, directoryUpdated, findSessionWithUser, findTask, listSessions, listTasks } from "./protocol.ts";
+import {
+  countUsage,
+  directoryUpdated,
+  findSessionWithUser,
+  findTask,
+  listSessions,
+  listTasks,
+  type SessionName,
+} from "./protocol.ts";
 import { reportSoon } from "./report.ts";
 import { scheduleRetention } from "./retention.ts";
-import { findSessions, recordSession, type SessionName, sessionWithId } from "./session-directory.ts";
+import { findSessions, recordSession, sessionWithId } from "./session-directory.ts";
 import { recordStoredBytes } from "./stored-bytes.ts";
 import { resumeIfMissed } from "./suspension.ts";
 import { findTasks, recordTask, taskByRunId, troubledTasks } from "./task-directory.ts";

@@ -61,7 +61,8 @@ export const listTasks = defineCall<TaskFilter, Page<Task>>("directory.tasks");
 export const findTask = defineCall<{ runId: string }, Task | undefined>("directory.task");
 /** The key of the session that has, or had, this id. A task's `sessionId` counts. */
 export const findSessionKey = defineCall<{ sessionId: string }, string | undefined>("directory.sessionKey");
-export interface FoundSession {
+/** A session, as the directory names it. */
+export interface SessionName {
   key: string;
   user?: string;
 }
@@ -69,7 +70,7 @@ export interface FoundSession {
  * The same call, for a caller that sees everyone's sessions. It keeps the name so that the last release answers it
  * during a deploy. That one has no users, and gives only the key.
  */
-export const findSessionWithUser = defineCall<{ sessionId: string; withUser: true }, FoundSession | string | undefined>(
+export const findSessionWithUser = defineCall<{ sessionId: string; withUser: true }, SessionName | string | undefined>(
   "directory.sessionKey",
 );
 

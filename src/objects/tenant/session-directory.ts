@@ -4,7 +4,7 @@ import { defineTables } from "../../actor/db.ts";
 import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Page } from "../../api/pages.ts";
 import type { SessionRecord } from "../../api/records.ts";
-import type { SessionFilter } from "./protocol.ts";
+import type { SessionFilter, SessionName } from "./protocol.ts";
 import { WriteBehind } from "./write-behind.ts";
 
 const tables = defineTables("sessions", [
@@ -29,12 +29,6 @@ const tables = defineTables("sessions", [
 /** What the directory's columns hold for a session key, which two users may share. */
 export function listedKey(user: Whose, key: string): string {
   return user ? `user/${encodeURIComponent(user)}/${key}` : key;
-}
-
-/** A session, as the directory names it. */
-export interface SessionName {
-  user?: string;
-  key: string;
 }
 
 function sessionNamed(listed: string): SessionName {

@@ -6,10 +6,10 @@ import { defineCall, type Handlers } from "../../actor/handlers.ts";
 import type { SessionRecord } from "../../api/records.ts";
 import type { TenantSummary } from "../../api/tenants.ts";
 import { settingsChanged } from "./hooks.ts";
-import { tenantResumed } from "./protocol.ts";
+import { type SessionName, tenantResumed } from "./protocol.ts";
 import { existingRecord, liveRecord, revise } from "./record.ts";
 import { report, summaryOf } from "./report.ts";
-import { busySessions, type SessionName } from "./session-directory.ts";
+import { busySessions } from "./session-directory.ts";
 import { addressOfUser } from "./users.ts";
 
 const resumedAtMs = defineCell<number>("resumedAt");
