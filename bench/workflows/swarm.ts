@@ -52,8 +52,9 @@ async function round(url: string, model: Model, isCovey: boolean, agents: number
 /** A model starts the same script in each system, at Swarm's default concurrency. */
 export async function measureSwarm(system: System, model: Model): Promise<SwarmTime> {
   const isCovey = system === covey;
-  // OpenClaw refuses a script that has more than 50 agents waiting at once, unless that is raised.
-  const tools = { swarm: { maxChildrenPerGroup: SWARM_AGENTS }, ...(!isCovey && { codeMode: true }) };
+  // By default OpenClaw refuses a script with more than 50 agents waiting, and ends it after a step of 10 s.
+  const codeMode = { enabled: true, timeoutMs: 60_000 };
+  const tools = { swarm: { maxChildrenPerGroup: SWARM_AGENTS }, ...(!isCovey && { codeMode }) };
   console.error(`${system.name}: a script of ${SWARM_AGENTS} agents`);
   const server = await startServer(system, model.url, { tools });
   try {
