@@ -15,7 +15,7 @@ import { measureNeighbours, neighboursReport } from "./neighbours.ts";
 import { costReport, growthReport, machine, report, workflowReport } from "./report.ts";
 import type { Shape } from "./round.ts";
 import { covey, floor, installPeers, openClaw, peers, type System } from "./systems.ts";
-import { measurePace, measureSurvival, type Pace } from "./workflows/scale.ts";
+import { measurePaces, measureSurvival } from "./workflows/scale.ts";
 import { measureSwarm, type SwarmTime } from "./workflows/swarm.ts";
 
 const USAGE = `npm run bench -- [--rows 1x1,1x5,1x20,20x5] [--repeats 5] [--extended] [--peers] [--openclaw <its package's folder>] [--json]
@@ -122,9 +122,8 @@ async function cost(json = false): Promise<number> {
 async function workflows(systems: System[], flags: { agents: string; kills: string; json?: boolean }): Promise<number> {
   const sizes = flags.agents.split(",").map((size) => wholeNumber(size, "--agents", 20, 100_000));
   const kills = wholeNumber(flags.kills, "--kills", 0, 100);
+  const paces = await measurePaces(sizes);
   const model = await serveModel();
-  const paces: Pace[] = [];
-  for (const size of [undefined, ...sizes]) paces.push(await measurePace(model, size));
   const survival = await measureSurvival(model, Math.max(...sizes), kills);
   const swarms: SwarmTime[] = [];
   for (const system of systems) swarms.push(await measureSwarm(system, model));

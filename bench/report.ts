@@ -2,7 +2,7 @@ import { availableParallelism, cpus } from "node:os";
 import type { Cost } from "./cost/measure.ts";
 import type { Growth } from "./growth.ts";
 import type { Result, Row } from "./measure.ts";
-import type { Pace, Survival } from "./workflows/scale.ts";
+import type { PacePair, Survival } from "./workflows/scale.ts";
 import { SWARM_AGENTS, type SwarmTime } from "./workflows/swarm.ts";
 
 export function machine(): string {
@@ -55,14 +55,18 @@ export function costReport(results: Cost[]): string {
   return `${machine()}.\n\n${markdownTable(heading, rows)}`;
 }
 
-export function workflowReport(results: { paces: Pace[]; survival: Survival; swarms: SwarmTime[] }): string {
+export function workflowReport(results: { paces: PacePair[]; survival: Survival; swarms: SwarmTime[] }): string {
   const { paces, survival, swarms } = results;
-  const base = paces[1] as Pace;
-  const paceRows = paces.map(({ work, msEach, rowsEach }) => [
-    work,
-    compared(msEach, base.msEach),
-    compared(rowsEach, base.rowsEach),
-  ]);
+  const paceTables = paces.map(({ other, workflow }) =>
+    markdownTable(
+      ["Work", "Each agent, ms", "Each agent, rows"],
+      [other, workflow].map((it) => [
+        it.work,
+        compared(it.msEach, other.msEach),
+        compared(it.rowsEach, other.rowsEach),
+      ]),
+    ),
+  );
   const { agents, kills, rightResults, repeatedCalls, inFlightAtKills, resumeMs, interpreterMB } = survival;
   const survivalHeading = [
     "Agents",
@@ -75,7 +79,7 @@ export function workflowReport(results: { paces: Pace[]; survival: Survival; swa
   ];
   return [
     `${machine()}.`,
-    markdownTable(["Work", "Each agent, ms", "Each agent, rows"], paceRows),
+    ...paceTables,
     markdownTable(survivalHeading, [
       [agents, kills, rightResults, repeatedCalls, inFlightAtKills, resumeMs, interpreterMB].map(figure),
     ]),

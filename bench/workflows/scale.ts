@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Task } from "../../src/api/records.ts";
 import { jsonBody } from "../../src/cli/client.ts";
-import type { Model } from "../../test/support/model.ts";
+import { type Model, serveModel } from "../../test/support/model.ts";
 import { delegate, say, spawn } from "../../test/support/replies.ts";
 import { type Service, WIDTH, withService } from "./service.ts";
 
 const WARM_UP_AGENTS = 200;
-const ORDINARY_PARENTS = 10;
 
 /** It returns how many results came, and how many of them were their own agent's. */
 const SCRIPT = `
@@ -14,10 +13,15 @@ const SCRIPT = `
   if (args.waits) await waitFor("end");
   return [results.length, results.filter((result, n) => result === "RESULT_a" + n + "_END").length];`;
 
-export interface Pace {
+interface Pace {
   work: string;
   msEach: number;
   rowsEach: number;
+}
+
+export interface PacePair {
+  other: Pace;
+  workflow: Pace;
 }
 
 export interface Survival {
@@ -61,8 +65,9 @@ async function countRows({ operator, tenant }: Service): Promise<number> {
   return Object.values(counts).reduce((sum, { rows }) => sum + rows, 0);
 }
 
-/** Time and rows for each agent of one workflow or, without a size, for each child of ordinary parents. */
-export function measurePace(model: Model, agents?: number): Promise<Pace> {
+/** Time and rows for each of `total` agents, in workflows of one size or, without a size, under ordinary parents. */
+async function measurePace(total: number, size?: number): Promise<Pace> {
+  const model = await serveModel();
   const children = Array.from({ length: WIDTH }, (_, n) => `c${n}`);
   const [spawns, results] = [children.map((it) => spawn(`WHO_${it}`)), children.map((it) => `RESULT_${it}_END`)];
   const asked = new Set<string>();
@@ -71,19 +76,34 @@ export function measurePace(model: Model, agents?: number): Promise<Pace> {
     asked.add(call.who);
     return call.who === "parent" ? delegate(call, spawns, results) : say(`RESULT_${call.who}_END`);
   };
-  const count = agents ?? ORDINARY_PARENTS * WIDTH;
-  const work = agents ? `A workflow of ${agents.toLocaleString("en")} agents` : `Ordinary parents of ${WIDTH} children`;
-  const run = (service: Service, size: number) =>
-    agents ? runWorkflow(service, size, asked) : runParents(service, size / WIDTH);
+  const run = (service: Service, agents: number) =>
+    size ? runWorkflow(service, agents, asked) : runParents(service, agents / WIDTH);
+  const work = size ? `Workflows of ${size.toLocaleString("en")} agents` : `Ordinary parents of ${WIDTH} children`;
+  const step = size ?? WIDTH;
   console.error(work);
   return withService(model, true, async (service) => {
     await run(service, WARM_UP_AGENTS);
     await countRows(service);
     const startMs = performance.now();
-    await run(service, count);
-    const msEach = (performance.now() - startMs) / count;
-    return { work, msEach, rowsEach: (await countRows(service)) / count };
-  });
+    let done = 0;
+    for (; done < total; done += step) await run(service, step);
+    const msEach = (performance.now() - startMs) / done;
+    return { work, msEach, rowsEach: (await countRows(service)) / done };
+  }).finally(() => model.close());
+}
+
+/**
+ * Measures ordinary parents and each smaller size, each beside a workflow of the largest size. The two of a pair run
+ * at once and do the same number of agents, since a shared machine's speed drifts by more than they differ.
+ */
+export async function measurePaces(sizes: number[]): Promise<PacePair[]> {
+  const largest = Math.max(...sizes);
+  const pairs: PacePair[] = [];
+  for (const size of [undefined, ...sizes.filter((size) => size < largest)]) {
+    const [other, workflow] = await Promise.all([measurePace(largest, size), measurePace(largest, largest)]);
+    pairs.push({ other, workflow });
+  }
+  return pairs;
 }
 
 /** Kills the service at even steps through one workflow, and once more when all its results are in. */

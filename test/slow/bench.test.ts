@@ -16,5 +16,5 @@ test("the benchmark's workflow gives every result through two kills", async () =
   const args = ["bench/main.ts", "--workflows", "--agents", "100", "--kills", "2", "--json"];
   const { survival, paces } = JSON.parse((await promisify(execFile)(process.execPath, args)).stdout).results;
   expect(survival).toMatchObject({ results: 100, rightResults: 100 });
-  expect(paces[1].rowsEach).toBeGreaterThan(0);
+  expect(paces[0].workflow.rowsEach).toBeGreaterThan(0);
 });
