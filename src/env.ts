@@ -12,17 +12,17 @@ export interface Env {
   PRIVATE_NETWORK?: Fetcher;
   /** The Worker that does jobs in isolates of their own. */
   COMPUTE?: Fetcher;
-  /** The operator's key. */
+  /** Required. The operator's key. */
   COVEY_ADMIN_KEY?: string;
   /** Reads `/admin/metrics`, and nothing else. */
   COVEY_METRICS_KEY?: string;
-  /** Encrypts tenants' secrets. */
+  /** Required. Encrypts tenants' secrets under AES-256-GCM, with a key derived for each tenant. */
   COVEY_MASTER_KEY?: string;
   /** The master key before the last rotation. */
   COVEY_PREVIOUS_MASTER_KEY?: string;
   /** The operator's own model providers, as JSON in the shape of `models.providers`. */
   COVEY_PROVIDERS?: string;
-  /** Is told when a tenant reaches 80% and 100% of a cap that the operator has set. */
+  /** Gets a call when a tenant reaches 80% and 100% of a cap that the operator has set. */
   COVEY_CAP_CALLBACK_URL?: string;
   /** Signs those calls. */
   COVEY_CALLBACK_SECRET?: string;
@@ -32,7 +32,7 @@ export interface Env {
   COVEY_SELF_HOSTED?: string;
   /** Under `covey dev`, the machine's time zone. */
   COVEY_TIMEZONE?: string;
-  /** Under `covey dev`, where to find the local Chromium. */
+  /** The DevTools address of a browser, for `covey serve`. `covey dev` starts one of its own. */
   COVEY_BROWSER_URL?: string;
   /** Under `covey dev` and `covey serve`, where jobs get processes of their own. */
   COVEY_COMPUTE_URL?: string;

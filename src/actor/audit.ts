@@ -1,4 +1,4 @@
-import type { Caller, Deed } from "../api/audit.ts";
+import type { AuditAction, Caller, Deed } from "../api/audit.ts";
 import type { Actor } from "./actor.ts";
 import { defineHook } from "./handlers.ts";
 
@@ -6,7 +6,13 @@ import { defineHook } from "./handlers.ts";
 export const audited = defineHook<{ by: Caller; deed: Deed }>("audited");
 
 /** Call it in the transaction of the change. Without a caller, the change is part of an agent's work or an import. */
-export function audit(actor: Actor, by: Caller | undefined, action: string, target: string, details?: object): void {
+export function audit(
+  actor: Actor,
+  by: Caller | undefined,
+  action: AuditAction,
+  target: string,
+  details?: object,
+): void {
   if (by !== undefined) actor.emit(audited, { by, deed: { action, target, details: details && { ...details } } });
 }
 

@@ -149,21 +149,28 @@ const written = { text: z.string(), buttons: z.array(z.object({ label: z.string(
 const attachment = z.object({ name: z.string(), mimeType: z.string(), size: z.number(), url: z.string() });
 
 const channelEventSchema = z.discriminatedUnion("type", [
-  event("message", { ...place, ...written, attachments: z.array(attachment).optional() }),
-  event("message.edit", { ...place, ...written, messageId: z.string() }),
-  event("thread.create", { ...place, name: z.string() }),
-  event("typing", place),
-  event("ping", { id: z.string() }),
+  event("message", { ...place, ...written, attachments: z.array(attachment).optional() }).describe(
+    "A new message in Markdown. A button is `{label, command}`, and an attachment is `{name, mimeType, size, url}`",
+  ),
+  event("message.edit", { ...place, ...written, messageId: z.string() }).describe(
+    "The new text of a progress message, or of a request for approval",
+  ),
+  event("thread.create", { ...place, name: z.string() }).describe("A thread is needed for a sub-agent"),
+  event("typing", place).describe("A turn is under way"),
+  event("ping", { id: z.string() }).describe("A test from `covey channels setup webhook`"),
 ]);
 
 const toolCallSchema = z.object({
   callId: z.string().describe("The same on every attempt, and the request's `webhook-id`"),
-  tool: z.string(),
-  args: z.record(z.string(), z.unknown()),
+  tool: z.string().describe("Its name under `tools.http`"),
+  args: z.record(z.string(), z.unknown()).describe("They have been checked against its `parameters`"),
   user: z.string().optional().describe("The end user that the work is for. It never comes from the model"),
-  sessionKey: z.string(),
+  sessionKey: z.string().describe("The session that makes the call"),
   runId: z.string().optional().describe("Absent for a call through `/tools/invoke`"),
-  metadata: z.record(z.string(), z.unknown()).optional().describe("Of the task or request that the work is for"),
+  metadata: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe("That of the task or request that the work is for. Sub-agents inherit it"),
 });
 export type ToolCallRequest = z.infer<typeof toolCallSchema>;
 

@@ -6,12 +6,18 @@ import { secretNameSchema } from "./credentials.ts";
 const ceiling = z.int().positive();
 
 export const quotasSchema = z.strictObject({
-  maxConcurrent: ceiling.describe("Sub-agent runs working at once"),
-  requestsPerMinute: ceiling.describe("Requests that start work"),
-  storedBytes: ceiling.describe("All of the tenant's objects together"),
-  runSteps: ceiling.describe("Model calls in one run"),
-  runSeconds: ceiling.describe("Working time of one run"),
-  workflowAgents: ceiling.describe("Agents in one workflow or batch"),
+  maxConcurrent: ceiling.describe("Sub-agent runs that work at once. Further ones queue"),
+  requestsPerMinute: ceiling.describe(
+    "Requests and chat messages that start work. Further ones get 429. Isolates share their counts every 5 s, so a burst can exceed it for that long",
+  ),
+  storedBytes: ceiling.describe(
+    "All of the tenant's objects together. Beyond it, new work and imports get 429, and work under way finishes",
+  ),
+  runSteps: ceiling.describe("Model calls in one run, after which it ends"),
+  runSeconds: ceiling.describe("The working time of one run, after which it ends"),
+  workflowAgents: ceiling.describe(
+    "Agents in one workflow or batch. A workflow ends there, and a larger batch is refused",
+  ),
 });
 
 const jurisdictionSchema = z.enum(["eu", "us", "fedramp", "fedramp-high"]);
@@ -57,7 +63,7 @@ const setupSchema = z.strictObject({
   ...operatorSettingsSchema.shape,
   jurisdiction: jurisdictionSchema
     .optional()
-    .describe("Where Cloudflare keeps and runs its objects. It cannot be changed"),
+    .describe("Where Cloudflare keeps and runs its objects. The id belongs to it for good, also after a deletion"),
   config: z
     .union([z.string(), z.looseObject({})])
     .optional()

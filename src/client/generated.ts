@@ -4,14 +4,17 @@ import { type Bytes, type KeyedOptions, type Options, Transport } from "./transp
 export interface ToolCall {
   /** The same on every attempt, and the request's `webhook-id`. */
   callId: string;
+  /** Its name under `tools.http`. */
   tool: string;
+  /** They have been checked against its `parameters`. */
   args: Record<string, unknown>;
   /** The end user that the work is for. It never comes from the model. */
   user?: string;
+  /** The session that makes the call. */
   sessionKey: string;
   /** Absent for a call through `/tools/invoke`. */
   runId?: string;
-  /** Of the task or request that the work is for. */
+  /** That of the task or request that the work is for. Sub-agents inherit it. */
   metadata?: Record<string, unknown>;
 }
 export interface TaskEnded {
@@ -27,10 +30,15 @@ export interface CapReached {
   data: { tenant: string; percent: number; setBy: "tenant" | "operator"; period: "daily" | "monthly"; unit: "usd" | "tokens"; limit: number; used: number; resetsAtMs: number };
 }
 export type ChannelEvent =
+  /** A new message in Markdown. A button is `{label, command}`, and an attachment is `{name, mimeType, size, url}`. */
   | { type: "message"; id: string; conversationId: string; threadId?: string; text: string; buttons?: Array<{ label: string; command: string }>; attachments?: Array<{ name: string; mimeType: string; size: number; url: string }> }
+  /** The new text of a progress message, or of a request for approval. */
   | { type: "message.edit"; id: string; conversationId: string; threadId?: string; text: string; buttons?: Array<{ label: string; command: string }>; messageId: string }
+  /** A thread is needed for a sub-agent. */
   | { type: "thread.create"; id: string; conversationId: string; threadId?: string; name: string }
+  /** A turn is under way. */
   | { type: "typing"; id: string; conversationId: string; threadId?: string }
+  /** A test from `covey channels setup webhook`. */
   | { type: "ping"; id: string };
 export type Entry =
   | { v: 1; seq: number; atMs: number; runId?: string; role: "user"; parts: Array<{ type: "text"; text: string; file?: { id: string; name: string; pdf?: { base64: string; pages: number } }; providerData?: Record<string, Record<string, unknown>> } | { type: "image"; mediaType: string; base64: string }>; source: { kind: "user"; senderId?: string; senderName?: string } | { kind: "announce"; runId: string; sessionKey: string } | { kind: "session"; sessionKey: string } | { kind: "task" | "steer" | "summary" | "runtime" }; previousRun?: { runId: string; outcome: "success" | "error" | "timeout" | "killed" | "unknown"; error?: string } }
@@ -223,15 +231,17 @@ export interface CronJob {
   user?: string;
   name?: string;
   description?: string;
+  /** False keeps the job, and runs it only by hand. Times that pass meanwhile are not made up for. */
   enabled?: boolean;
   schedule: { kind: "at"; at: string } | { kind: "every"; everyMs: number; anchorMs: number } | { kind: "cron"; expr: string; tz: string };
   payload: { kind?: "agentTurn" | "systemEvent"; message?: string; text?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; timeoutSeconds?: number; toolsAllow?: string[]; tools?: { allow?: string[]; deny?: string[] }; budget?: { tokens?: number; usd?: number }; outputSchema?: Record<string, unknown>; runtime?: "subagent" | "acp"; sandbox?: "inherit" | "require"; cleanup?: "keep" | "delete" };
   agentId?: string;
+  /** `isolated` makes an `agentTurn` a task, and is its default. `current` does too, on a copy of the maker's conversation. `main` and `session:<key>` start a turn in that session. `main` is the default of a `systemEvent`. */
   sessionTarget?: string;
   delivery?: { mode?: "announce" | "webhook" | "none"; channel?: string | null; to?: string | number; threadId?: string | number | null; accountId?: string | null };
-  /** Is sent each run's task, signed, when it has ended. */
+  /** Is sent each run's task, signed, when it has ended. Only a task that was made over the API can have one. */
   callbackUrl?: string;
-  /** For a job with one time; true by default. */
+  /** A job with `at` is removed once it has succeeded, unless this is false. One that failed stays, turned off. */
   deleteAfterRun?: boolean;
   /** The session whose rights it runs with. A job made over the API has none. */
   createdBy?: string;
@@ -587,7 +597,7 @@ export interface CreateAdminTenantBody {
   monthlyCapUsd?: number;
   /** Whether URLs in the config may name private addresses. */
   allowPrivateUrls?: boolean;
-  /** Where Cloudflare keeps and runs its objects. It cannot be changed. */
+  /** Where Cloudflare keeps and runs its objects. The id belongs to it for good, also after a deletion. */
   jurisdiction?: "eu" | "us" | "fedramp" | "fedramp-high";
   /** The file's text, or its value. */
   config?: string | Record<string, unknown>;
@@ -607,7 +617,7 @@ export interface PutAdminTenantBody {
   monthlyCapUsd?: number;
   /** Whether URLs in the config may name private addresses. */
   allowPrivateUrls?: boolean;
-  /** Where Cloudflare keeps and runs its objects. It cannot be changed. */
+  /** Where Cloudflare keeps and runs its objects. The id belongs to it for good, also after a deletion. */
   jurisdiction?: "eu" | "us" | "fedramp" | "fedramp-high";
   /** The file's text, or its value. */
   config?: string | Record<string, unknown>;
@@ -676,18 +686,25 @@ export interface CallAgentHookBody {
   to?: string | number | null;
   threadId?: string | number | null;
   accountId?: string | null;
+  /** It is never run as a chat command. */
   message: string;
   /** What the agent is told the message came from. */
   name?: string | null;
+  /** It must be in `hooks.allowedAgentIds`, if that is set. */
   agentId?: string | null;
-  /** Needs hooks.allowRequestSessionKey. */
+  /** It needs `hooks.allowRequestSessionKey`. */
   sessionKey?: string | null;
   /** False sends the answer to no chat. */
   deliver?: boolean | null;
+  /** The model for this run. */
   model?: string | null;
+  /** The thinking level for this run. */
   thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max" | null;
+  /** The time for this run. */
   timeoutSeconds?: number | null;
+  /** In place of the header `Idempotency-Key`. */
   idempotencyKey?: string | null;
+  /** Waiting is not supported. Follow the session's events instead. */
   waitForCompletion?: false;
 }
 export interface ListPairingRow {
@@ -707,15 +724,18 @@ export type ListCronJobsQuery = ListSessionConversationsQuery;
 export interface CreateCronJobBody {
   name?: string;
   description?: string;
+  /** False keeps the job, and runs it only by hand. Times that pass meanwhile are not made up for. */
   enabled?: boolean;
+  /** One of `at`, `everyMs` and `expr`. `everyMs` counts from `anchorMs`, or else from now. `tz` is an IANA name, and UTC by default. It also applies to an `at` without an offset. */
   schedule: { kind?: "at" | "every" | "cron"; at?: string; everyMs?: number; anchorMs?: number; expr?: string; tz?: string };
   payload: { kind?: "agentTurn" | "systemEvent"; message?: string; text?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; timeoutSeconds?: number; toolsAllow?: string[]; tools?: { allow?: string[]; deny?: string[] }; budget?: { tokens?: number; usd?: number }; outputSchema?: Record<string, unknown>; runtime?: "subagent" | "acp"; sandbox?: "inherit" | "require"; cleanup?: "keep" | "delete" };
   agentId?: string;
+  /** `isolated` makes an `agentTurn` a task, and is its default. `current` does too, on a copy of the maker's conversation. `main` and `session:<key>` start a turn in that session. `main` is the default of a `systemEvent`. */
   sessionTarget?: string;
   delivery?: { mode?: "announce" | "webhook" | "none"; channel?: string | null; to?: string | number; threadId?: string | number | null; accountId?: string | null };
-  /** Is sent each run's task, signed, when it has ended. */
+  /** Is sent each run's task, signed, when it has ended. Only a task that was made over the API can have one. */
   callbackUrl?: string;
-  /** For a job with one time; true by default. */
+  /** A job with `at` is removed once it has succeeded, unless this is false. One that failed stays, turned off. */
   deleteAfterRun?: boolean;
 }
 export type PutCronJobBody = CreateCronJobBody;
@@ -760,7 +780,9 @@ export interface ListAgentSkillsRow {
   reason?: string;
 }
 export interface ListAuditRow {
+  /** Unique in its log. */
   id: string;
+  /** When it happened. */
   atMs: number;
   /** `operator`, `key:<id>`, `token:<key id>`, `<channel>:<senderId>`, `session:<key>` or `retention`. */
   actor: string;
@@ -770,6 +792,7 @@ export interface ListAuditRow {
   action: string;
   /** The name or id of what was acted on. */
   target: string;
+  /** `user` names the end user that the target belongs to. */
   details?: Record<string, unknown>;
   /** It came from an export, which anyone with that file could edit. */
   imported?: true;

@@ -23,16 +23,29 @@ declare module "../../objects/session/state.ts" {
 }
 
 export const hookSchema = destinationSchema.extend({
-  message: z.string().trim().min(1).max(limits.taskChars),
+  message: z.string().trim().min(1).max(limits.taskChars).describe("It is never run as a chat command"),
   name: z.string().max(limits.labelChars).nullish().describe("What the agent is told the message came from"),
-  agentId: z.string().trim().toLowerCase().max(64).nullish(),
-  sessionKey: z.string().nullish().describe("Needs hooks.allowRequestSessionKey"),
+  agentId: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .max(64)
+    .nullish()
+    .describe("It must be in `hooks.allowedAgentIds`, if that is set"),
+  sessionKey: z.string().nullish().describe("It needs `hooks.allowRequestSessionKey`"),
   deliver: z.boolean().nullish().describe("False sends the answer to no chat"),
-  model: z.string().max(200).nullish(),
-  thinking: thinkingSchema.nullish(),
-  timeoutSeconds: z.number().nullish(),
-  idempotencyKey: z.string().max(limits.idempotencyKeyChars).nullish(),
-  waitForCompletion: z.literal(false, "not supported: follow the session's events instead").nullish(),
+  model: z.string().max(200).nullish().describe("The model for this run"),
+  thinking: thinkingSchema.nullish().describe("The thinking level for this run"),
+  timeoutSeconds: z.number().nullish().describe("The time for this run"),
+  idempotencyKey: z
+    .string()
+    .max(limits.idempotencyKeyChars)
+    .nullish()
+    .describe("In place of the header `Idempotency-Key`"),
+  waitForCompletion: z
+    .literal(false, "not supported: follow the session's events instead")
+    .nullish()
+    .describe("Waiting is not supported. Follow the session's events instead"),
 });
 type Hook = z.infer<typeof hookSchema>;
 

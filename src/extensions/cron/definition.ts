@@ -16,10 +16,12 @@ export const payloadSchema = z.strictObject({
   text: words.describe("systemEvent: a reminder for the session"),
   model: spawn.model,
   thinking: spawn.thinking,
-  timeoutSeconds: spawn.runTimeoutSeconds,
-  toolsAllow: spawn.tools.unwrap().shape.allow,
+  timeoutSeconds: spawn.runTimeoutSeconds.describe("The working time of one run"),
+  toolsAllow: spawn.tools
+    .unwrap()
+    .shape.allow.describe("The only tools of the task. A job for an ACP harness can have no list of tools"),
   tools: spawn.tools,
-  budget: spawn.budget,
+  budget: spawn.budget.describe("The ceiling for each run"),
   outputSchema: spawn.outputSchema,
   runtime: spawn.runtime,
   sandbox: spawn.sandbox,
@@ -27,7 +29,10 @@ export const payloadSchema = z.strictObject({
 });
 
 const deliverySchema = z.strictObject({
-  mode: z.enum(["announce", "webhook", "none"]).optional(),
+  mode: z
+    .enum(["announce", "webhook", "none"])
+    .optional()
+    .describe("`announce`, the default, posts to a chat. `webhook` is the same as `callbackUrl`. `none` sends nothing"),
   ...destinationSchema.shape,
   to: z
     .union([z.string().trim().max(2048), z.int()])
@@ -39,18 +44,35 @@ const deliverySchema = z.strictObject({
 export const definitionSchema = z.strictObject({
   name: z.string().trim().max(limits.labelChars).optional(),
   description: z.string().max(2000).optional(),
-  enabled: z.boolean().default(true),
-  schedule: scheduleInputSchema,
+  enabled: z
+    .boolean()
+    .default(true)
+    .describe("False keeps the job, and runs it only by hand. Times that pass meanwhile are not made up for"),
+  schedule: scheduleInputSchema.describe(
+    "One of `at`, `everyMs` and `expr`. `everyMs` counts from `anchorMs`, or else from now. `tz` is an IANA name, and UTC by default. It also applies to an `at` without an offset",
+  ),
   payload: payloadSchema,
   agentId: spawn.agentId,
   sessionTarget: z
     .string()
     .trim()
     .regex(/^(isolated|current|main|session:.+)$/, "use isolated, current, main or session:<key>")
-    .optional(),
+    .optional()
+    .describe(
+      "`isolated` makes an `agentTurn` a task, and is its default. `current` does too, on a copy of the maker's conversation. `main` and `session:<key>` start a turn in that session. `main` is the default of a `systemEvent`",
+    ),
   delivery: deliverySchema.optional(),
-  callbackUrl: webhookUrl.optional().describe("Is sent each run's task, signed, when it has ended"),
-  deleteAfterRun: z.boolean().optional().describe("For a job with one time; true by default"),
+  callbackUrl: webhookUrl
+    .optional()
+    .describe(
+      "Is sent each run's task, signed, when it has ended. Only a task that was made over the API can have one",
+    ),
+  deleteAfterRun: z
+    .boolean()
+    .optional()
+    .describe(
+      "A job with `at` is removed once it has succeeded, unless this is false. One that failed stays, turned off",
+    ),
 });
 export type Definition = z.infer<typeof definitionSchema>;
 

@@ -30,13 +30,22 @@ const httpTool = z.object({
     .regex(/^(https?:\/\/|\$\{)/, "must be an http or https URL")
     .describe("Gets each call as a signed `POST`."),
   description: z.string().min(1).describe("Tells the model what the tool does, and when to use it."),
-  parameters: parameters.default({}).describe("A JSON Schema for the arguments. A call that does not fit is not sent."),
-  repeatable: z.boolean().default(false).describe("Whether a call that got no answer may be sent again."),
+  parameters: parameters
+    .default({})
+    .describe(
+      "A JSON Schema for the arguments. A call that does not fit is not sent. Optional fields that the model left empty are left out.",
+    ),
+  repeatable: z
+    .boolean()
+    .default(false)
+    .describe(
+      "Whether a call may be sent again, under the same `callId`, after a 429, a 5xx, a timeout or a restart. Otherwise it is sent once at most.",
+    ),
   parallel: z.boolean().default(false).describe("Whether it may run beside other such calls of one step."),
   timeoutSeconds: seconds(httpToolLimits.httpToolTimeoutMs).default(60).describe("The time to answer the request."),
   deadlineSeconds: seconds(httpToolLimits.httpToolDeadlineMs)
     .default(7 * 86_400)
-    .describe("The time to post the result after a 202."),
+    .describe("The time to post the result after a 202. The model is then told that none came."),
   headers: mapOf(z.string(), "Sent with every request, such as `Authorization`."),
   secret: z.string().default("${CALLBACK_SECRET}").describe("Signs the requests."),
 });

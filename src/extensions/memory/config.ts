@@ -9,15 +9,21 @@ import { UNSUPPORTED_PROVIDERS } from "./providers.ts";
 const searchSchema = z.object({
   enabled: flag("False takes the memory tools away. True offers them before there is a note."),
   provider: text(
-    "Of embeddings: `openai`, `gemini`, `ollama`, `mistral`, `voyage`, `openai-compatible`, or one in `models.providers`. Unset, the search is by keywords.",
+    "The provider of embeddings: `openai`, `gemini`, `ollama`, `mistral`, `voyage`, `openai-compatible`, or one in `models.providers` that speaks OpenAI's protocol. Unset, the search is by keywords.",
   ),
-  model: text("The embedding model, over the provider's usual one."),
+  model: text(
+    "The embedding model, in place of the provider's usual one. After a change, the notes are embedded again.",
+  ),
   remote: group({
     baseUrl: text("A server with OpenAI's `/embeddings`, in place of the provider's."),
-    apiKey: text("The key for it."),
+    apiKey: text("The key for it. The provider's own key is never sent there."),
     headers: mapOf(z.string(), "Sent with each request."),
   }),
-  outputDimensionality: z.int().positive().optional().describe("The size of a vector, if the model has several."),
+  outputDimensionality: z
+    .int()
+    .positive()
+    .optional()
+    .describe("The size of a vector, if the model has several. It is sent as `dimensions`."),
   inputType: text("Sent as `input_type`."),
   queryInputType: text("The same, for a query."),
   documentInputType: text("The same, for a note."),

@@ -19,18 +19,36 @@ const names = z
   .default([]);
 
 const gatesSchema = z.object({
-  always: flag,
-  os: names,
-  skillKey: line.optional(),
-  primaryEnv: z.string().regex(VARIABLE_NAME, "it must be the name of a variable").optional(),
-  requires: z.object({ bins: names, anyBins: names, env: names, config: names }).prefault({}),
+  always: flag.describe("True checks only `os`"),
+  os: names.describe("The runner must have one of these systems, such as `linux`"),
+  skillKey: line.optional().describe("Its name under `skills.entries`, if that is not `name`"),
+  primaryEnv: z
+    .string()
+    .regex(VARIABLE_NAME, "it must be the name of a variable")
+    .optional()
+    .describe("The variable that gets the `apiKey` of its settings"),
+  requires: z
+    .object({
+      bins: names.describe("Programs that the agent's runner must have. Without a runner, the simulated shell's count"),
+      anyBins: names.describe("Programs of which one is enough"),
+      env: names.describe("Variables that the skill's settings must give"),
+      config: names.describe("Keys of the config that must be set, and not false"),
+    })
+    .prefault({}),
 });
 
-const headerSchema = z.object({
-  name: line.pipe(z.string().max(64, "it may have 64 characters")).optional(),
-  description: z.string("it is missing, or is not text").pipe(line).pipe(z.string().min(1, "it is empty")),
-  "user-invocable": flag,
-  "disable-model-invocation": flag,
+export const headerSchema = z.object({
+  name: line
+    .pipe(z.string().max(64, "it may have 64 characters"))
+    .optional()
+    .describe("The default is the folder's name"),
+  description: z
+    .string("it is missing, or is not text")
+    .pipe(line)
+    .pipe(z.string().min(1, "it is empty"))
+    .describe("It tells the model when to use the skill"),
+  "user-invocable": flag.describe("With false, `/skill` does not start it"),
+  "disable-model-invocation": flag.describe("With true, the prompt does not list it"),
   metadata: z.object({ openclaw: gatesSchema.prefault({}) }),
 });
 

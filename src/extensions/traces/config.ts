@@ -14,13 +14,15 @@ const url = (description: string) =>
 const otelSchema = z.object({
   enabled: flag("True sends traces."),
   traces: flag("False sends none after all."),
-  endpoint: url("The collector's base URL, to which `/v1/traces` is added."),
+  endpoint: url("The collector's base URL, to which `/v1/traces` is added. It passes the address guard."),
   tracesEndpoint: url("The whole URL, in place of `endpoint`."),
   protocol: z.literal("http/protobuf", "must be http/protobuf").optional().describe("The only one that Covey speaks."),
   headers: mapOf(z.string(), "Sent with each export. Their values become secrets."),
-  serviceName: text("The traces' `service.name`."),
+  serviceName: text("The traces' `service.name`. The default is `covey`."),
   sampleRate: z.number().min(0).max(1).optional().describe("The share of trees that are traced."),
-  captureContent: flag("True puts messages, arguments, results and errors' text into spans."),
+  captureContent: flag(
+    "True puts messages, tools' arguments and results, and errors' text into spans. Secrets, system prompts, thinking and images stay out.",
+  ),
 });
 export type Otel = z.infer<typeof otelSchema>;
 

@@ -11,7 +11,7 @@ export interface TenantRecord extends OperatorSettings {
   state: "active" | "suspended" | "deleting";
 }
 
-const DEFAULT_QUOTAS: Quotas = {
+export const DEFAULT_QUOTAS: Quotas = {
   maxConcurrent: 32,
   requestsPerMinute: 600,
   storedBytes: 2_000_000_000,
@@ -20,7 +20,7 @@ const DEFAULT_QUOTAS: Quotas = {
   workflowAgents: 100_000,
 };
 
-const LOCAL_QUOTAS: Quotas = {
+export const LOCAL_QUOTAS: Quotas = {
   maxConcurrent: 10_000,
   requestsPerMinute: 1_000_000,
   storedBytes: 100_000_000_000,

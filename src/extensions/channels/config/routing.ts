@@ -52,7 +52,9 @@ export const messagesSchema = group({
       .number()
       .min(0)
       .optional()
-      .describe("A person's texts that come within this time of each other are one turn. Unset, 300 on Telegram."),
+      .describe(
+        "A person's texts that come within this time of each other are one turn. The default is 300 on Telegram, and 0 elsewhere.",
+      ),
     byChannel: mapOf(z.number().min(0), "`debounceMs` for a channel, by its name."),
   }),
 });

@@ -20,9 +20,11 @@ export const heartbeatSchema = z.object({
     .toLowerCase()
     .regex(INTERVAL, "it must be a time such as 30m, 2h or 1h30m")
     .optional()
-    .describe("The interval. The default is `30m`, and `0m` turns it off."),
+    .describe("The interval, at least a minute. The default is `30m`, and `0m` turns it off."),
   activeHours: group({
-    start: clockTime.default("00:00").describe("The first minute."),
+    start: clockTime
+      .default("00:00")
+      .describe("The first minute. A heartbeat that is due outside these hours moves here."),
     end: clockTime.default("24:00").describe("The minute after the last."),
     timezone: z
       .string()
@@ -33,17 +35,23 @@ export const heartbeatSchema = z.object({
       .optional()
       .describe("The default is `agents.defaults.userTimezone`."),
   }),
-  target: text("`owner`, which is the default, `last`, `none` or a channel."),
+  target: text(
+    "`owner`, the default, is the direct chat of the first person in `commands.ownerAllowFrom`, or else in a channel's `allowFrom`. `last` is the session's last chat, and `none` sends nothing. A channel's name goes with `to`.",
+  ),
   to: z.union([z.string(), z.int()]).optional().describe("The chat in that channel."),
   accountId: text("The account of that channel."),
   directPolicy: oneOf(["allow", "block"], "`block` keeps `owner` and `last` out of direct messages."),
   prompt: text("Replaces the default request."),
   model: text("Its model, over the session's."),
-  session: text("The key of the session that it runs in. The default is the agent's main one."),
-  isolatedSession: flag("Runs each in an empty conversation."),
-  lightContext: flag("Leaves the prompt files out."),
+  session: text(
+    "The key of the session that it runs in. The default is the agent's main one. Name your chat's session if you want to ask about an alert there.",
+  ),
+  isolatedSession: flag("Runs each in an empty conversation, which saves tokens."),
+  lightContext: flag("Leaves the prompt files out, which saves tokens."),
   timeoutSeconds: z.number().min(0).optional().describe("The time for its turn."),
-  agentId: text("Under `agents.defaults`: the agent that has it."),
+  agentId: text(
+    "Under `agents.defaults`: the agent that has it, in place of the default agent. If any agents have a `heartbeat` of their own, only they have one, with their keys over the defaults.",
+  ),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
