@@ -1,3 +1,4 @@
+import OpenAI from "openai";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/cli/config.ts";
 import { channelsLimits } from "../../src/extensions/channels/limits.ts";
@@ -190,11 +191,13 @@ describe("a voice note", () => {
     expect(model.calls[0].last).toContain("[Audio, transcribed]\n/new $&\n");
     expect(requests.map(({ headers }) => headers.authorization)).toEqual([undefined, "Bearer sk-for-audio"]);
     expect(requests[1].url.pathname).toBe("/v1/audio/transcriptions");
-    expect(requests[1].form).toMatchObject({
-      model: "gpt-4o-transcribe",
-      language: "de",
-      file: { name: "audio.ogg", content: VOICE.content },
+    expect(requests[0].form).toMatchObject({ model: "down", language: "de" });
+    await new OpenAI({ baseURL: baseUrl, apiKey: "k" }).audio.transcriptions.create({
+      model: "gpt-transcribe",
+      languages: ["de"],
+      file: new File([VOICE.content], "audio.ogg", { type: VOICE.mediaType }),
     });
+    expect(requests[1].form).toEqual(requests[2].form);
   });
 
   test("that the service refuses is said so, without the key", async () => {

@@ -6,7 +6,7 @@ import type { Config } from "../../../config/schema.ts";
 /** Services with OpenAI's `/audio/transcriptions`, in the order in which their keys choose one. */
 export const TRANSCRIBERS = new Map([
   ["groq", { baseUrl: "https://api.groq.com/openai/v1", secret: "GROQ_API_KEY", model: "whisper-large-v3-turbo" }],
-  ["openai", { baseUrl: "https://api.openai.com/v1", secret: "OPENAI_API_KEY", model: "gpt-4o-transcribe" }],
+  ["openai", { baseUrl: "https://api.openai.com/v1", secret: "OPENAI_API_KEY", model: "gpt-transcribe" }],
   ["mistral", { baseUrl: "https://api.mistral.ai/v1", secret: "MISTRAL_API_KEY", model: "voxtral-mini-latest" }],
 ]);
 

@@ -62,7 +62,7 @@ async function hear(
   assertTranscribes(session.tenant);
   await assertUserBudget(session);
   const audio = { ...file, content: await bytesOf(session, route, file) };
-  const transcript = await transcribe(session.tenant, audio, attempt.signal);
+  const transcript = await transcribe(session, audio, attempt.signal);
   attempt.signal.throwIfAborted();
   session.db.set(heardCell, { ...session.db.get(heardCell), [index]: transcript });
   return transcript;

@@ -4,7 +4,9 @@ import { fillSecrets } from "../../../config/secrets.ts";
 import type { TenantSnapshot } from "../../../config/snapshot.ts";
 import { bearerHeaders } from "../../../models/endpoint.ts";
 import { readUpTo } from "../../../net/body.ts";
+import { withDeadline } from "../../../net/deadline.ts";
 import { guardedFetch } from "../../../net/fetch.ts";
+import type { Session } from "../../../objects/session/session.ts";
 import { Refusal } from "../../../refusal.ts";
 import { type AudioModel, isUsable, listedAudioModels, TRANSCRIBERS } from "../config/media.ts";
 import { channelsLimits } from "../limits.ts";
@@ -63,7 +65,9 @@ function endpointOf(tenant: TenantSnapshot, entry: AudioModel) {
 
 function formOf({ provider = "", model, language, prompt }: AudioModel, { name, mediaType = "", content }: Audio) {
   const form = new FormData();
-  const fields = { model: model ?? TRANSCRIBERS.get(provider)?.model, language, prompt };
+  const id = model ?? TRANSCRIBERS.get(provider)?.model;
+  // Only this model takes a list of languages, in place of one.
+  const fields = { model: id, [id?.startsWith("gpt-transcribe") ? "languages[]" : "language"]: language, prompt };
   for (const [field, value] of Object.entries(fields)) if (value) form.set(field, value);
   const extensionOf = (text = "") => FORMATS.find(([type]) => type.test(text))?.[1];
   const extension = extensionOf(mediaType) ?? extensionOf(name.split(".").at(-1));
@@ -74,13 +78,12 @@ function formOf({ provider = "", model, language, prompt }: AudioModel, { name, 
 async function ask(tenant: TenantSnapshot, entry: AudioModel, audio: Audio, signal: AbortSignal): Promise<string> {
   if (entry.maxBytes && audio.content.length > entry.maxBytes) throw tooLarge(entry.maxBytes);
   const endpoint = endpointOf(tenant, entry);
-  const timeoutMs = Math.ceil(Math.min(FILE_TIMEOUT_MS, (entry.timeoutSeconds ?? Infinity) * 1000));
   const response = await guardedFetch(endpoint)(`${endpoint.baseUrl}/audio/transcriptions`, {
     method: "POST",
     headers: bearerHeaders(endpoint),
     body: formOf(entry, audio),
     redirect: "error",
-    signal: AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]),
+    signal,
   });
   const { bytes } = await readUpTo(response, channelsLimits.chatResponseBytes);
   const answer = await new Response(bytes).json().catch(() => undefined);
@@ -92,11 +95,12 @@ async function ask(tenant: TenantSnapshot, entry: AudioModel, audio: Audio, sign
 }
 
 /** Asks each model in turn, and throws the last one's failure. */
-export async function transcribe(tenant: TenantSnapshot, audio: Audio, signal: AbortSignal): Promise<string> {
+export async function transcribe({ host, tenant }: Session, audio: Audio, signal: AbortSignal): Promise<string> {
   let failure: unknown;
   for (const entry of modelsOf(tenant)) {
     try {
-      const text = await ask(tenant, entry, audio, signal);
+      const timeoutMs = Math.min(FILE_TIMEOUT_MS, (entry.timeoutSeconds ?? Infinity) * 1000);
+      const text = await withDeadline(host, signal, timeoutMs, (deadline) => ask(tenant, entry, audio, deadline));
       if (text) return text;
       failure = new Refusal(415, "no_speech", "No words were heard in it.");
       break;
