@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, onTestFinished, test } from "vitest";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Adapter, Place } from "../../src/api/adapter.ts";
 import { adapterFor, CHANNEL_NAMES } from "../../src/extensions/channels/accounts.ts";
 import { channelsLimits } from "../../src/extensions/channels/limits.ts";
@@ -143,6 +143,19 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
     expect(server.messages.every((message) => message.threadId === thread.threadId)).toBe(true);
   });
 
+  test("leaves no timer pending, for which Cloudflare would bill its object", async () => {
+    const spies = [vi.spyOn(globalThis, "setTimeout"), vi.spyOn(globalThis, "clearTimeout")];
+    const [set, clear, unstoppable] = [...spies, vi.spyOn(AbortSignal, "timeout")].map((it) => it.mock);
+    onTestFinished(() => void vi.restoreAllMocks());
+    const { attachments } = await read({ text: "", file: { name: "a.png", mediaType: "image/png", content: PNG } });
+    await download(adapter, attachments[0], PNG.length);
+    await send("Done");
+    const long = set.results.filter((_, index) => set.calls[index][1] >= channelsLimits.chatRequestTimeoutMs);
+    expect(unstoppable.calls).toEqual([]);
+    expect(long.length).toBeGreaterThan(0);
+    expect(long.filter(({ value }) => !clear.calls.some(([timer]) => timer === value))).toEqual([]);
+  });
+
   test("lets no text ping everyone", async () => {
     const text = "@everyone @here <!channel> [x](!here) <@&5> [y](tg://user?id=1) `<!channel>`";
     await send(adapter.render(text)[0]);
@@ -153,6 +166,8 @@ describe.each(CHANNEL_NAMES)("the %s adapter", (channel) => {
   });
 
   test("gives a press of a button as that person's command, in that thread", async () => {
+    // WhatsApp has no buttons in a group.
+    if (channel === "whatsapp") thread = { to: "1002" };
     await send("May I?", { buttons: BUTTONS });
     expect(server.messages[0].buttons).toEqual(BUTTONS);
     const { message } = await receive(server.press(server.messages[0], "/approve 12", "1002"));

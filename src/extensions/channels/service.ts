@@ -34,40 +34,69 @@ export function retryAfterHeader(response: Response): number | undefined {
 
 export const FILE_TIMEOUT_MS = 2 * channelsLimits.chatRequestTimeoutMs;
 
-/** The transport's `fetch` with a time limit, for which not reaching the service is a `ChatFailure`. */
-export function serviceFetch(service: string, transport: Transport, timeoutMs = FILE_TIMEOUT_MS): typeof fetch {
+/** In an object, it also has the object's timers. */
+export type TimedTransport = Transport & { after?: typeof plainTimer };
+
+function plainTimer(delayMs: number, callback: () => void): () => void {
+  const timer = setTimeout(callback, delayMs);
+  return () => clearTimeout(timer);
+}
+
+/** Unlike `AbortSignal.timeout`, it can be stopped. Cloudflare bills an object for as long as a timer is pending. */
+function startTimeout(
+  { after = plainTimer }: TimedTransport,
+  timeoutMs: number,
+): { signal: AbortSignal; stop(): void } {
+  const controller = new AbortController();
+  const stop = after(timeoutMs, () => controller.abort(new Error(`No answer in ${timeoutMs} ms`)));
+  return { signal: controller.signal, stop };
+}
+
+function unreachable(service: string, error: unknown): ChatFailure {
+  const message = `${service} could not be reached: ${messageOf(error)}`;
+  return new ChatFailure(message, { permanent: error instanceof Refusal });
+}
+
+/** The transport's `fetch` for a file. Its time limit runs until the body has been read. */
+export function serviceFetch(service: string, transport: Transport): typeof fetch {
   return async (url, init) => {
+    const { signal, stop } = startTimeout(transport, FILE_TIMEOUT_MS);
     try {
-      const signal = AbortSignal.timeout(timeoutMs);
-      return await transport.fetch(url, { ...(init as RequestInit), signal });
+      const response = await transport.fetch(url, { ...(init as RequestInit), signal });
+      const { readable, writable } = new TransformStream();
+      void Promise.resolve(response.body?.pipeTo(writable)).then(stop, stop);
+      return new Response(response.body && readable, response);
     } catch (error) {
-      const message = `${service} could not be reached: ${messageOf(error)}`;
-      throw new ChatFailure(message, { permanent: error instanceof Refusal });
+      stop();
+      throw unreachable(service, error);
     }
   };
 }
 
-/** `serviceFetch` for an API's methods. It follows no redirect, which would turn a post into a GET that seems to work. */
+/** The transport's `fetch` for an API. It follows no redirect, which would turn a post into a GET that seems to work. */
 export function apiFetch(
   service: string,
   transport: Transport,
   timeoutMs: number = channelsLimits.chatRequestTimeoutMs,
 ): typeof fetch {
-  const bounded: Transport = {
-    ...transport,
-    async fetch(url, init) {
-      const response = await transport.fetch(url, { ...(init as RequestInit), redirect: "manual" });
-      const { bytes, isCut } = await readUpTo(response, channelsLimits.chatResponseBytes);
-      if (isCut)
-        throw new Refusal(502, "too_large", `its answer is larger than ${channelsLimits.chatResponseBytes} bytes`);
-      if (response.status >= 300 && response.status < 400) {
-        const message = `it redirects with ${response.status}. Put the new address in the config.`;
-        throw new Refusal(502, "redirected", message);
-      }
-      return new Response(bytes.length ? bytes : null, response);
-    },
+  return async (url, init) => {
+    const { signal, stop } = startTimeout(transport, timeoutMs);
+    try {
+      return await inMemory(await transport.fetch(url, { ...(init as RequestInit), redirect: "manual", signal }));
+    } catch (error) {
+      throw unreachable(service, error);
+    } finally {
+      stop();
+    }
   };
-  return serviceFetch(service, bounded, timeoutMs);
+}
+
+async function inMemory(response: Response): Promise<Response> {
+  const { bytes, isCut } = await readUpTo(response, channelsLimits.chatResponseBytes);
+  if (isCut) throw new Refusal(502, "too_large", `its answer is larger than ${channelsLimits.chatResponseBytes} bytes`);
+  if (response.status >= 300 && response.status < 400)
+    throw new Refusal(502, "redirected", `it redirects with ${response.status}. Put the new address in the config.`);
+  return new Response(bytes.length ? bytes : null, response);
 }
 
 /** A form with a file under `field`. Fields that are undefined are left out. */
