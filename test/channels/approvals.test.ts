@@ -49,6 +49,15 @@ describe.each(CHANNELS)("on %s", (channel) => {
   });
 });
 
+test("in a WhatsApp group, which takes no buttons, the request names its commands", async () => {
+  const { server, write } = await openDesk("whatsapp", writing);
+  await write({ text: "take notes", mention: true });
+  const request = await server.shown("/approve");
+  expect(request).toMatchObject({ to: server.group, buttons: [] });
+  await write({ text: request.text.match(/`(\/approve .+?)`/)[1] });
+  await server.shown("WRITTEN");
+});
+
 test.each(["discord", "slack", "telegram"])(
   "on %s, a request that a hook sent to a user is theirs to deny",
   async (channel) => {

@@ -37,6 +37,7 @@ export async function startWhatsApp() {
     const { type, to = args.recipient } = args;
     if (args.messaging_product !== "whatsapp" || (args.recipient_type === "group") !== (to === group))
       return refuse(100, "Invalid parameter");
+    if (to === group && type === "interactive") return refuse(130501, "Message type is not currently supported");
     const id = `wamid.${server.nextId()}`;
     if (type === "template") app.templates.push({ to, ...args.template });
     else if (app.isWindowClosed) return refuse(131047, "Re-engagement message");

@@ -22,7 +22,7 @@ const TITLE_LENGTH = 20;
 /** The id of a person who has not shared their number, such as `US.123`. */
 const USER_ID = /^[A-Z]{2}\.[\w.]+$/;
 
-export function recipientOf(place: Place): object {
+export function recipientOf(place: Place): { recipient_type: "individual" | "group"; to?: string; recipient?: string } {
   const to = whatsappId(place.to);
   if (USER_ID.test(to)) return { recipient_type: "individual", recipient: to };
   return { recipient_type: /^\d+$/.test(to) ? "individual" : "group", to };

@@ -25,7 +25,9 @@ export function openAdapter(settings: WhatsAppSettings, transport: Transport): C
     return messages?.[0]?.id ?? "";
   }
 
-  async function send(place: Place, { text, buttons = [] }: Outgoing): Promise<string> {
+  async function send(place: Place, { text, buttons: offered = [] }: Outgoing): Promise<string> {
+    // A group takes no interactive message. A request for approval also names its commands in its text.
+    const buttons = recipientOf(place).recipient_type === "group" ? [] : offered;
     if (buttons.length > 0 && text.length <= BODY_LENGTH)
       return deliver(place, "interactive", interactiveOf(text, buttons));
     const id = await deliver(place, "text", { body: text, preview_url: false });
