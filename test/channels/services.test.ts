@@ -344,6 +344,18 @@ describe("Discord", () => {
     );
   });
 
+  test("a file that it keeps from Cloudflare says how to send it", async () => {
+    const { adapter } = await start("discord");
+    const cdn = await startChatServer(() => ({ status: 403 }));
+    onTestFinished(cdn.close);
+    const download = (folder) => adapter.download({ name: "a.png", ref: `${cdn.url}/${folder}/1/2/a.png` });
+    await expect(download("attachments")).rejects.toMatchObject({
+      permanent: true,
+      message: expect.stringContaining("send it with /ask"),
+    });
+    expect((await download("ephemeral-attachments")).status).toBe(403);
+  });
+
   test("a message to a user opens their direct chat", async () => {
     const { server, adapter } = await start("discord");
     await adapter.send({ to: "user:42" }, { key: "k", text: "hi" });

@@ -13,9 +13,9 @@ import { sha256 } from "../digest.ts";
 import { checkTimestamp, parseJson } from "../events.ts";
 import { renderMessages } from "../markdown/split.ts";
 import { commonStyle } from "../markdown/style.ts";
-import { formWith, required, serviceFetch } from "../service.ts";
+import { ChatFailure, formWith, required, serviceFetch } from "../service.ts";
 import { channelPath, restApi } from "./api.ts";
-import { MAX_LENGTH, NO_MENTIONS, readInteraction } from "./events.ts";
+import { ASK_COMMAND, MAX_LENGTH, NO_MENTIONS, readInteraction } from "./events.ts";
 import { setUpDiscord } from "./setup.ts";
 
 const NONCE_LENGTH = 25;
@@ -23,6 +23,7 @@ const ANNOUNCEMENT_CHANNEL = 5;
 const THREAD = { announcement: 10, public: 11 };
 /** Forum and media channels, where a thread must start with a message. */
 const FORUM_TYPES = new Set([15, 16]);
+const BARRED_FILE = `Discord answered 403. It gives a bot on Cloudflare only the files of slash commands, so send it with /${ASK_COMMAND}.`;
 
 export function openAdapter(settings: DiscordSettings, transport: Transport): Adapter {
   const call = restApi(settings, transport);
@@ -41,7 +42,12 @@ export function openAdapter(settings: DiscordSettings, transport: Transport): Ad
       }
       return readInteraction(parseJson(request.body));
     },
-    download: ({ ref }) => serviceFetch("Discord", transport)(ref),
+    async download({ ref }) {
+      const response = await serviceFetch("Discord", transport)(ref);
+      if (response.status !== 403 || ref.includes("/ephemeral-attachments/")) return response;
+      await response.body?.cancel();
+      throw new ChatFailure(BARRED_FILE, { permanent: true });
+    },
     render: (markdown) =>
       renderMessages(markdown, commonStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH)),
     async send(place, message) {
