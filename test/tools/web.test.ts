@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { count, delegate, modelConfig, say, spawn, startCovey, startModel, until, use } from "../support/index.ts";
 import { callTool, startSite } from "./site.ts";
@@ -148,6 +148,27 @@ test("web_search asks Brave with the tenant's key", async () => {
   expect(url.search).toBe("?q=owls+%26+co&count=5&country=DE&freshness=pw&text_decorations=false");
   expect(headers["x-subscription-token"]).toBe("brave-key");
   expect(headers["user-agent"]).toBe(`Covey/${manifest.version}`);
+});
+
+test("web_search waits for its turn at Brave, but not for the month's end or past its time", async () => {
+  const refusals = [];
+  const brave = await startSite({
+    "/res/v1/web/search": (_, response) => {
+      const [code, seconds] = refusals.shift() ?? [];
+      response.writeHead(code ? 429 : 200, { "x-ratelimit-reset": `${seconds}, 1419704` });
+      response.end(JSON.stringify(code ? { error: { code } } : { web: { results: [found] } }));
+    },
+  });
+  onTestFinished(brave.close);
+  const tenant = await covey.tenant(config({}, { apiKey: "brave-key", brave: { baseUrl: brave.url } }));
+  const search = async (...refused) => {
+    refusals.push(...refused);
+    return (await callTool(tenant, "web_search", { query: "owls" })).text;
+  };
+  expect(await search(["RATE_LIMITED", 0], ["RATE_LIMITED", 0])).toContain("1. Owls");
+  expect(await search(["QUOTA_LIMITED", 0])).toContain("HTTP 429");
+  expect(await search(["RATE_LIMITED", 30])).toContain("HTTP 429");
+  expect(brave.requestsTo("/res/v1/web/search")).toHaveLength(5);
 });
 
 test("web_search asks SearXNG, says why it refuses, and does not exist without a provider", async () => {

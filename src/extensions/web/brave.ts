@@ -51,5 +51,10 @@ export const brave: SearchProvider = {
       published: page_age ?? undefined,
     })),
   ),
+  // The header has the seconds until the rate resets, and then those until the month's quota does.
+  busyMs: (headers, body) =>
+    body.includes('"RATE_LIMITED"')
+      ? 1000 * Number(headers.get("x-ratelimit-reset")?.match(/\d+/)?.[0] ?? 1)
+      : undefined,
   advice: { 429: "The plan's rate or quota is used up." },
 };

@@ -35,6 +35,8 @@ export interface SearchProvider {
   unused(search: Omit<Search, "count">): string[];
   /** Reads the provider's JSON. */
   results: z.ZodType<SearchResult[]>;
+  /** How long to wait after a failure, if it says only that too many asked at once. */
+  busyMs?(headers: Headers, body: string): number | undefined;
   /** What to do about a status, where the provider's own answer would not say. */
   advice: Record<number, string>;
 }
