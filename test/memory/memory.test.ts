@@ -190,6 +190,19 @@ test.each([
   ]);
 });
 
+test.each([
+  ["openai", "dimensions", 40],
+  ["voyage", "output_dimension", 40],
+  ["mistral", "output_dimension", 16],
+])("%s is asked for a vector's size by %s, with %i passages in a request", async (provider, field, passages) => {
+  const note = Array.from({ length: 40 }, (_, index) => `# ${index}\n${"狗".repeat(500)}\n`).join("");
+  const tenant = await tenantWith({ "MEMORY.md": note }, withEmbeddings({ provider, outputDimensionality: 256 }));
+  await search(tenant, "dog");
+  const [, { path, key, model, input, ...others }] = embeddings.requests;
+  expect([input.length, others]).toEqual([passages, { [field]: 256 }]);
+  expect(embeddings.requests.flatMap((it) => it.input)).toHaveLength(41);
+});
+
 test("an agent's own key for the provider is used, unless remote has another key or address", async () => {
   const models = { providers: { own: { api: "openai-completions", baseUrl: embeddings.url } } };
   const agents = { list: [{ id: "main", auth: { profiles: { a: { provider: "own", apiKey: "agent-key" } } } }] };

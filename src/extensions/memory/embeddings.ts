@@ -14,7 +14,7 @@ import { CHARS_PER_TOKEN } from "../../objects/session/turn/context.ts";
 import { userBudgetSpent } from "../../objects/session/turn/user-budget.ts";
 import type { SearchSettings } from "./config.ts";
 import { memoryLimits } from "./limits.ts";
-import { PROVIDERS, providerName } from "./providers.ts";
+import { PROVIDERS, providerName, USUAL_BATCH } from "./providers.ts";
 import { packVector } from "./vectors.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -27,6 +27,8 @@ const answerSchema = z.object({
 export interface Embedder {
   /** `provider/model`. */
   ref: string;
+  /** The most texts for one call of `embed`. */
+  batch: number;
   /** Gives a packed vector for each text. What it throws says why. */
   embed(texts: string[], role: "query" | "document"): Promise<string[]>;
 }
@@ -83,7 +85,8 @@ function countCall(session: Session, ref: string, { entry, payer }: Listing, bas
 export function embedderFor(session: Session, settings: SearchSettings, signal: AbortSignal): Embedder | undefined {
   const name = providerName(settings);
   if (!name) return undefined;
-  const id = settings.model ?? PROVIDERS.get(name)?.model;
+  const { model, sizeField = "dimensions", batch = USUAL_BATCH } = PROVIDERS.get(name) ?? {};
+  const id = settings.model ?? model;
   const ref = `${name}/${id ?? "?"}`;
 
   async function embed(input: string[], role: "query" | "document"): Promise<string[]> {
@@ -102,7 +105,7 @@ export function embedderFor(session: Session, settings: SearchSettings, signal: 
     if (!endpoint.baseUrl) throw new Error("Give its address in memory.search.remote.baseUrl.");
     const headers = { "content-type": "application/json", ...bearerHeaders(endpoint) };
     const input_type = settings[`${role}InputType`] ?? settings.inputType;
-    const body = JSON.stringify({ model: id, input, input_type, dimensions: settings.outputDimensionality });
+    const body = JSON.stringify({ model: id, input, input_type, [sizeField]: settings.outputDimensionality });
     const { data, usage } = await withDeadline(host, signal, TIMEOUT_MS, async (signal) => {
       const request = { method: "POST", headers, body, signal };
       return readAnswer(await guardedFetch(endpoint)(urlOf(listing, endpoint.baseUrl), request), input.length);
@@ -113,5 +116,5 @@ export function embedderFor(session: Session, settings: SearchSettings, signal: 
     return data.toSorted((a, b) => (a.index ?? 0) - (b.index ?? 0)).map(({ embedding }) => packVector(embedding));
   }
 
-  return { ref, embed };
+  return { ref, batch, embed };
 }

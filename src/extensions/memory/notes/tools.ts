@@ -17,8 +17,6 @@ import { unpackVector } from "../vectors.ts";
 import { isNote, linesOf } from "./passages.ts";
 import { indexNotes, listUnembedded, type NoteSearch, searchNotes, storeVectors } from "./protocol.ts";
 
-/** Passages in one request to the provider. Google takes at most 100. */
-const BATCH = 64;
 const DEFAULT_LINES = 200;
 /** Leaves room for JSON's escapes, so that an excerpt is seldom cut again. */
 const EXCERPT_CHARS = limits.resultChars * 0.8;
@@ -40,8 +38,8 @@ const common = {
 /** Embeds the passages that have no vector of this model. Tells whether none is left. */
 async function embedPassages(session: Session, embedder: Embedder, model: string): Promise<boolean> {
   const workspace = ownWorkspace(session);
-  for (let done = 0; ; done += BATCH) {
-    const passages = await session.ask(workspace, listUnembedded, { model, limit: BATCH });
+  for (let done = 0; ; done += embedder.batch) {
+    const passages = await session.ask(workspace, listUnembedded, { model, limit: embedder.batch });
     if (passages.length === 0 || done >= memoryLimits.embeddedPassages) return passages.length === 0;
     const packed = await embedder.embed(
       passages.map(({ text }) => text),
