@@ -29,6 +29,10 @@ export function adviceFor({ provider, id, payer }: ModelInfo, reason: string, ki
       "Add credit, or raise the account's limit, at the provider.",
     ],
     [/^HTTP 429/.test(reason), "The account is over its rate limit. Try again in a minute."],
+    [
+      /territory not supported|location is not supported/i.test(reason),
+      "The provider does not serve the region where this call was made. On Cloudflare that is a data centre near the caller.",
+    ],
     [/^HTTP 40[13]|api.?key/i.test(reason), `Check the key, and that it may use this model. It comes from ${key}.`],
     [
       /tool|jinja|function.?call/i.test(reason),

@@ -11,6 +11,7 @@ const CASES = {
   confused: [use(["echo", { text: "quail" }]), false, 'wrong call: echo {"text"', "chat template"],
   endless: [{ ...say("Hm"), atLimit: true }, false, "output limit", "thinkingDefault"],
   locked: [fail(401, "Wrong key: key-of-the-provider"), false, "HTTP 401: Wrong key: [redacted]", "models.providers.mock.apiKey"],
+  abroad: [fail(403, "Country, region, or territory not supported"), false, "HTTP 403", "does not serve the region"],
   gone: [fail(404, "No such model"), false, "No such model", "model's id"],
   broke: [fail(402, "Pay first"), false, "Pay first", "Add credit"],
   busy: [fail(429, "Slow down"), false, "Slow down", "rate limit"],
