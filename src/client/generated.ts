@@ -658,7 +658,7 @@ export interface UploadFileQuery {
   name?: string;
 }
 export type GetFileResult = UploadFileResult;
-export type DeleteFileResult = { id: string };
+export type DeleteFileResult = { id: string; deleted: true };
 export interface FinishToolCallResult {
   callId: string;
   /** `duplicate` if a result was posted before, which stands. */

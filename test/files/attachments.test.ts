@@ -375,10 +375,12 @@ test("an end user's files are theirs alone, whoever knows the id", async () => {
   expect(await statuses(as("ann"))).toEqual([200, 202, 202]);
 });
 
-test("OpenAI's SDK uploads a file, and downloads the same bytes", async () => {
+test("OpenAI's SDK uploads a file, downloads the same bytes and deletes it", async () => {
   const { files } = new OpenAI({ baseURL: `${covey.url}/v1`, apiKey: covey.key });
   const { id } = await files.create({ file: await toFile(sample("form.pdf"), "form.pdf"), purpose: "user_data" });
   expect(await files.retrieve(id)).toMatchObject({ name: "form.pdf", expiresAt: expect.any(Number) });
   expect(Buffer.from(await (await files.content(id)).arrayBuffer())).toEqual(sample("form.pdf"));
+  expect(await files.delete(id)).toEqual({ id, deleted: true });
+  await expect(files.list()).rejects.toThrow("405 This route takes POST.");
   await covey.expectAtRest();
 });

@@ -68,10 +68,11 @@ filesRoutes.openapi(
   route("DELETE /v1/files/{id}", "Delete a file. Transcripts keep what was read of it", {
     ...scoped("write", "header"),
     request: { params },
-    responses: { 200: jsonResponse(params, "Deleted") },
+    responses: { 200: jsonResponse(params.extend({ deleted: z.literal(true) }), "Deleted") },
   }),
   async (c) => {
     await askObject(c, FILE_STORE, removeFile, c.req.valid("param"));
-    return c.json(c.req.valid("param"), 200);
+    // To a caller of OpenAI's SDKs, an answer without `deleted` says that the file is still there.
+    return c.json({ ...c.req.valid("param"), deleted: true as const }, 200);
   },
 );

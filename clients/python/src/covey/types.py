@@ -796,6 +796,7 @@ class UploadFileQuery(TypedDict):
 GetFileResult: TypeAlias = UploadFileResult
 class DeleteFileResult(TypedDict):
     id: str
+    deleted: Literal[True]
 class FinishToolCallResult(TypedDict):
     callId: str
     status: Literal["accepted", "duplicate"]
