@@ -1,9 +1,10 @@
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { LANE_LIMIT, runChaos } from "../chaos/run.ts";
+import { LANE_LIMIT } from "../chaos/load.ts";
+import { runChaos } from "../chaos/run.ts";
 
 test("five kills under load break no promise", async () => {
-  expect(await runChaos({ kills: 5, seed: 1 })).toMatchObject({ faults: [], mostAtOnce: LANE_LIMIT });
+  expect(await runChaos({ kills: 5, seed: 1 })).toMatchObject({ faults: [], ledger: { mostAtOnce: LANE_LIMIT } });
 });
 
 test("the ledger notices a store that forgets what it had confirmed", async () => {

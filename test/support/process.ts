@@ -91,6 +91,12 @@ export async function spawnCovey({ config, env, args = [], folder = makeFolder()
     stateFolder,
     configPath,
     output: () => dev.stdout + dev.stderr,
+    /** The whole lines of the log since the last call, which `output` then lacks. A long run keeps no more. */
+    takeOutput() {
+      const lines = dev.stderr.slice(0, dev.stderr.lastIndexOf("\n") + 1);
+      dev.stderr = dev.stderr.slice(lines.length);
+      return lines;
+    },
     signal: (signal: NodeJS.Signals) => dev.kill(signal),
     tenant: (itsConfig?: object | string, options = {}) => addTenant(service, itsConfig, options),
     /** Another `covey` command, in the same folder. */
