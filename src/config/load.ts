@@ -14,6 +14,7 @@ import {
 } from "./document.ts";
 import { fitToSchema } from "./fit.ts";
 import { explainIssues } from "./issues.ts";
+import { closeLostLimits } from "./lost-limits.ts";
 import { newKeysOf, pathsOf, without } from "./new-keys.ts";
 import type { ConfigPart } from "./part.ts";
 import { schemaWith } from "./part.ts";
@@ -67,7 +68,7 @@ interface Settings {
 /** A new key with a wrong value is left out: see `new-keys.ts`. */
 function readSettings(document: Table, parts: readonly ConfigPart[]): Settings {
   const whole = trySettings(document, parts);
-  if ("config" in whole) return whole;
+  if ("config" in whole) return { ...whole, warnings: [...closeLostLimits(document, whole.config), ...whole.warnings] };
   const newPaths = newKeysOf(parts).flatMap((key) => pathsOf(document, key));
   const faults = whole.problems.flatMap((problem) => {
     const key = newPaths.find((path) => path.every((step, index) => step === problem.path[index]));
@@ -76,11 +77,13 @@ function readSettings(document: Table, parts: readonly ConfigPart[]): Settings {
   const wrongPaths = [...new Set(faults.map(({ key }) => key))];
   const rest = faults.length > 0 ? trySettings(wrongPaths.reduce(without, document) as Table, parts) : whole;
   if (!("config" in rest)) throw invalidConfig(whole.problems);
+  const closed = closeLostLimits(document, rest.config);
+  const isClosed = (key: Path): boolean => closed.some(({ path }) => path[0] === key[0]);
   const ignored = faults.map(({ path, message, key }) => ({
     path,
-    message: `${message.replace(/\.?$/, ".")} So ${formatPath(key)} is ignored.`,
+    message: isClosed(key) ? message : `${message.replace(/\.?$/, ".")} So ${formatPath(key)} is ignored.`,
   }));
-  return { config: rest.config, warnings: [...ignored, ...rest.warnings] };
+  return { config: rest.config, warnings: [...closed, ...ignored, ...rest.warnings] };
 }
 
 function trySettings(document: Table, parts: readonly ConfigPart[]): Settings | { problems: Remark[] } {

@@ -4,7 +4,7 @@ import type { ConfigPart } from "./part.ts";
 // An older Covey stored keys that it did not know, and ignored them. An upgrade alone must not make such a key spend,
 // send, run or stop anything. So the tenant notes which of these keys were known when its config was stored, and the
 // others stay ignored until it is stored again. Nor may such a key keep a file from loading: one with a wrong value is
-// ignored whole, as it was then, with a warning.
+// ignored whole, as it was then, with a warning. For a limit among them, see `lost-limits.ts`.
 
 const CORE_NEW_KEYS = [
   "monthlyBudget",

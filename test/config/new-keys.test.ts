@@ -24,3 +24,19 @@ test("a new key with a wrong value is ignored whole, with a warning, and an old 
   ]);
   expect(() => loadConfig(JSON.stringify({ runners, dailyBudget: 1 }))).toThrow("dailyBudget must be an object");
 });
+
+test.each([300, { usd: "300" }, { usd: 0 }, { USD: 300 }, { tokens: 5, dollars: 300 }])(
+  "a new budget that cannot be read allows nothing: %j",
+  (budget) => {
+    const written = { monthlyBudget: budget, users: { dailyBudget: budget, fromChannels: true } };
+    const { config, warnings } = loadConfig(JSON.stringify(written));
+    expect(config.monthlyBudget).toEqual({ tokens: 0 });
+    expect(config.users).toEqual({ dailyBudget: { tokens: 0 }, fromChannels: true });
+    expect(warnings.slice(0, 2).map(({ path }) => path)).toEqual(["monthlyBudget", "users"]);
+    expect(JSON.stringify(warnings)).not.toContain("is ignored");
+  },
+);
+
+test.each([null, false, {}])("the budget %j asks for no limit", (budget) => {
+  expect(loadConfig(JSON.stringify({ monthlyBudget: budget })).config.monthlyBudget?.tokens).toBeUndefined();
+});
