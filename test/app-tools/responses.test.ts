@@ -310,12 +310,16 @@ test("a token for one agent cannot refer to another agent's answer", async () =>
 
 test("a user who is over the rate can stop work, and starts none by sending /stop with a file", async () => {
   const eve = (await covey.tenant({ ...config, users: { requestsPerMinute: 1 } })).as("eve");
-  const statusOf = async (path, json) => (await eve.fetch(`/v1/${path}`, { json })).status;
+  const inMain = { "x-openclaw-session-key": "main" };
+  const statusOf = async (path, json, headers = inMain) => (await eve.fetch(`/v1/${path}`, { json, headers })).status;
+  const { id } = await (await eve.fetch("/v1/responses", { json: { input: "/help" }, headers: inMain })).json();
   const message = (...content) => [{ role: "user", content }];
   const file = { filename: "a.txt", file_data: btoa("Do this work.") };
   const stop = { type: "text", text: "/stop" };
   await until(async () => (await statusOf("responses", { input: "/help" })) === 429);
   expect(await statusOf("responses", { input: message(stop) })).toBe(200);
+  expect(await statusOf("responses", { input: "/stop" }, {})).toBe(429);
+  expect(await statusOf("responses", { input: "/stop", previous_response_id: id })).toBe(429);
   expect(await statusOf("responses", { input: message(stop, { type: "input_file", ...file }) })).toBe(429);
   expect(await statusOf("responses", withFiles(1, "/missing"))).toBe(429);
   expect(await statusOf("chat/completions", { model: "covey", messages: message(stop, { type: "file", file }) })).toBe(

@@ -1,5 +1,6 @@
 import { type Address, sessionAddress } from "../../actor/address.ts";
 import type { Endpoint } from "../../actor/handlers.ts";
+import { admitStop, isStop } from "../../http/admit-text.ts";
 import type { AppContext } from "../../http/kit.ts";
 import { follow } from "../../http/openai/follow.ts";
 import {
@@ -14,7 +15,7 @@ import {
 import { assertTokenAgent } from "../../http/users.ts";
 import { warn } from "../../http/warnings.ts";
 import { agentIdIn } from "../../objects/session/keys.ts";
-import type { CompletionRequest } from "../../objects/session/requests/completion.ts";
+import { type CompletionRequest, commandTextOf } from "../../objects/session/requests/completion.ts";
 import { Refusal } from "../../refusal.ts";
 import { placeOf } from "./ids.ts";
 import {
@@ -97,6 +98,9 @@ export async function startResponse(
   settings: ResponseSettings,
 ): Promise<Started> {
   const previousId = settings.previous_response_id;
+  // A request that follows a response may branch, which copies its conversation to a new session.
+  const named = recipient.sessionKey && !previousId ? sessionAddress(recipient.sessionKey) : undefined;
+  if (isStop(commandTextOf(request))) await admitStop(c, named);
   if (previousId) return startAfter(c, previousId, recipient, request, settings);
   return startIn(c, await placeRequest(c, recipient, request), settings);
 }

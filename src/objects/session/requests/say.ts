@@ -17,6 +17,8 @@ export const say = defineCall<
   Accepted | CommandReply
 >("session.say");
 
+export const sessionExists = defineCall<void, boolean>("session.exists");
+
 function assertNoCommand(session: Session, text: string): void {
   const name = parseCommand(text)?.name;
   if (name && session.parts.commands.some(({ names }) => names.includes(name)))
@@ -24,6 +26,8 @@ function assertNoCommand(session: Session, text: string): void {
 }
 
 export const saying: Handlers<Session> = [
+  sessionExists.handle((session: Session) => session.exists),
+
   say.handle(async (session: Session, { text, attachments = [], scope, idempotencyKey }, by) => {
     assertOpen(session);
     if (attachments.length > 0) assertNoCommand(session, text);
