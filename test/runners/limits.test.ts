@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, truncateSync, utimesSync, writeFileSync } from 
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
-import { TENANT } from "../../src/actor/address.ts";
+import { forUser, sessionAddress, TENANT } from "../../src/actor/address.ts";
 import readMcpServers from "../../src/extensions/mcp/cli/offers/mcpServers.ts";
 import { mcpLimits } from "../../src/extensions/mcp/limits.ts";
 import { parseRunnerConfig } from "../../src/extensions/runners/cli/config.ts";
@@ -18,6 +18,7 @@ import { dial } from "../../src/extensions/runners/hub/programs.ts";
 import { runnerLimits } from "../../src/extensions/runners/limits.ts";
 import { hubAddress, readStatus, startCommand } from "../../src/extensions/runners/protocol.ts";
 import { limits } from "../../src/limits/index.ts";
+import { invokeTool } from "../../src/objects/session/requests/invoke.ts";
 import { hasStored } from "../../src/objects/tenant/stored-bytes.ts";
 import { timed } from "../limits/timed.ts";
 import { MAIN } from "../simulation/world/client.ts";
@@ -67,6 +68,18 @@ timed("only so many commands wait for a runner", runnerConfig(), async ({ world,
     actor.send(hubAddress("box"), startCommand, { id: `${id}`, command: {}, workspace: "" });
   await world.pass(5000);
   expect((await user.invoke(MAIN, "exec", { command: "make" })).error).toContain("commands already");
+});
+
+withRunner("one user cannot fill a runner's queue", async ({ user, runner }) => {
+  runner.takesMs = () => 3_600_000;
+  const { runnerUserCommands, sessionCommands } = runnerLimits;
+  const exec = async (id, key) => {
+    const address = forUser(sessionAddress(`agent:main:${key}`), { id, generation: 0 });
+    return (await user.ask(address, invokeTool, { tool: "exec", args: { command: "make", background: true } })).details;
+  };
+  for (let count = 0; count < runnerUserCommands; count++) await exec("ann", Math.floor(count / sessionCommands));
+  expect((await exec("ann", "another")).error).toContain("commands of this user");
+  expect(await exec("bob", "another")).toMatchObject({ status: "running" });
 });
 
 timed("commands that wait for a runner count as stored", runnerConfig(), async ({ world, client }) => {

@@ -11,6 +11,8 @@ export const runnerLimits = {
   sessionCommands: 16,
   /** Commands that run on one runner, or wait for it. */
   runnerCommands: 500,
+  /** Those of them that are one end user's. */
+  runnerUserCommands: 100,
   /** The programs that a runner reports for skills. One that comes later on its `PATH` counts as missing. */
   runnerPrograms: 20_000,
   /** A file that a runner sends to the workspace. A larger one stays on the runner. */

@@ -1,4 +1,4 @@
-import { type Address, keyOf, TENANT } from "../../../actor/address.ts";
+import { type Address, keyOf, TENANT, userOf } from "../../../actor/address.ts";
 import { discard, pack, unpack } from "../../../actor/chunks.ts";
 import type { ConfiguredActor as Hub } from "../../../actor/configured-actor.ts";
 import { defineTables } from "../../../actor/db.ts";
@@ -175,18 +175,25 @@ function handOver(hub: Hub, lastOrder: number): ExchangeAnswer["orders"] {
   });
 }
 
+function whyNoRoom(hub: Hub, waiting: Row[], session: Address): string | undefined {
+  const full = (commands: string): string =>
+    `The runner "${nameOf(hub)}" has ${commands} already, so this one was not run.`;
+  if (waiting.length >= runnerLimits.runnerCommands) return full(`${waiting.length} commands`);
+  const user = userOf(session)?.id;
+  const own = user === undefined ? 0 : waiting.filter((row) => userOf(row.session)?.id === user).length;
+  return own >= runnerLimits.runnerUserCommands ? full(`${own} commands of this user`) : undefined;
+}
+
 export const commandHandlers: Handlers<Hub> = [
   checkTimer.handle(check),
 
   startCommand.handle((hub: Hub, { id, command, workspace }, session) => {
     registerWithTenant(hub);
-    const waiting = allCommands(hub).length;
-    if (waiting >= runnerLimits.runnerCommands) {
-      const message = `The runner "${nameOf(hub)}" has ${waiting} commands already, so this one was not run.`;
-      return end(hub, { id, session }, { reason: "failed", message });
-    }
+    const waiting = allCommands(hub);
+    const message = whyNoRoom(hub, waiting, session);
+    if (message) return end(hub, { id, session }, { reason: "failed", message });
     // A check that is under way has less than its whole time left, and does not count.
-    const sinceCheck = stateOf(hub).checks + (waiting > 0 ? 1 : 0);
+    const sinceCheck = stateOf(hub).checks + (waiting.length > 0 ? 1 : 0);
     hub.db.run(tables, "INSERT INTO commands VALUES (?, ?, ?, ?, 0, 0)", id, session, workspace, sinceCheck);
     addOrder(hub, { id, type: "start", command, workspace: copyNameOf(hub, workspace) });
     setCheck(hub);
