@@ -61,6 +61,14 @@ function segment(value: string | undefined): string {
   return encodeURIComponent(value);
 }
 
+/** A header loses the white space around its value, so the user `"ann "` would act as `"ann"`. */
+function assertUserId(headers: Record<string, string> = {}): void {
+  const isBad = ([name, id]: [string, string]): boolean =>
+    name.toLowerCase() === "x-covey-user" && !/^[!-~]+$/.test(id);
+  if (Object.entries(headers).some(isBad))
+    throw new TypeError("A user's id has only ASCII letters, digits and signs. Percent-encode other text.");
+}
+
 /** How long to wait before the request is sent again, if it may be. */
 function pauseAfter(response: Response | undefined, { retry }: Call, failures: number): number | undefined {
   if (retry === "refused" && response?.status !== 429) return undefined;
@@ -117,6 +125,7 @@ export class Transport {
     );
     for (const [name, value] of Object.entries(query)) if (value != null) url.searchParams.set(name, String(value));
     const body = json === undefined ? bytes : JSON.stringify(json);
+    for (const given of [this.settings.headers, own]) assertUserId(given);
     const headers = new Headers(this.settings.headers);
     if (body !== undefined) headers.set("content-type", mediaType ?? "application/json");
     if (retry === "keyed") headers.set("idempotency-key", idempotencyKey ?? randomKey());

@@ -109,6 +109,8 @@ for (const [name, startDriver] of Object.entries(DRIVERS)) {
       await expect(call("getTask", ["nothing"])).rejects.toMatchObject(refusal);
       await expect(call("getTask", [".."])).rejects.toThrow("is not an id");
       await expect(call("listTasks", [], { forUser: "" })).rejects.toThrow("cannot be empty");
+      for (const forUser of ["ann ", "\tann", "ann\n"])
+        await expect(call("listTasks", [], { forUser })).rejects.toThrow("only ASCII letters");
       expect(proxy.requests).toHaveLength(1);
       await call("createTask", [{ task: "Hello", lable: "x" }]);
       expect(driver.warnings).toEqual([expect.stringMatching(/^lable: .*Did you mean `label`/)]);

@@ -60,6 +60,7 @@ class Settings:
         method, template = call.line.split(" ")
         values = iter(call.path)
         headers = dict(self.headers)
+        check_user(headers)
         if call.media_type:
             headers["content-type"] = call.media_type
         if call.retry == "keyed":
@@ -92,6 +93,12 @@ def settings_of(url: str, key: str, headers: Mapping[str, str] | None, retries: 
     if not re.fullmatch(r"\s*[!-~]+\s*", key):
         raise ValueError("A Covey client needs a key, on one line.")
     return Settings(url.rstrip("/"), {**(headers or {}), "authorization": f"Bearer {key.strip()}"}, retries)
+
+
+def check_user(headers: Mapping[str, str]) -> None:
+    # A header loses the white space around its value, so the user "ann " would act as "ann".
+    if any(name.lower() == "x-covey-user" and not re.fullmatch("[!-~]+", id) for name, id in headers.items()):
+        raise ValueError("A user's id has only ASCII letters, digits and signs. Percent-encode other text.")
 
 
 def segment(value: str) -> str:
