@@ -16,9 +16,13 @@ export interface Claims {
 
 const TOKEN = /^cvu_([^_]+)_([\w-]+)\.([\w-]{43})$/;
 
-/** The tenant's internal id is signed too, so a token does not pass to a later tenant of the same name. */
+/**
+ * The tenant's internal id is signed too, so a token does not pass to a later tenant of the same name. The operator's key
+ * cannot be revoked, only replaced, so it is a part of the secret: a new one ends every token.
+ */
 function sign(env: Env, { uid }: TenantSnapshot, payload: string): string {
-  return createHmac("sha256", `user-token/${env.COVEY_MASTER_KEY}`).update(`${uid}/${payload}`).digest("base64url");
+  const secret = JSON.stringify(["user-token", env.COVEY_MASTER_KEY, env.COVEY_ADMIN_KEY]);
+  return createHmac("sha256", secret).update(`${uid}/${payload}`).digest("base64url");
 }
 
 export function mintToken(env: Env, tenant: TenantSnapshot, claims: Claims): string {

@@ -5,6 +5,7 @@ const PREFIXED = [
   /(?:sk|gsk|pplx|xai|tvly)[-_](?=[\w-]*[\dA-Z])[\w-]{16,}/,
   /(?:[rs]k_(?:live|test)|gh[pousr]|github_pat|npm|hf|whsec)_(?=\w*[\dA-Z])[\w+/=]{16,}/,
   /cv_[a-z0-9-]{1,64}_[\w-]{20,}/,
+  /cvu_[a-z0-9-]{1,64}_[\w-]{20}[\w.-]*[\w-]/,
   /(?:xox[abeprs]|xapp|glpat)-[\w-]{10,}/,
   /(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
   /(?:AIza|ya29\.)[\w-]{20,}/,

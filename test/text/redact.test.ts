@@ -10,6 +10,7 @@ const KEYS = [
   ),
   `AKIA${"A1".repeat(8)}`,
   `eyJ${body}.${body}.${body}`,
+  `cvu_acme_eyJ${body}.${body}`,
   ["BEGIN RSA PRIVATE KEY", `\n${body}\n`, "END RSA PRIVATE KEY"]
     .map((it, at) => (at === 1 ? it : `-----${it}-----`))
     .join(""),
