@@ -21,6 +21,8 @@ describe.skipIf(lacksChromium())("browser", async () => {
     "/done": "<main>Thank you</main><footer>Small print</footer>",
     "/framed": `<iframe src="/form"></iframe><button onclick="document.title = confirm('Sure?')">Ask</button>`,
     "/away": (_, response) => response.writeHead(302, { location: `${site.closedUrl}/hidden` }).end(),
+    "/download": (_, response) =>
+      response.writeHead(200, { "content-disposition": "attachment; filename=a.txt" }).write("x".repeat(10_000)),
     "/worker.js": (_, response) =>
       response
         .writeHead(200, { "content-type": "text/javascript" })
@@ -119,6 +121,16 @@ describe.skipIf(lacksChromium())("browser", async () => {
     await browser({ action: "stop" });
   });
 
+  test("a download is dropped, and its page stays", async () => {
+    const browser = as("downloader");
+    await browser({ action: "open", url: `${site.url}/done` });
+    await browser({ action: "act", kind: "evaluate", fn: `void (location.href = "/download")` });
+    // The file has no end, so a browser that saved it would keep the connection.
+    await until(() => site.requestsTo("/download")[0]?.closed);
+    expect(await browser({ action: "text" })).toContain("Thank you");
+    await browser({ action: "stop" });
+  });
+
   test("an action on a page that is busy ends at its timeout", async () => {
     const browser = as("busy");
     await browser({ action: "open", url: `${site.url}/done` });
@@ -136,6 +148,7 @@ describe.skipIf(lacksChromium())("browser", async () => {
     await one({ action: "open", url: `${site.url}/done` });
     await one({ action: "act", kind: "evaluate", fn: "document.cookie = 'a=1'" });
     expect(await other({ action: "snapshot", targetId: "t1" })).toMatch(/no tab t1/);
+    expect(await as("one", covey.as("ann"))({ action: "snapshot", targetId: "t1" })).toMatch(/no tab t1/);
     await other({ action: "open", url: `${site.url}/done` });
     expect(await other({ action: "act", kind: "evaluate", fn: "const all = document.cookie; return all;" })).toContain(
       '\n""\n',

@@ -199,6 +199,13 @@ describe("files", () => {
     expect((await exec("bob", "ls; ls ~")).stdout).toBe("AGENTS.md\ndocs\n");
     expect(await (await tenant.fetch("/v1/agents/main/files/AGENTS.md")).text()).toBe("Be brief");
 
+    const { sessionId } = await tenant.as("ann").invoke("exec", { command: "sleep 60", background: true });
+    const processes = async (user) => JSON.stringify(await tenant.as(user).invoke("process", { action: "list" }));
+    expect(await tenant.as("bob").invoke("process", { action: "kill", sessionId })).toHaveProperty("error");
+    expect(await processes("bob")).not.toContain(sessionId);
+    expect(await processes("ann")).toContain(sessionId);
+    await tenant.as("ann").say("main", "/stop");
+
     // Bob's workspace has stored nothing, and his erasure must still reach the runner.
     const isKept = () => spawnSync("grep", ["-rq", "BOBS_WORDS", runner.folder]).status === 0;
     await exec("bob", "echo BOBS_WORDS > ~/kept");
@@ -246,6 +253,23 @@ describe("limits", () => {
     expect(await ann.messages("main")).toHaveLength(2);
     expect(await ann.say("main", "/stop")).toHaveProperty("reply");
     expect(await tenant.as("bob").ask("hello")).toBe("FOUND");
+  });
+
+  test("over the rate, a stop is refused where it would only make a session", async () => {
+    const tenant = await tenantWith({ users: { requestsPerMinute: 1 } });
+    await tenant.as("ann").ask("hello", "main");
+    const ann = await tokenOf(tenant, "ann");
+    await refused(ann.say("new", "/stop"), 429);
+    for (const key of ["new", undefined]) await refused(ann.ask("/stop", key), 429);
+    expect(await ann.ask("/stop", "main")).toBe("Nothing was running.");
+  });
+
+  test("a mistyped limit lets no work through", async () => {
+    const tenant = await tenantWith({ users: { requestsPerMinute: "20" } });
+    await refused(tenant.as("ann").ask("hello"), 429, "0 tokens");
+    expect(await tenant.ask("hello")).toBe("FOUND");
+    await tenant.configure(modelConfig(model, { monthlyBudget: { usd: "300" } }));
+    await refused(tenant.ask("hello"), 429, "monthlyBudget");
   });
 
   test("one user cannot take all of a tenant's streams of trees", async () => {
@@ -419,4 +443,14 @@ describe("chats", () => {
     expect(new Set(ids).size).toBe(5);
     for (const id of ids) expect(id).toMatch(/^webhook:[!-~]{1,200}$/);
   });
+});
+
+// It restarts the service, so it comes last.
+test("a new key of the operator ends the tokens that the old one made", async () => {
+  const headers = { "x-covey-tenant": covey.id };
+  const { token } = await (await covey.admin.fetch("/v1/users/ann/tokens", { json: {}, headers })).json();
+  await covey.restart();
+  await covey.withKey(token).get("/v1/sessions");
+  await covey.restart({ env: { COVEY_ADMIN_KEY: "another key" } });
+  await refused(covey.withKey(token).get("/v1/sessions"), 401, "not known");
 });
