@@ -36,10 +36,10 @@ function declaration(api: Api, name: string, schema: Schema): string {
 }
 
 function method({ id, summary, line, pathNames, body, query, retry, result }: Method): string {
-  const options = [query?.type, retry === "keyed" ? "KeyedOptions" : "Options"].filter(Boolean).join(" & ");
+  const options = [query && `t.${query.type}`, retry === "keyed" ? "KeyedOptions" : "Options"].filter(Boolean).join(" & ");
   const parameters = [
     ...pathNames.map((name) => `${name}: string`),
-    ...(body ? [`body: ${body.type ?? "Bytes"}${body.required ? "" : " = {}"}`] : []),
+    ...(body ? [`body: ${body.type ? `t.${body.type}` : "Bytes"}${body.required ? "" : " = {}"}`] : []),
     `options${query?.required ? "" : "?"}: ${options}`,
   ];
   const call = [
@@ -49,17 +49,21 @@ function method({ id, summary, line, pathNames, body, query, retry, result }: Me
     retry !== "always" && `retry: "${retry}"`,
     "options",
   ];
-  const type = result.kind === "download" ? "" : `<${result.type ?? "void"}>`;
+  const type = result.kind === "download" ? "" : `<${result.type ? `t.${result.type}` : "void"}>`;
   const sending = `this.${result.kind}${type}({ ${call.filter(Boolean).join(", ")} })`;
   return `${comment(summary)}  ${id}(${parameters.join(", ")}) { return ${sending}; }`;
 }
 
-export function typescript(api: Api): string {
-  return [
-    'import { type Bytes, type KeyedOptions, type Options, Transport } from "./transport.ts";\n',
-    ...[...api.types].map(([name, schema]) => declaration(api, name, schema)),
-    "\nexport class Operations extends Transport {",
-    ...api.methods.map(method),
-    "}\n",
-  ].join("\n");
+export function typescriptTypes(api: Api): string {
+  return [...api.types].map(([name, schema]) => `${declaration(api, name, schema)}\n`).join("");
+}
+
+export function typescriptMethods({ methods }: Api): string {
+  return `import type * as t from "./generated.ts";
+import { type Bytes, type KeyedOptions, type Options, Transport } from "./transport.ts";
+
+export class Operations extends Transport {
+${methods.map(method).join("\n")}
+}
+`;
 }

@@ -1,4 +1,5 @@
-import { type CreateTaskBody, Operations, type Task } from "./generated.ts";
+import type { CreateTaskBody, Task } from "./generated.ts";
+import { Operations } from "./operations.ts";
 import { check, jsonSchemaOf, type Schema } from "./schema.ts";
 import { sleep } from "./time.ts";
 import type { KeyedOptions, Options } from "./transport.ts";

@@ -14,7 +14,7 @@ Event = TypeVar("Event")
 
 
 class AsyncPages(Generic[Row]):
-    """A list. `async for` gives its rows, and reads each page when it is needed."""
+    """A list. A loop with `async for` gives its rows, and reads each page when it is needed."""
 
     def __init__(self, read: Callable[[str | None], Awaitable[Page[Row]]]) -> None:
         self._read = read
@@ -85,7 +85,7 @@ class AsyncTransport:
         self._http = http or httpx.AsyncClient(timeout=TIMEOUT)
         self._owns_http = http is None
 
-    def with_headers(self, headers: Mapping[str, str]) -> Self:
+    def _with_headers(self, headers: Mapping[str, str]) -> Self:
         """The same client, on the same connections, with more headers."""
         other = copy.copy(self)
         other._settings = replace(self._settings, headers={**self._settings.headers, **headers})

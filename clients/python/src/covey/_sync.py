@@ -1,6 +1,7 @@
-import copy
+# Generated from _async.py by `npm run generate`. Do not edit it.
 import time
-from collections.abc import Callable, Iterator, Mapping
+import copy
+from collections.abc import Iterator, Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Generic, Self, TypeVar
@@ -14,7 +15,7 @@ Event = TypeVar("Event")
 
 
 class Pages(Generic[Row]):
-    """A list. A loop over it gives its rows, and reads each page when it is needed."""
+    """A list. A loop with `for` gives its rows, and reads each page when it is needed."""
 
     def __init__(self, read: Callable[[str | None], Page[Row]]) -> None:
         self._read = read
@@ -25,10 +26,12 @@ class Pages(Generic[Row]):
 
     def __iter__(self) -> Iterator[Row]:
         page = self._read(None)
-        yield from page["data"]
+        for row in page["data"]:
+            yield row
         while page["next"] is not None:
             page = self._read(page["next"])
-            yield from page["data"]
+            for row in page["data"]:
+                yield row
 
 
 class Events(Generic[Event]):
@@ -83,7 +86,7 @@ class Transport:
         self._http = http or httpx.Client(timeout=TIMEOUT)
         self._owns_http = http is None
 
-    def with_headers(self, headers: Mapping[str, str]) -> Self:
+    def _with_headers(self, headers: Mapping[str, str]) -> Self:
         """The same client, on the same connections, with more headers."""
         other = copy.copy(self)
         other._settings = replace(self._settings, headers={**self._settings.headers, **headers})
