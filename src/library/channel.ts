@@ -1,8 +1,20 @@
 import type { z } from "zod";
 import type { Adapter, EventRequest, Incoming, Transport } from "../api/adapter.ts";
 
+/** They are listed so that a new member of the built-in channels' `Adapter` does not become public by itself. */
+type OptionalMembers =
+  | "render"
+  | "edit"
+  | "download"
+  | "sendFile"
+  | "showTyping"
+  | "hideTyping"
+  | "typingEveryMs"
+  | "createThread"
+  | "setup";
+
 /** One bot of an application's own chat service. It needs `receive` and `send`; the rest has defaults. */
-export interface ChannelAdapter extends Partial<Omit<Adapter, "receive">> {
+export interface ChannelAdapter extends Partial<Pick<Adapter, OptionalMembers>> {
   /**
    * Checks that the request is the service's own, and reads its event. It gives a person's message, nothing for an
    * event that starts no work, or a `Response` to answer with, such as a 401 or a handshake's.
