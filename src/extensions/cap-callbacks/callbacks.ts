@@ -3,13 +3,10 @@ import { tenantName } from "../../actor/address.ts";
 import { defineCell } from "../../actor/db.ts";
 import { type Attempt, type Delivery, defineCourier, type Handlers } from "../../actor/handlers.ts";
 import { checking } from "../../actor/maintenance.ts";
-import { backoffMs, withTimeout } from "../../actor/time.ts";
 import { fillSecrets, hideSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import type { Env } from "../../env.ts";
-import { limits } from "../../limits/index.ts";
-import { guardedFetch } from "../../net/fetch.ts";
-import { signedHeaders } from "../../net/signature.ts";
+import { postSigned, type Receiver, retryDelayMs } from "../../net/callback.ts";
 import { loadableConfig, snapshotOf } from "../../objects/tenant/access.ts";
 import { type Cap, capsOf, usedShare } from "../../objects/tenant/caps.ts";
 import { reporting } from "../../objects/tenant/hooks.ts";
@@ -17,8 +14,6 @@ import { existingRecord } from "../../objects/tenant/record.ts";
 import { messageOf } from "../../refusal.ts";
 
 const PERCENTS = [80, 100];
-const BACKOFF_MS = 1000;
-const LONGEST_PAUSE_MS = 2 * 3_600_000;
 
 interface Callback {
   to: Cap["setBy"];
@@ -56,41 +51,39 @@ function queueDue(actor: Actor): void {
   if (due.join() !== before.join()) db.set(queued, due);
 }
 
-function receiverOf(to: Callback["to"], tenant: TenantSnapshot, env: Env) {
+function receiverOf(to: Callback["to"], tenant: TenantSnapshot, env: Env): Receiver | undefined {
   if (to === "operator") {
     const { COVEY_CAP_CALLBACK_URL: url, COVEY_CALLBACK_SECRET: secret } = env;
-    if (url && !secret) throw new Error("COVEY_CALLBACK_SECRET is not set.");
-    return url && secret && { url, secret, allowPrivate: true };
+    if (!url) return undefined;
+    if (!secret) throw new Error("COVEY_CALLBACK_SECRET is not set.");
+    return { url, secret, allowPrivate: true };
   }
   const { config, allowPrivateUrls: allowPrivate } = tenant;
   const url = config.capCallbackUrl;
-  return url && { url: fillSecrets(url, tenant), secret: fillSecrets("${CALLBACK_SECRET}", tenant), allowPrivate };
+  if (!url) return undefined;
+  return { url: fillSecrets(url, tenant), secret: fillSecrets("${CALLBACK_SECRET}", tenant), allowPrivate };
 }
 
-async function deliver(actor: Actor, { to, id, body }: Callback, attempt: Attempt): Promise<Delivery> {
-  const { db, host } = actor;
+/** Gives no response if the URL has been taken away since the callback was queued. */
+async function post({ host }: Actor, tenant: TenantSnapshot, { to, id, body }: Callback): Promise<Response | undefined> {
+  const receiver = receiverOf(to, tenant, host.env);
+  return receiver && postSigned(host, receiver, id, body);
+}
+
+async function deliver(actor: Actor, callback: Callback, attempt: Attempt): Promise<Delivery> {
+  const { to } = callback;
+  const keep = (error: string | undefined): void => {
+    if (to === "tenant") actor.db.set(lastError, error);
+  };
   const tenant = await snapshotOf(actor);
-  const status = await withTimeout(host, limits.deliveryTimeoutMs / 2, async (signal) => {
-    const receiver = receiverOf(to, tenant, host.env);
-    // Its URL has been taken away since.
-    if (!receiver) return 200;
-    const headers = signedHeaders(receiver.secret, id, body, host.now());
-    const response = await guardedFetch(receiver)(receiver.url, {
-      method: "POST",
-      headers,
-      body,
-      signal,
-      redirect: "manual",
-    });
-    await response.body?.cancel();
-    return response.ok ? 200 : response.status;
-  }).catch(messageOf);
-  const error =
-    status === 200 ? undefined : hideSecrets(typeof status === "number" ? `HTTP ${status}` : status, tenant);
-  if (error) actor.log("warn", "cap.callback_failed", { to, error });
-  const record = (): void => void (to === "tenant" && db.set(lastError, error));
-  if (!error || status === 410 || attempt.number >= limits.callbackAttempts) return { retry: false, record };
-  return { retry: true, afterMs: backoffMs(host, attempt.number, BACKOFF_MS, LONGEST_PAUSE_MS), record };
+  const answer = await post(actor, tenant, callback).catch(messageOf);
+  const response = typeof answer === "string" ? undefined : answer;
+  if (answer === undefined || response?.ok) return { retry: false, record: () => keep(undefined) };
+  const error = hideSecrets(response ? `HTTP ${response.status}` : String(answer), tenant);
+  actor.log("warn", "cap.callback_failed", { to, error });
+  const record = (): void => keep(error);
+  const afterMs = retryDelayMs(actor.host, attempt, response);
+  return afterMs === undefined ? { retry: false, record } : { retry: true, afterMs, record };
 }
 
 export const capCallbacks: Handlers = [

@@ -1,8 +1,6 @@
 import { type Attempt, type Delivery, defineCourier, type Handlers } from "../../../../actor/handlers.ts";
-import { backoffMs, withTimeout } from "../../../../actor/time.ts";
 import { fillSecrets, hideSecrets } from "../../../../config/secrets.ts";
-import { limits } from "../../../../limits/index.ts";
-import { guardedFetch } from "../../../../net/fetch.ts";
+import { postSigned, retryDelayMs } from "../../../../net/callback.ts";
 import { whyBlocked } from "../../../../net/guard.ts";
 import { signedHeaders } from "../../../../net/signature.ts";
 import { messageOf, Refusal } from "../../../../refusal.ts";
@@ -13,47 +11,36 @@ import { changeChild, findAnnounce, findChild } from "./records.ts";
 import { detailOf } from "./tasks.ts";
 
 const courier = defineCourier<{ runId: string }>("task.callback");
-const BACKOFF_MS = 1000;
-const LONGEST_PAUSE_MS = 2 * 3_600_000;
 
-function sign({ tenant, host }: Session, runId: string, body: string): Record<string, string> {
-  return signedHeaders(fillSecrets("${CALLBACK_SECRET}", tenant), `task_${runId}`, body, host.now());
+function secretOf({ tenant }: Session): string {
+  return fillSecrets("${CALLBACK_SECRET}", tenant);
 }
 
-function post(session: Session, child: Child): Promise<Response> {
+async function post(session: Session, child: Child): Promise<Response> {
   const { runId } = child.spawn;
   const { delivery, deliveryError, deliveryRetryAt, redeliveredAt, ...data } = detailOf(
     child,
     findAnnounce(session, runId),
   );
   const body = JSON.stringify({ type: "task.ended", timestamp: new Date(data.endedAt ?? 0).toISOString(), data });
-  const send = guardedFetch({ allowPrivate: session.tenant.allowPrivateUrls });
-  return withTimeout(session.host, limits.deliveryTimeoutMs / 2, async (signal) =>
-    send(String(child.extras.callbackUrl), {
-      method: "POST",
-      headers: sign(session, runId, body),
-      body,
-      signal,
-      redirect: "manual",
-    }),
-  );
+  const url = String(child.extras.callbackUrl);
+  const receiver = { url, secret: secretOf(session), allowPrivate: session.tenant.allowPrivateUrls };
+  return postSigned(session.host, receiver, `task_${runId}`, body);
 }
 
 async function deliver(session: Session, { runId }: { runId: string }, attempt: Attempt): Promise<Delivery> {
   const child = findChild(session, runId) as Child;
   const answer = await post(session, child).catch(messageOf);
   const response = typeof answer === "string" ? undefined : answer;
-  await response?.body?.cancel();
   if (response?.ok) return { retry: false, record: () => settle(session, runId, "answered") };
   const deliveryError = hideSecrets(
     `The callback ${response ? `answered HTTP ${response.status}` : `failed: ${answer}`}`,
     session.tenant,
   );
-  if (response?.status === 410 || attempt.number >= limits.callbackAttempts) {
+  const afterMs = retryDelayMs(session.host, attempt, response);
+  if (afterMs === undefined) {
     return { retry: false, record: () => settle(session, runId, "undelivered", deliveryError) };
   }
-  const askedMs = Math.min(Number(response?.headers.get("retry-after")) * 1000, LONGEST_PAUSE_MS);
-  const afterMs = askedMs > 0 ? askedMs : backoffMs(session.host, attempt.number, BACKOFF_MS, LONGEST_PAUSE_MS);
   return {
     retry: true,
     afterMs,
@@ -70,7 +57,7 @@ async function deliver(session: Session, { runId }: { runId: string }, attempt: 
 export function assertCallable(session: Session, url: string): void {
   const blocked = whyBlocked(url, { allowPrivate: session.tenant.allowPrivateUrls });
   if (blocked) throw new Refusal(400, "blocked_url", `callbackUrl: ${blocked}`);
-  sign(session, "", "");
+  signedHeaders(secretOf(session), "", "", session.host.now());
 }
 
 export function postCallback(session: Session, runId: string): void {
