@@ -1,17 +1,11 @@
 import type { Page } from "../api/pages.ts";
+import { csvLine } from "../text/csv.ts";
 import { streamText } from "./stream-text.ts";
 
-/** A spreadsheet runs a cell that starts like a formula, and tenants choose their models' names. */
-function cell(value: unknown): string {
-  if (typeof value !== "string") return String(value ?? "");
-  const text = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
-  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
 async function* lines<Row>(columns: (keyof Row)[], first: Page<Row>, read: (after: string) => Promise<Page<Row>>) {
-  yield `${columns.join(",")}\r\n`;
+  yield csvLine(columns);
   for (let page = first; ; page = await read(page.next)) {
-    yield page.data.map((row) => `${columns.map((column) => cell(row[column])).join(",")}\r\n`).join("");
+    yield page.data.map((row) => csvLine(columns.map((column) => row[column]))).join("");
     if (page.next === null) return;
   }
 }

@@ -1,4 +1,5 @@
-import { BYTE_ORDER_MARK, csvLine } from "../csv.ts";
+import { isTable } from "../../../config/document.ts";
+import { BYTE_ORDER_MARK, csvLine } from "../../../text/csv.ts";
 import { findColumn, type Row, type Sheet } from "./rows.ts";
 
 const FIELD = /\{\{\s*([^{}]+?)\s*\}\}/g;
@@ -45,10 +46,6 @@ export function itemsOf(sheet: Sheet, template: string): RowItem[] {
   });
 }
 
-function isRecord(value: unknown): value is Row {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** A result's name gives way to one that is taken, so that no cell is lost. */
 function freeNames(taken: string[], names: string[]): string[] {
   const used = new Set(taken.map((name) => name.toLowerCase()));
@@ -68,13 +65,13 @@ export function resultsText({ columns, rows, delimiter }: Sheet, results: RowRes
     const beside = (result?: RowResult): Row => Object.fromEntries(fields.map((it, at) => [names[at], result?.[it]]));
     return rows.map((row, index) => `${JSON.stringify({ ...row, ...beside(results[index]) })}\n`).join("");
   }
-  const fields = [...new Set(results.flatMap(({ value }) => (isRecord(value) ? Object.keys(value) : [])))];
-  const hasText = fields.length === 0 || results.some(({ result, value }) => result !== undefined && !isRecord(value));
+  const fields = [...new Set(results.flatMap(({ value }) => (isTable(value) ? Object.keys(value) : [])))];
+  const hasText = fields.length === 0 || results.some(({ result, value }) => result !== undefined && !isTable(value));
   const names = freeNames(columns, ["outcome", "error", "usd", ...(hasText ? ["result"] : []), ...fields]);
   const lines = rows.map((row, index) => {
     const { outcome, result, value, error, usage } = results[index] as RowResult;
     const answer = [
-      ...(hasText ? [isRecord(value) ? "" : (value ?? result)] : []),
+      ...(hasText ? [isTable(value) ? "" : (value ?? result)] : []),
       ...fields.map((it) => Object(value)[it]),
     ];
     const usd = usage?.usd === undefined ? "" : Number(usage.usd.toFixed(6));
