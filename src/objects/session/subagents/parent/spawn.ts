@@ -18,8 +18,7 @@ import { metadataOf } from "../../tools/identity.ts";
 import { chatPolicyOf, followUpPolicies } from "../../tools/toolbox.ts";
 import { charge, planBudget } from "../budget.ts";
 import { depthOf } from "../child/start.ts";
-import type { ChildExtras } from "../protocol.ts";
-import { type Child, type StartRequest, start } from "../protocol.ts";
+import { type Child, type ChildExtras, type StartRequest, start } from "../protocol.ts";
 import { planOutputSchema } from "../typed-results.ts";
 import { assertCallable } from "./callbacks.ts";
 import { chooseAgent, chooseModels, forbidden } from "./choose.ts";
@@ -39,7 +38,7 @@ export interface SpawnOptions {
   scheduled?: { runId: string; route?: Route; narrowed: AllowDeny[] };
   /** The extension that spawns it collects its result, and bounds how many there are. */
   collected?: boolean;
-  /** The child is no model, but acts for the requester under this runtime, as a workflow does. */
+  /** For a workflow: the child calls no model, and acts with the requester's rights under this runtime. */
   standIn?: { runtime: TaskSpawn["runtime"]; extras: RunExtras };
   metadata?: TaskSpawn["metadata"];
   /** For the requester's record. */
@@ -61,10 +60,6 @@ export interface Accepted {
 }
 
 const TASK_EXCERPT_CHARS = 200;
-
-function invalid(message: string): Refusal {
-  return new Refusal(400, "invalid_request", message);
-}
 
 function assertWithinLimits(session: Session, { collected }: SpawnOptions): void {
   const { maxSpawnDepth, maxChildrenPerAgent } = session.config.agents.defaults.subagents;
@@ -131,26 +126,12 @@ function planRuntime(
   return runtime.planSpawn(session, args, { agentId, narrowed });
 }
 
-/** Decides all about a spawn, or throws a `Refusal`. It stores nothing. */
-export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptions): SpawnPlan {
-  assertWithinLimits(session, options);
-  const { host, state, config } = session;
-  const {
-    inTurn = false,
-    detached,
-    source = "subagent",
-    scheduled,
-    collected,
-    standIn,
-    metadata,
-    extras = {},
-  } = options;
-  const run = inTurn ? session.run : undefined;
-  const settings = subagentSettings(config, state.agentId);
+/** Chooses the child's agent, runtime, models, tools, budget and chat. It refuses what the requester may not ask. */
+function makeChoices(session: Session, args: SpawnArgs, options: SpawnOptions) {
+  const { state, config } = session;
+  const { inTurn, detached, scheduled, standIn, extras } = options;
   const mode = args.mode ?? (args.thread ? "session" : "run");
-  const route = options.route ?? (inTurn ? publicRoute(run?.route) : state.lastRoute);
-  const answerRoute: Route | undefined =
-    route && options.completion === "private" ? { ...route, private: "result" } : route;
+  const route = options.route ?? (inTurn ? publicRoute(session.run?.route) : state.lastRoute);
   const originRoute = state.originRoute ?? route;
 
   const agentId = detached || standIn ? (args.agentId ?? state.agentId) : chooseAgent(session, args);
@@ -162,26 +143,52 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
   const { budget, reserved } = planBudget(session, args.budget ?? {}, { runtime, models, mode });
   const outputSchema = planOutputSchema(args);
   if (args.attachments?.length) requireFiles(session);
-  if (extras.callbackUrl) assertCallable(session, extras.callbackUrl);
+  if (extras?.callbackUrl) assertCallable(session, extras.callbackUrl);
   const thread = args.thread ? planThread(session, route ?? originRoute, mode) : undefined;
   const external =
     runtime === "subagent" || standIn ? undefined : planRuntime(session, runtime, args, agentId, narrowed);
-  if (mode === "session" && !thread) throw invalid('mode "session" needs thread: true.');
-  const forksByDefault = thread && !external && session.chat?.threads.forksByDefault(config, thread.chat);
+  if (mode === "session" && !thread) throw new Refusal(400, "invalid_request", 'mode "session" needs thread: true.');
+  return {
+    /** The requester's run, if the spawn is part of it. */
+    run: inTurn ? session.run : undefined,
+    mode,
+    route,
+    originRoute,
+    agentId: external?.agentId ?? agentId,
+    agent,
+    runtime,
+    models,
+    // Another runtime has models of its own.
+    warning: external ? undefined : warning,
+    narrowed,
+    budget,
+    reserved,
+    outputSchema,
+    thread,
+    external,
+  };
+}
 
+type Choices = ReturnType<typeof makeChoices>;
+
+/** What the requester, the child and the directory all know of the task. */
+function taskSpawnOf(session: Session, args: SpawnArgs, options: SpawnOptions, choices: Choices): TaskSpawn {
+  const { host, state } = session;
+  const { scheduled, standIn, metadata } = options;
+  const { run, agentId, runtime, external, models } = choices;
   const runId = scheduled?.runId ?? host.uuid();
   // The directory finds a child's session by its run's id, if they are the same.
   const sessionId = scheduled ? host.uuid() : runId;
-  const spawn: TaskSpawn = {
+  return {
     runId,
     rootRunId: run?.rootRunId ?? runId,
     parentRunId: run?.id,
     rootSessionKey: state.ancestors[0] ?? state.key,
-    sessionKey: childKey(state.key, external?.agentId ?? agentId, runtime, sessionId),
+    sessionKey: childKey(state.key, agentId, runtime, sessionId),
     sessionId,
     requesterSessionKey: state.key,
     user: state.user,
-    agentId: external?.agentId ?? agentId,
+    agentId,
     runtime,
     depth: depthOf(session) + (standIn ? 0 : 1),
     metadata,
@@ -191,19 +198,31 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
     model: external || standIn ? undefined : models[0],
     createdAt: host.now(),
   };
-  const shared = { spawn, mode, epoch: state.epoch, cleanup: args.cleanup ?? "keep" };
-  const request: StartRequest = {
-    ...shared,
+}
+
+/** The message that starts the child. */
+function startRequestOf(session: Session, args: SpawnArgs, options: SpawnOptions, choices: Choices): StartRequest {
+  const { state, config } = session;
+  const { scheduled, collected, standIn } = options;
+  const { run, agent, external, budget, outputSchema, thread } = choices;
+  const settings = subagentSettings(config, state.agentId);
+  const forksByDefault = thread && !external && session.chat?.threads.forksByDefault(config, thread.chat);
+  const spawn = taskSpawnOf(session, args, options, choices);
+  return {
+    spawn,
+    mode: choices.mode,
+    epoch: state.epoch,
+    cleanup: args.cleanup ?? "keep",
     isDoneOnArrival: collected,
     task: args.task,
     attachments: args.attachments,
     role: !external && spawn.depth < settings.maxSpawnDepth ? "orchestrator" : "leaf",
     ancestors: [...state.ancestors, state.key],
-    models: external?.models ?? models,
+    models: external?.models ?? choices.models,
     thinking: args.thinking ?? agent?.subagents?.thinking ?? settings.thinking ?? sessionThinking(session),
-    narrowed,
+    narrowed: choices.narrowed,
     skills: args.skills?.filter((name) => state.skills?.includes(name) ?? true) ?? state.skills,
-    originRoute: scheduled ? scheduled.route : originRoute,
+    originRoute: scheduled ? scheduled.route : choices.originRoute,
     timeoutMs: (args.runTimeoutSeconds ?? settings.runTimeoutSeconds) * 1000,
     fork: (args.context ? args.context === "fork" : forksByDefault) ? forkRange(session) : undefined,
     extras: { budget, outputSchema, thread, metadata: metadataOf(run), ...external?.extras, ...standIn?.extras },
@@ -214,22 +233,40 @@ export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptio
       thinking: sessionThinking(session),
     }),
   };
-  const child: Child = {
-    ...shared,
+}
+
+/** The requester's record of the child. */
+function childOf(session: Session, request: StartRequest, options: SpawnOptions, choices: Choices): Child {
+  const { spawn, mode, epoch, cleanup } = request;
+  const { source = "subagent", completion, detached, scheduled, collected, extras } = options;
+  const { run, route, reserved } = choices;
+  const answerRoute: Route | undefined = route && completion === "private" ? { ...route, private: "result" } : route;
+  // An MCP client is the parent of what it spawns, so the result waits for it on the task and wakes no model.
+  const isForMcpClient = source === "subagent" && !run && isMcpSessionKey(session.state.key);
+  return {
+    spawn,
+    mode,
+    epoch,
+    cleanup,
     source,
     route: scheduled ? scheduled.route : answerRoute,
-    completion: options.completion,
-    // An MCP client is the parent of what it spawns, so the result waits for it on the task and wakes no model.
+    completion,
     collected,
-    detached: detached || collected || (source === "subagent" && !run && isMcpSessionKey(state.key)) || undefined,
+    detached: detached || collected || isForMcpClient || undefined,
     isFork: request.fork !== undefined,
     status: "active",
     progress: { state: "queued", usage: NO_USAGE, steps: 0, lastProgressAt: spawn.createdAt },
     heardAtMs: spawn.createdAt,
     extras: { ...extras, reserved },
   };
-  // Another runtime has models of its own.
-  return { request, child, warning: external ? undefined : warning };
+}
+
+/** Decides all about a spawn, or throws a `Refusal`. It stores nothing. */
+export function planSpawn(session: Session, args: SpawnArgs, options: SpawnOptions): SpawnPlan {
+  assertWithinLimits(session, options);
+  const choices = makeChoices(session, args, options);
+  const request = startRequestOf(session, args, options, choices);
+  return { request, child: childOf(session, request, options, choices), warning: choices.warning };
 }
 
 /** Stores the child's record, and the message that starts it. What it `reserved` must have been charged. */
