@@ -1,6 +1,6 @@
 import "./world/wasm.ts";
 import { expect, test } from "vitest";
-import { windowOf } from "../../src/extensions/workflows/bounds.ts";
+import { concurrencyOf } from "../../src/extensions/workflows/bounds.ts";
 import { CallWriter } from "../../src/extensions/workflows/calls.ts";
 import { newInterpreter } from "../../src/extensions/workflows/script/load.ts";
 import { updateFlow } from "../../src/extensions/workflows/state.ts";
@@ -36,7 +36,7 @@ test("the number and the size of a script's calls are bounded, and so are its ag
   await world.pass(1000);
   const session = client.objectOf(sessionKey).actor;
   const call = () => new CallWriter(session).add({ type: "sleep", ms: 1 }, "{}", {});
-  expect(windowOf(session)).toBe(1000);
+  expect(concurrencyOf(session)).toBe(1000);
   updateFlow(session, { calls: 500_000 });
   expect(call).toThrow("(workflowCalls)");
   updateFlow(session, { calls: 1, chars: 500_000_000 });

@@ -1,14 +1,14 @@
-import { createHash } from "node:crypto";
 import type { Remark } from "../../config/document.ts";
 import type { Config } from "../../config/schema.ts";
 import { limits } from "../../limits/index.ts";
 import { isSandboxed } from "../../objects/session/keys.ts";
 import { type Account, accountsOf, CHANNEL_NAMES } from "./accounts.ts";
+import { sha256 } from "./digest.ts";
 
 /** The webhook's ids are any text, so what a header cannot carry is percent-encoded, and a very long one is hashed. */
 export function userIdOf(channel: string, senderId: string): string {
   const id = `${channel}:${senderId.toWellFormed().replace(/[^!-$&-~]/gu, encodeURIComponent)}`;
-  return id.length <= limits.userIdChars ? id : `${channel}:%%${createHash("sha256").update(senderId).digest("hex")}`;
+  return id.length <= limits.userIdChars ? id : `${channel}:%%${sha256(senderId)}`;
 }
 
 function takesAnyDirect({ settings }: Account): boolean {

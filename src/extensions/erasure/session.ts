@@ -51,8 +51,8 @@ function holdersOfCopies(session: Session, order: Order, children: Address[], aw
   return [...new Set([...(session.self.address === order.top ? above : []), ...peers])];
 }
 
-/** Takes back what waits for other sessions and for outside services. Gives the sessions to be told of the erasure. */
-function takeLeave(session: Session, order: Order): Address[] {
+/** Withdraws unsent messages to other sessions and outside services. Gives the sessions that must erase copies. */
+function prepareErasure(session: Session, order: Order): Address[] {
   session.emit(sessionErasing, undefined);
   publish(session);
   const children = reportBelow(session, order);
@@ -76,7 +76,7 @@ function erase(session: Session, order: Order): Session {
   let told: Address[] = [];
   const next = session.startOver(
     () => {
-      told = takeLeave(session, order);
+      told = prepareErasure(session, order);
     },
     () => {
       const isUsedAgain = session.self.address === order.top && !isSpawnKey(session.key);

@@ -14,7 +14,7 @@ import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import type { Announce } from "../../objects/session/subagents/protocol.ts";
 import { checkArguments } from "../../objects/session/tools/arguments.ts";
 import { Refusal } from "../../refusal.ts";
-import { noteUserCap, whyNoAgents, windowOf } from "./bounds.ts";
+import { noteUserCap, whyNoAgents, concurrencyOf } from "./bounds.ts";
 import { swarmSettings } from "./config.ts";
 import { type Result, record } from "./journal.ts";
 import { countAgent, countUsage, enterPhase, logOnce, noteFailure, progressOf } from "./progress.ts";
@@ -65,7 +65,7 @@ function fail(session: Session, call: QueuedCall, from: "queued" | "running", re
 
 function freeSlots(session: Session): number {
   const { sharers = Infinity } = flowOf(session);
-  return Math.min(windowOf(session), sharers) - progressOf(session).running;
+  return Math.min(concurrencyOf(session), sharers) - progressOf(session).running;
 }
 
 /**

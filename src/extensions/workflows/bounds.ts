@@ -17,7 +17,7 @@ export function mostAgents(session: Session): { most: number; name: string } {
 }
 
 /** How many agents may exist at once. More than the lane takes would only wait there, each in an object of its own. */
-export function windowOf(session: Session): number {
+export function concurrencyOf(session: Session): number {
   const { config, tenant, state } = session;
   const { byKey, terms } = orderOf(session);
   const { maxConcurrent, maxChildrenPerGroup } = swarmSettings(config, state.agentId);
