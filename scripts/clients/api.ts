@@ -32,7 +32,7 @@ export interface Api {
 }
 
 export const capital = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
-export const nameIn = ($ref: string): string => $ref.split("/").at(-1) as string;
+const nameIn = ($ref: string): string => $ref.split("/").at(-1) as string;
 
 /** The clients report warnings themselves, so a type has them only where they are the answer's point. */
 function withoutWarnings(schema: Schema): Schema {

@@ -30,7 +30,7 @@ export const emptyObject = defineCall<void, void>("empty");
  * Deleting a tenant erases every object that has sent it a message. An object that has nothing else to send sends this
  * one, so that it is erased too. The name "enrolled" is stored, so it stays.
  */
-export const registered = defineMessage<void>("enrolled");
+const registered = defineMessage<void>("enrolled");
 const isRegistered = defineCell<true>("enrolled");
 
 export function registerWithTenant(actor: Actor): void {

@@ -44,7 +44,7 @@ export const storedFileSchema = z.object({
 });
 export type StoredFile = z.infer<typeof storedFileSchema>;
 
-export const producedFileSchema = storedFileSchema.pick({ id: true, name: true, sizeBytes: true }).extend({
+const producedFileSchema = storedFileSchema.pick({ id: true, name: true, sizeBytes: true }).extend({
   path: z.string().describe("Where it was written in the workspace"),
   sessionKey: z.string().describe("The session that wrote it"),
   url: z.string().describe("The route that gives its bytes"),

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { limits } from "../limits/index.ts";
 
-export const scopeSchema = z.enum(["read", "write", "admin", "hook", "runner"]);
+const scopeSchema = z.enum(["read", "write", "admin", "hook", "runner"]);
 export type Scope = z.infer<typeof scopeSchema>;
 
 export const keySchema = z.object({ id: z.string(), scope: scopeSchema, name: z.string(), createdAt: z.number() });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-export const skillStatusSchema = z.object({
+const skillStatusSchema = z.object({
   name: z.string(),
   description: z.string().optional(),
   path: z.string().describe("Its SKILL.md, in the agent's workspace"),

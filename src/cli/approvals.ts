@@ -32,7 +32,7 @@ export function requestText({ id, tool, args }: Approval): string {
 }
 
 /** Asks the person at the terminal. Anything but a yes denies the call, and `signal` leaves it undecided. */
-export async function askPerson(client: Client, approval: Approval, signal: AbortSignal): Promise<void> {
+async function askPerson(client: Client, approval: Approval, signal: AbortSignal): Promise<void> {
   // Not as a terminal, so that Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, output: process.stderr, terminal: false });
   const ended = new Promise<string>((resolve) => lines.once("close", () => resolve("")));
@@ -55,6 +55,6 @@ export async function answerApproval(
 }
 
 /** Somebody else may have decided first. */
-export async function decide(client: Client, { id }: Approval, decision: "approve" | "deny"): Promise<void> {
+async function decide(client: Client, { id }: Approval, decision: "approve" | "deny"): Promise<void> {
   await client.post(`/v1/approvals/${id}`, { decision }).catch((error) => console.error(printable(messageOf(error))));
 }

@@ -63,18 +63,6 @@ export function digest(raw: Buffer, headers: IncomingHttpHeaders): Call {
   };
 }
 
-/** Real providers refuse a conversation unless each tool call is followed at once by its one result. */
-export function pairingFault(messages: Message[]): string | undefined {
-  let unanswered = new Set<string>();
-  for (const { role, tool_call_id: id = "", tool_calls: calls = [] } of messages) {
-    if (role === "tool") {
-      if (!unanswered.delete(id)) return `The tool result ${id} answers no open tool call.`;
-    } else if (unanswered.size > 0) break;
-    else unanswered = new Set(calls.map((call) => call.id));
-  }
-  return unanswered.size > 0 ? `These tool calls have no result: ${[...unanswered].join(", ")}.` : undefined;
-}
-
 function withoutTimes(message: Message): Message[] {
   const { role, content } = message;
   if (role !== "user" || !content) return [message];

@@ -9,7 +9,7 @@ import { packageRoot } from "../paths.ts";
 const PAGE = join(packageRoot, "src/console/page");
 const BUILT = join(packageRoot, "src/console/built.txt");
 
-export async function buildConsole(cwd = packageRoot): Promise<{ text: string; inputs: Metafile["inputs"] }> {
+async function buildConsole(cwd = packageRoot): Promise<{ text: string; inputs: Metafile["inputs"] }> {
   const { build } = await import("esbuild");
   const { outputFiles, metafile } = await build({
     absWorkingDir: cwd,

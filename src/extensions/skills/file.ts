@@ -3,7 +3,6 @@ import { skillLimits } from "./limits.ts";
 
 /** The workspace's folders of skills. Of two skills with one name, the first wins. */
 export const ROOTS = ["skills", ".agents/skills"];
-export const SKILL_FILE = "SKILL.md";
 
 /** The name under which an agent's index of skills is among its prompt files. It is stored. */
 export const INDEX = "skills.index";

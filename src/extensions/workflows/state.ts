@@ -63,7 +63,7 @@ interface StoredOrder extends Order {
 }
 
 export const orderCell = defineCell<StoredOrder>("workflow.order");
-export const flowCell = defineCell<Flow>("workflow");
+const flowCell = defineCell<Flow>("workflow");
 
 export function isWorkflow(session: Session): boolean {
   return session.db.get(flowCell) !== undefined;

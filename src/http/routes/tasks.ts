@@ -45,7 +45,7 @@ const params = z.object({ runId: z.string().max(128) });
 const taskResponse = { 200: jsonResponse(taskDetailSchema, "The task") };
 
 /** Makes a call on the session that holds the task's record. */
-export async function askRequester(
+async function askRequester(
   c: AppContext,
   call: Call<{ runId: string }, TaskDetail>,
   runId: string,

@@ -18,7 +18,7 @@ import { pauseForRetry } from "./turn/ask-or-pause.ts";
 import { commit } from "./turn/guard.ts";
 
 /** For the Worker: stores and reads files for a message that it is about to send. Their text is not cut. */
-export const attachFiles = defineCall<{ files: GivenFile[] }, ContentPart[]>("session.attach");
+const attachFiles = defineCall<{ files: GivenFile[] }, ContentPart[]>("session.attach");
 
 /** The attachments of a task that has yet to read them. Packed. */
 const unopenedCell = defineCell<string>("attachments.unopened");

@@ -33,7 +33,7 @@ export function currentVersion(actor: Actor): number {
   );
 }
 
-export function documentOf(actor: Actor, version: number): string {
+function documentOf(actor: Actor, version: number): string {
   if (version === 0) return "{}";
   const row = actor.db.first<{ document: string }>(tables, "SELECT document FROM configs WHERE version = ?", version);
   if (!row) throw new Refusal(404, "not_found", `There is no config version ${version}.`);
@@ -120,7 +120,7 @@ function assertUnchanged(actor: Actor, expected: number | undefined): void {
   throw new Refusal(412, "version_conflict", message);
 }
 
-export async function saveConfig(
+async function saveConfig(
   actor: Actor,
   { text, ifVersion }: { text: string; ifVersion?: number },
   by: Caller | undefined,

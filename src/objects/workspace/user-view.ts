@@ -27,7 +27,7 @@ export interface SharedFiles {
   load(path: string): Promise<Uint8Array>;
 }
 
-export function readOnly(path: string): Refusal {
+function readOnly(path: string): Refusal {
   return new Refusal(403, "read_only", `${path} belongs to the agent, and is read-only here. Use another path.`);
 }
 

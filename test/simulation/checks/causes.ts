@@ -34,7 +34,7 @@ export function runsOf({ logs }: Evidence, sessionKey: string) {
 }
 
 /** The end of a stretch from `atMs` that the spans cover without a gap. */
-export function coveredUntilMs(spans: Span[], atMs: number): number {
+function coveredUntilMs(spans: Span[], atMs: number): number {
   return spans
     .toSorted((a, b) => a.fromMs - b.fromMs)
     .reduce((endMs, { fromMs, untilMs }) => (fromMs <= endMs ? Math.max(endMs, untilMs) : endMs), atMs);

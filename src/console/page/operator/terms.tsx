@@ -16,7 +16,7 @@ const QUOTAS: Partial<Record<Quota, string>> = {
 const CAPS = { dailyCapUsd: "Daily cap, in dollars", monthlyCapUsd: "Monthly cap, in dollars" };
 
 export const PRIVATE_URLS = { false: "Refused", true: "Allowed" };
-export const namesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
+const namesIn = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
 
 /** What only the operator sets. Only the fields that were changed are sent. */
 export function Terms({ tenant, reload }: { tenant: TenantSummary; reload(): Promise<void> }) {

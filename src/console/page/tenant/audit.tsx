@@ -14,7 +14,7 @@ function detailsOf({ details = {}, imported }: Row): string {
 }
 
 /** The tenant's log, or the operator's, which names each entry's tenant. */
-export function AuditLog({ isOperators }: { isOperators?: boolean }) {
+function AuditLog({ isOperators }: { isOperators?: boolean }) {
   const path = isOperators ? "/admin/audit" : "/v1/audit";
   const fields = useFields(path, { tenant: "", action: "", actor: "", target: "" });
   const query = Object.fromEntries(Object.entries(fields.values).map(([name, value]) => [name, value.trim()]));

@@ -13,7 +13,7 @@ interface Props<Row> {
 }
 
 /** In a narrow window each row is a card of its own. */
-export function Table<Row>({ label, rows, keyOf, columns, actions, none }: Props<Row> & { rows: Row[] }) {
+function Table<Row>({ label, rows, keyOf, columns, actions, none }: Props<Row> & { rows: Row[] }) {
   if (rows.length === 0) return <p class="card muted">{none}</p>;
   return (
     <div class="card">

@@ -7,7 +7,7 @@ import { baseName, joinPath, type Process, reasonOf } from "./process.ts";
 
 const HALF_A_YEAR_MS = 15_778_476_000;
 
-export function permissions({ isDirectory, mode }: FsStat): string {
+function permissions({ isDirectory, mode }: FsStat): string {
   return (isDirectory ? "d" : "-") + [..."rwxrwxrwx"].map((letter, at) => (mode & (256 >> at) ? letter : "-")).join("");
 }
 
