@@ -36,7 +36,9 @@ function declaration(api: Api, name: string, schema: Schema): string {
 }
 
 function method({ id, summary, line, pathNames, body, query, retry, result }: Method): string {
-  const options = [query && `t.${query.type}`, retry === "keyed" ? "KeyedOptions" : "Options"].filter(Boolean).join(" & ");
+  const options = [query && `t.${query.type}`, retry === "keyed" ? "KeyedOptions" : "Options"]
+    .filter(Boolean)
+    .join(" & ");
   const parameters = [
     ...pathNames.map((name) => `${name}: string`),
     ...(body ? [`body: ${body.type ? `t.${body.type}` : "Bytes"}${body.required ? "" : " = {}"}`] : []),

@@ -65,7 +65,11 @@ function receiverOf(to: Callback["to"], tenant: TenantSnapshot, env: Env): Recei
 }
 
 /** Gives no response if the URL has been taken away since the callback was queued. */
-async function post({ host }: Actor, tenant: TenantSnapshot, { to, id, body }: Callback): Promise<Response | undefined> {
+async function post(
+  { host }: Actor,
+  tenant: TenantSnapshot,
+  { to, id, body }: Callback,
+): Promise<Response | undefined> {
   const receiver = receiverOf(to, tenant, host.env);
   return receiver && postSigned(host, receiver, id, body);
 }

@@ -14,7 +14,7 @@ import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import type { Announce } from "../../objects/session/subagents/protocol.ts";
 import { checkArguments } from "../../objects/session/tools/arguments.ts";
 import { Refusal } from "../../refusal.ts";
-import { noteUserCap, whyNoAgents, concurrencyOf } from "./bounds.ts";
+import { concurrencyOf, noteUserCap, whyNoAgents } from "./bounds.ts";
 import { swarmSettings } from "./config.ts";
 import { type Result, record } from "./journal.ts";
 import { countAgent, countUsage, enterPhase, logOnce, noteFailure, progressOf } from "./progress.ts";

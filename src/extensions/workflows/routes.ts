@@ -21,8 +21,8 @@ import { withoutBlanks } from "../../objects/session/tools/toolbox.ts";
 import { findTask } from "../../objects/tenant/protocol.ts";
 import { httpDenied } from "../../policy/decide.ts";
 import { Refusal } from "../../refusal.ts";
-import { assertUsable } from "../../text/output-schema.ts";
 import { BYTE_ORDER_MARK, csvLine } from "../../text/csv.ts";
+import { assertUsable } from "../../text/output-schema.ts";
 import { workflowLimits } from "./limits.ts";
 import {
   type ItemResult,
