@@ -6,9 +6,10 @@ const ELSEWHERE: Record<string, string> = {
   models: "See [Models](models.md#your-own-providers).",
   "agents.entries": "The agents by id, in place of `list`.",
   "agents.list[].auth": "See [Models](models.md#credentials-by-agent).",
-  "agents.list[].subagents": "The keys of `agents.defaults.subagents` from `model` to `budget`, over those.",
+  "agents.list[].subagents":
+    "Overrides `agents.defaults.subagents` for this agent. It takes the keys from `model` to `budget`.",
   "agents.list[].tools":
-    "The keys of `tools` from `allow` to `sandbox`, and `exec.mode`, `.security`, `.ask` and `.runner`.",
+    "The agent's own [tool policy](tool-policy.md). It takes the keys of `tools` from `allow` to `sandbox`, and `exec.mode`, `.security`, `.ask` and `.runner`.",
   "tools.web": "See [Work tools](work-tools.md#the-web).",
   browser: "See [Work tools](work-tools.md#the-browser).",
   mcp: "See [Work tools](work-tools.md#mcp-servers).",

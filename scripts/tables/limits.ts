@@ -39,11 +39,27 @@ export const allLimits: Limit[] = [
   ...ofExtensions,
 ];
 
+const UNITS: [suffix: string, size: number, unit: string][] = [
+  ["Ms", 86_400_000, "d"],
+  ["Ms", 3_600_000, "h"],
+  ["Ms", 60_000, "min"],
+  ["Ms", 1000, "s"],
+  ["Ms", 1, "ms"],
+  ["Bytes", 2 ** 30, "GiB"],
+  ["Bytes", 2 ** 20, "MiB"],
+];
+
+/** In the largest unit that divides it. */
+function readable({ name, value }: Pick<Limit, "name" | "value">): string {
+  const [, size = 1, unit = ""] = UNITS.find(([suffix, size]) => name.endsWith(suffix) && value % size === 0) ?? [];
+  return `${(value / size).toLocaleString("en-US")} ${unit}`.trim();
+}
+
 export default function limitsTable(): string[][] {
   const rows = allLimits.map(({ name, value, meaning, file }) => {
     const first = allLimits.find((other) => other.name === name)?.file;
     if (first !== file) throw new Error(`Both ${first} and ${file} have a limit named ${name}.`);
-    return [`\`${name}\``, value.toLocaleString("en-US"), meaning];
+    return [`\`${name}\``, readable({ name, value }), meaning];
   });
   return [["Limit", "Value", "Bounds"], ...rows];
 }

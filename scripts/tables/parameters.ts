@@ -15,7 +15,7 @@ const MEANINGS: Record<string, Record<string, string>> = {
     resumeSessionId: "ACP only: the harness's session to go on with.",
     streamTo: "ACP only: passes progress to the requester.",
     model:
-      "By default `subagents.model`, else another agent's own, else the caller's. An unknown one, or one whose provider has no key, gives that and a `warning`.",
+      "The default is `subagents.model`, then the model of the agent that `agentId` names, then the caller's. If the model is unknown or has no key, the default is used and the answer has a `warning`.",
     thinking: "By default `subagents.thinking`, else the caller's.",
     runTimeoutSeconds: "Time in the queue does not count. 0 is no limit. By default the config's.",
     thread: "Binds the child to a [chat thread](channels.md#thread-bindings).",
@@ -27,8 +27,10 @@ const MEANINGS: Record<string, Record<string, string>> = {
     tools: "Narrows the tools of the child and all below it.",
     skills: "Narrows the [skills](skills.md#settings) of the child and all below it.",
     collect: "Starts a [collector child](workflows.md#swarms-own-tools), whose result is fetched with `agents_wait`.",
-    expectsCompletionMessage: "With `false` the result stays on the task, and nothing waits for it in a top session.",
-    completionTarget: "The result gets a turn of its own, whose reply is not sent to the chat.",
+    expectsCompletionMessage:
+      "With `false` no event comes, and a yield or a chat completion does not wait for the child. The result stays on the task.",
+    completionTarget:
+      "The result gets a turn of its own, whose reply is not sent to the chat. It cannot go with ACP, `collect` or `thread`.",
     groupId: "The group of a collector child. The default is one for each run.",
     attachments: "[Files](files.md#attachments) that only the child reads.",
     outputSchema: "A JSON Schema that the [result must fit](oversight.md#typed-results).",
@@ -38,8 +40,10 @@ const MEANINGS: Record<string, Record<string, string>> = {
     timeoutSeconds: "Wakes it after this long all the same. The children go on.",
   },
   subagents: {
-    action: "By default `list`. `cancel` is `kill`.",
-    target: "The child to steer, kill or wait for.",
+    action:
+      "By default `list`. `cancel` means `kill`. `wait` holds the turn until one of the children ends or needs an approval.",
+    target:
+      "A list number (`2` or `#2`), a run id, a session key, a label, a `taskName`, an unambiguous prefix of one, or `last`. `kill` also takes `all`.",
     taskIds: `The children to wait for, at most ${limits.awaitedTasks}.`,
     timeoutSeconds: `The wait: 30 by default, and at most ${limits.taskWaitMs / 1000}. 0 only looks.`,
     taskId: "The same as `target`.",
@@ -67,7 +71,7 @@ const MEANINGS: Record<string, Record<string, string>> = {
     label: "Names the session by its label instead.",
     agentId: "Narrows `label`. Alone, it names that agent's main session.",
     message: "The text.",
-    mode: "By default `followup`, which gives the message a run of its own.",
+    mode: "`followup`, the default, gives the message a run of its own, and is the only mode with a reply. `notify` starts no turn. `steer` is read by the run under way. `resume` wakes the caller's own sub-agent that waits for its children.",
     timeoutSeconds: `The wait for the reply: 30 by default, and at most ${limits.sendWaitMs / 1000}. 0 only queues the message.`,
   },
   session_status: {
@@ -77,10 +81,12 @@ const MEANINGS: Record<string, Record<string, string>> = {
 };
 
 export default function parametersTable(tool: string): string[][] {
-  const rows = parametersOf(tool).map(({ name, isRequired, schema }) => {
-    const meaning = MEANINGS[tool]?.[name];
-    if (!meaning) throw new Error(`The parameter ${name} of ${tool} has no description.`);
-    return [`\`${name}\``, valuesOf(schema), isRequired ? `Required. ${meaning}` : meaning];
+  const parameters = parametersOf(tool).toSorted((a, b) => Number(b.isRequired) - Number(a.isRequired));
+  const rows = parameters.map(({ name, isRequired, schema }) => {
+    // A tool that is not listed above is shown as its model sees it.
+    const meaning = MEANINGS[tool] ? MEANINGS[tool][name] : (schema.description ?? "");
+    if (meaning === undefined) throw new Error(`The parameter ${name} of ${tool} has no description.`);
+    return [`\`${name}\``, valuesOf(schema), isRequired ? `Required. ${meaning}`.trim() : meaning];
   });
   return [["Parameter", "Values", "Meaning"], ...rows];
 }

@@ -22,7 +22,12 @@ const settingsSchema = z.object({
   seed: z.number().nullish(),
   presence_penalty: penalty,
   frequency_penalty: penalty,
-  max_completion_tokens: z.int().nullish().describe("The most that one call of the agent's model may write"),
+  max_completion_tokens: z
+    .int()
+    .nullish()
+    .describe(
+      "The most that one call of the agent's model may write. An answer that it cuts off has the `finish_reason` `length`",
+    ),
   max_tokens: z.int().nullish().describe("The older name of `max_completion_tokens`"),
   n: z.int().nullish().describe("There is always one choice"),
   response_format: z
@@ -30,7 +35,10 @@ const settingsSchema = z.object({
       z.object({ type: z.enum(["text", "json_object"]) }),
       z.object({ type: z.literal("json_schema"), json_schema: outputFormatSchema }),
     ])
-    .nullish(),
+    .nullish()
+    .describe(
+      "It is enforced. An answer that does not fit goes back to the model, and is a 502 `invalid_output` if it never fits. A stream holds the answer back until it fits",
+    ),
 });
 
 /** One of the client's own tools. */
@@ -90,8 +98,11 @@ export const chatRequestSchema = z.object({
       }),
     )
     .min(1)
-    .max(limits.historyMessages),
-  stream: z.boolean().nullish(),
+    .max(limits.historyMessages)
+    .describe(
+      "Earlier messages fill only a new session. A `file` part, with `file_id` or `file_data`, is an attachment",
+    ),
+  stream: z.boolean().nullish().describe("A stream has its `warnings` in the chunk with the `finish_reason`"),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   user: z.string().max(256).nullish().describe("Requests with the same user share a session"),
   reasoning_effort: effortSchema.nullish(),
@@ -100,7 +111,9 @@ export const chatRequestSchema = z.object({
     .array(z.object({ type: functionType, function: functionSchema }))
     .max(limits.clientTools)
     .nullish()
-    .describe("The client's own. The agent has them beside its own, and its answer may be calls of them"),
+    .describe(
+      "Functions that the client runs. The agent has them beside its own tools, and its answer may be calls of them",
+    ),
   tool_choice: toolChoice.nullish().describe("It applies to the client's tools"),
   parallel_tool_calls: z.boolean().nullish(),
   metadata: metadataSchema.nullish().describe("The app's HTTP tools and MCP servers are given it"),

@@ -42,7 +42,10 @@ const agentTools = toolPolicy.extend({
   }),
 });
 const sandbox = z.object({
-  mode: oneOf(["off", "non-main", "all"], "Which sessions are sandboxed. The default is `off`."),
+  mode: oneOf(
+    ["off", "non-main", "all"],
+    "Which sessions are sandboxed. `non-main` is all but the agent's main session. The default is `off`.",
+  ),
 });
 
 const agentSubagents = z.object({
@@ -76,9 +79,9 @@ const agent = z.object({
   default: flag("Whether it answers when no agent is named. The default is the first."),
   name: text("A name for people."),
   workspace: text("A local folder of its files, which `covey dev` and `covey migrate` copy in."),
-  model: modelChoice.optional().describe("Its model, over `agents.defaults.model`."),
+  model: modelChoice.optional().describe("Its model. It overrides `agents.defaults.model`."),
   modelPolicy,
-  thinkingDefault: thinkingSchema.optional().describe("Its thinking level, over the default one."),
+  thinkingDefault: thinkingSchema.optional().describe("Its thinking level. It overrides the default one."),
   auth: authSchema.optional().describe("Its own credentials for providers."),
   subagents: agentSubagents.optional().describe("Settings for its children, over `agents.defaults.subagents`."),
   tools: agentTools
@@ -103,7 +106,7 @@ const agentDefaults = z.object({
   modelPolicy,
   workspace: text("A local folder of the default agent's files."),
   thinkingDefault: thinkingSchema.optional().describe("How much the model thinks before it answers."),
-  timeoutSeconds: amount(3600, "The time for one turn."),
+  timeoutSeconds: amount(3600, "The longest that one turn may take."),
   userTimezone: text(
     "The zone in which models are told the time, such as `Europe/Berlin`. The default is UTC, or the machine's under `covey dev`.",
   ),
@@ -116,10 +119,15 @@ const agentDefaults = z.object({
         .max(5)
         .default(1)
         .describe("A session may spawn while its depth is below this. Main is depth 0."),
-      maxChildrenPerAgent: z.int().min(1).max(20).default(5).describe("Active children of one session."),
+      maxChildrenPerAgent: z
+        .int()
+        .min(1)
+        .max(20)
+        .default(5)
+        .describe("The most children that one session has active. A further spawn is refused."),
       maxConcurrent: z.int().min(1).default(8).describe("Sub-agent runs that work at once. The rest queue."),
-      runTimeoutSeconds: amount(0, "A child's working time when the spawn names none. 0 is no limit."),
-      archiveAfterMinutes: amount(60, "When a child that has ended is archived. 0 is never."),
+      runTimeoutSeconds: amount(0, "How long a child may work, unless its spawn says otherwise. 0 is no limit."),
+      archiveAfterMinutes: amount(60, "How long after its end a child is archived. 0 is never."),
       announceTimeoutMs: z
         .number()
         .min(1)
@@ -156,7 +164,9 @@ export const coreSchema = z.object({
         visibility: z
           .enum(["self", "tree", "agent", "all"])
           .default("tree")
-          .describe("The sessions that the session tools can see."),
+          .describe(
+            "What the session tools reach: `self` is the caller, `tree` adds all that it spawned, `agent` adds its agent's sessions, and `all` adds those that `agentToAgent` allows.",
+          ),
       }),
       agentToAgent: section({
         enabled: z.boolean().default(false).describe("Whether an agent may reach other agents' sessions."),
@@ -178,14 +188,14 @@ export const coreSchema = z.object({
     }),
   }),
   dailyBudget: budgetSchema.optional().describe("A ceiling on the tenant's model use in one UTC day."),
-  monthlyBudget: budgetSchema.optional().describe("The same for one calendar month, in UTC."),
+  monthlyBudget: budgetSchema.optional().describe("A ceiling on the tenant's model use in one calendar month, in UTC."),
   users: group({
     dailyBudget: budgetSchema.optional().describe("A ceiling on each end user's model use in one UTC day."),
     requestsPerMinute: z
       .int()
       .positive()
       .optional()
-      .describe("The POST requests and chat messages of each end user, beyond which new work is refused."),
+      .describe("How many POST requests and chat messages each end user may send. Beyond that, new work is refused."),
     anyChat: flag("Whether an end user's agent may post to other chats than the user's own."),
     fromChannels: flag("Whether the sender of a direct message is the end user `<channel>:<senderId>`."),
   }),

@@ -7,11 +7,11 @@ export const coreLimits = {
   taskChars: 1_000_000,
   /** The messages of one chat completion request. */
   historyMessages: 20_000,
-  /** Its system messages, together. */
+  /** The system messages of one chat completion request, together. */
   instructionChars: 400_000,
-  /** Its `stop` sequences. */
+  /** The `stop` sequences of one chat completion request. */
   stopSequences: 16,
-  /** One of them. */
+  /** One `stop` sequence. */
   stopSequenceChars: 1000,
   /** The unused fields of one request that its `warnings` name; one more warning says that there were others. */
   requestWarnings: 20,
@@ -19,7 +19,7 @@ export const coreLimits = {
   labelChars: 200,
   /** The client's own tools in a chat completion or a response. */
   clientTools: 128,
-  /** Those tools together, as JSON. */
+  /** The client's own tools together, as JSON. */
   clientToolChars: 200_000,
   /** A task's `metadata`, as JSON. */
   metadataChars: 4000,
@@ -49,17 +49,17 @@ export const coreLimits = {
   modelAttempts: 6,
   /** Attempts on a model that has a fallback. */
   modelAttemptsBeforeFallback: 2,
-  /** The first pause between those attempts; it doubles each time. */
+  /** The first pause between attempts on a model. It doubles each time. */
   modelBackoffMs: 1000,
   /** The longest `retry-after` of a provider that is waited for. */
   modelRetryAfterMs: 300_000,
-  /** How long a sub-agent bears a provider's 429s before they count as attempts. */
+  /** How long a sub-agent retries a provider's 429s before they count as failed attempts. */
   rateLimitPatienceMs: 15 * 60_000,
   /** How long the lane stays narrowed after a 429, and the longest that it pauses for one. */
   slowDownMs: 60_000,
   /** Turns that a requester takes to answer a result before it counts as undelivered. */
   handoverAttempts: 7,
-  /** The first pause between those turns; it doubles each time. */
+  /** The first pause before a requester tries again to answer a result. It doubles each time. */
   handoverBackoffMs: 5000,
   /** The images in a prompt, as base64, before the session is compacted. */
   contextChars: 16_000_000,
@@ -67,9 +67,9 @@ export const coreLimits = {
   contextMessages: 800,
   /** One call of `/tools/invoke`. */
   invokeMs: 900_000,
-  /** Closing what a run opened, before its result goes out all the same. */
+  /** The time to close a run's tabs and connections. After it, the result is sent anyway. */
   closingMs: 15_000,
-  /** How often a paused run checks whether its tenant is still suspended, should it not be told. */
+  /** How often a paused run checks whether its tenant is still suspended. */
   suspensionCheckMs: 600_000,
   /** How often a working session proves that it is alive. */
   heartbeatMs: 20_000,
@@ -77,9 +77,9 @@ export const coreLimits = {
   leaseMs: 120_000,
   /** How long a child may be silent before its requester asks it. */
   staleMs: 600_000,
-  /** Restarts in a row, with no step stored between them, before a run gets a tombstone. */
+  /** Restarts in a row, with no step stored between them, before a run ends as `unknown`. */
   recoveries: 5,
-  /** Restarts further apart than this are not in a row. */
+  /** Restarts that are further apart than this do not count towards `recoveries`. */
   recoveryWindowMs: 600_000,
   /** How long an ended child stays in lists and can be a target. */
   recentMs: 30 * 60_000,

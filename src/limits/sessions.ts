@@ -15,7 +15,7 @@ export const sessionsLimits = {
   sendWaitMs: 600_000,
   /** How long `subagents` waits for a task. */
   taskWaitMs: 60_000,
-  /** The `taskIds` of one such wait. */
+  /** The `taskIds` of one wait by `subagents`. */
   awaitedTasks: 32,
   /** How long a chat command waits for a child, and `sessions_send` for word that a note or a steer was taken. */
   commandWaitMs: 30_000,

@@ -35,7 +35,7 @@ export const toolsLimits = {
   jobMemoryBytes: 768 * 1024 * 1024,
   /** Processes that do jobs at once. Further jobs wait, and their time does not run meanwhile. */
   jobsAtOnce: 24,
-  /** Those of one tenant. */
+  /** Processes that do one tenant's jobs at once. */
   tenantJobsAtOnce: 8,
   /** Commands that run at once in one workspace. */
   execsAtOnce: 64,

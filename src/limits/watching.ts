@@ -3,7 +3,7 @@ export const watchingLimits = {
   treeRuns: 2000,
   /** Streams of trees that one tenant has open. */
   treeStreams: 200,
-  /** Those of one end user. */
+  /** Streams of trees that one end user has open. */
   userTreeStreams: 10,
   /** How long a tree's stream lasts. The client then resumes it, which checks its key again. */
   treeStreamMs: 10 * 60_000,
@@ -11,6 +11,6 @@ export const watchingLimits = {
   treeResumeMs: 60_000,
   /** Streams that one console's socket carries at once. */
   consoleSocketStreams: 8,
-  /** How long such a socket stays open while it carries none. */
+  /** How long a console's socket stays open while it carries no stream. */
   consoleSocketIdleMs: 5000,
 } as const;

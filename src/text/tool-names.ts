@@ -26,7 +26,7 @@ const WEB_TOOLS = ["web_search", "web_fetch"];
 const OTHER_TOOLS = ["browser", "cron", "gateway", "message", "agents_list", ...MEMORY_TOOLS];
 
 /** OpenClaw's groups. One whose tools Covey lacks is empty. */
-const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
+export const GROUPS: ReadonlyMap<string, readonly string[]> = new Map([
   ["group:runtime", ["exec", "process"]],
   ["group:fs", ["read", "ls", "write", "edit", "apply_patch"]],
   ["group:sessions", SESSION_TOOLS],

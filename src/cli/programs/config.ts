@@ -19,10 +19,17 @@ const word = z.union([z.string(), z.number(), z.boolean()]).transform(String).pi
 export const programsSchema = z.record(
   z.string(),
   z.strictObject({
-    command: localText.refine((command) => command !== "", "It is empty"),
-    args: z.array(word).default([]),
-    cwd: localText.default("."),
-    env: z.record(z.string(), word).default({}),
+    command: localText
+      .refine((command) => command !== "", "It is empty")
+      .describe("The program. It is started without a shell, once for each connection."),
+    args: z.array(word).default([]).describe("Its arguments."),
+    cwd: localText
+      .default(".")
+      .describe("Its folder, relative to this file. A session may ask for a folder below it. This is not a sandbox."),
+    env: z
+      .record(z.string(), word)
+      .default({})
+      .describe("Further variables. It also inherits the environment, without `COVEY_*`."),
   }),
 );
 

@@ -11,7 +11,9 @@ export const ssrfPolicySchema = z.object({
   allowedHostnames: list(
     "Private hosts that may be reached, under `covey dev` or where the operator allows private URLs.",
   ),
-  dangerouslyAllowPrivateNetwork: flag("Whether every private host may be reached, on the same condition."),
+  dangerouslyAllowPrivateNetwork: flag(
+    "Opens every private host, under `covey dev` or where the operator allows private URLs.",
+  ),
   blockedHostnames: list("Hosts that are never reached. `*.example.com` covers the names below example.com."),
 });
 export type SsrfPolicy = z.infer<typeof ssrfPolicySchema>;

@@ -16,7 +16,9 @@ const backend = z
     runner: runnerName.optional().describe("In place of `url`: the [runner](runners.md) that offers the harnesses."),
     token: text("Sent as `Authorization: Bearer`."),
     headers: mapOf(z.string(), "Further headers, such as a tunnel's."),
-    cwd: text("The working folder of its harnesses, unless an agent names one."),
+    cwd: text(
+      "The working folder of its harnesses, unless an agent names one. A server that is not a bridge needs an absolute one.",
+    ),
   })
   .refine(({ url, runner }) => url !== undefined || runner !== undefined, {
     path: ["url"],
@@ -24,17 +26,27 @@ const backend = z
   });
 
 const acpSchema = z.object({
-  enabled: z.boolean().default(true).describe("Whether tasks may go to harnesses."),
+  enabled: z.boolean().default(true).describe("With `false`, spawns are refused and the runs under way end."),
   backends: z.record(z.string(), backend).default({}).describe("The servers that reach harnesses, by name."),
-  backend: text("The entry of `backends` to use. Unset, the first."),
-  fallbacks: z.array(z.string()).default([]).describe("Backends to try, in order, when that one opens no session."),
+  backend: text(
+    "The entry of `backends` to use. The default is the first. OpenClaw's `acpx` needs an entry of that name.",
+  ),
+  fallbacks: z
+    .array(z.string())
+    .default([])
+    .describe("Backends to try, in order, when `backend` opens no session. A session stays where it began."),
   defaultAgent: harnessName.optional().describe("The harness of a spawn that has no `agentId`."),
-  allowedAgents: z.array(harnessName).default([]).describe("The only harnesses that may be spawned. Empty is all."),
+  allowedAgents: z
+    .array(harnessName)
+    .default([])
+    .describe("The only harnesses that may be spawned. Models are told these names. An empty list allows all."),
   maxConcurrentSessions: z.int().min(1).optional().describe("A run waits while its bridge has this many harnesses."),
   permissionMode: z
     .enum(["deny-all", "approve-reads", "approve-all"])
     .default("deny-all")
-    .describe("Which of a harness's permission requests are granted."),
+    .describe(
+      "Which of a harness's permission requests are granted. `approve-reads` grants those that it marks as `read` or `search`.",
+    ),
   nonInteractivePermissions: z
     .enum(["deny", "fail"])
     .default("deny")
@@ -51,10 +63,17 @@ const acpSchema = z.object({
     tagVisibility: z
       .record(z.string(), z.boolean())
       .default({})
-      .describe("The kinds of ACP update that count as progress, such as `plan: true`."),
+      .describe(
+        "The kinds of ACP update that count as progress. `agent_message_chunk` and `tool_call` are on; `tool_call_update`, `plan` and `agent_thought_chunk` are off.",
+      ),
   }),
   runtime: section({
-    ttlMinutes: z.number().min(0).max(1440).default(10).describe("How long a thread's harness is kept while idle."),
+    ttlMinutes: z
+      .number()
+      .min(0)
+      .max(1440)
+      .default(10)
+      .describe("How long a thread's harness is kept while idle. A restart or an eviction ends it sooner."),
   }),
 });
 export type AcpConfig = z.infer<typeof acpSchema>;

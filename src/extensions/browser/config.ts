@@ -10,9 +10,10 @@ const browserSchema = z.object({
   defaultProfile: text("The entry of `profiles` to use."),
   profiles: z
     .record(z.string(), z.object({ cdpUrl: text("The DevTools address of this profile's browser.") }))
-    .optional(),
+    .optional()
+    .describe("Browsers by name, each with its `cdpUrl`."),
   executablePath: text("Under `covey dev`, the browser to start in place of the PATH's."),
-  noSandbox: flag("Under `covey dev`, start Chromium without its sandbox, as root must."),
+  noSandbox: flag("Under `covey dev`, starts Chromium without its sandbox. Under root, that is the default."),
   ssrfPolicy: ssrfPolicySchema.prefault({}),
 });
 

@@ -7,13 +7,13 @@ export const cronLimits = {
   cronJobChars: 64_000,
   /** The shortest time between two runs of a job. */
   cronIntervalMs: 60_000,
-  /** The same under `covey dev`. */
+  /** The shortest time between two runs of a job under `covey dev`. */
   cronLocalIntervalMs: 1000,
   /** The runs that a job's history keeps. */
   cronHistoryRuns: 50,
   /** The least pause after a job's second failure in a row. It doubles with each further one. */
   cronBackoffMs: 60_000,
-  /** The most that this pause grows to. */
+  /** The longest pause after a job's failures. */
   cronLongestBackoffMs: 3_600_000,
   /** The least pause of a job whose session has `maxChildrenPerAgent` children. It grows to a quarter of the wait so far, up to `cronLongestBackoffMs`. */
   cronRetryMs: 5000,

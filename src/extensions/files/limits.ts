@@ -9,6 +9,6 @@ export const filesLimits = {
   nativePdfBytes: 6_000_000,
   /** The files that one task lists; further ones stay in the workspace, and are counted. */
   producedFiles: 100,
-  /** The size of those that it wrote itself, together. */
+  /** The size of the files that one task lists and wrote itself, together. */
   producedBytes: 64 * 1024 * 1024,
 } as const;

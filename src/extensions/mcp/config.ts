@@ -16,7 +16,7 @@ const server = z.object({
     .describe("In place of `url`: the [runner](runners.md) that offers a server of this name."),
   transport: oneOf(
     ["streamable-http", "sse", "stdio"],
-    "Unset, `sse` for a URL whose path ends in `/sse`, else `streamable-http`.",
+    "The default is `streamable-http`, or `sse` for a URL whose path ends in `/sse`.",
   ),
   headers: mapOf(z.string(), "Sent with every request, such as `Authorization`."),
   connectionTimeoutMs: timeoutMs.default(10_000).describe("The time to connect, and to list the tools."),

@@ -3,6 +3,6 @@ export const responsesLimits = {
   responseReferences: 500,
   /** The files and images that one response names by URL. */
   responseUrls: 8,
-  /** Their size together. */
+  /** The size of the files and images that one response names by URL, together. */
   responseUrlBytes: 16 * 1024 * 1024,
 } as const;

@@ -28,7 +28,9 @@ const readQuery = z.object({
     .int()
     .min(0)
     .optional()
-    .describe("The `sequence_number` of the last event received"),
+    .describe(
+      "The `sequence_number` of the last event received. Deltas are not stored, so a stream that resumes in the output has only the last event, which holds the whole answer",
+    ),
 });
 const deletedSchema = z.object({ id: z.string(), object: z.literal("response"), deleted: z.literal(true) });
 const responseOrEvents = {

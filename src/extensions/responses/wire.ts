@@ -67,18 +67,39 @@ const unsupported = (advice: string) => z.null(`It is not supported. ${advice}`)
 
 export const responseRequestSchema = z.object({
   model: z.string().max(200).default("covey").describe("An agent: `covey`, or `covey/<id>`"),
-  input: z.union([z.string(), z.array(itemSchema).min(1).max(limits.historyMessages)]),
+  input: z
+    .union([z.string(), z.array(itemSchema).min(1).max(limits.historyMessages)])
+    .describe("Files and images may be named by URL, except with a user's token"),
   instructions: z.string().nullish().describe("Added to the system prompt, for this response alone"),
-  previous_response_id: z.string().max(200).nullish(),
+  previous_response_id: z
+    .string()
+    .max(200)
+    .nullish()
+    .describe(
+      "Goes on in that response's session. If the conversation has gone on since, or another agent is named, it branches into a new session. A session that the request names never branches",
+    ),
   user: z.string().max(256).nullish().describe("Requests with the same user share a session"),
-  stream: z.boolean().nullish(),
+  stream: z
+    .boolean()
+    .nullish()
+    .describe(
+      "A stream has a message for each model call that said anything. The last is the answer, and a retrieved response has only that",
+    ),
   background: z.boolean().nullish().describe("Answer at once, and let the client retrieve the response later"),
   store: z.boolean().nullish().describe("With false it cannot be retrieved. Its session still has the conversation"),
-  tools: toolsSchema.nullish().describe("The client's own. The agent has them beside its own"),
+  tools: toolsSchema
+    .nullish()
+    .describe("Functions that the client runs. Hosted tools, such as `file_search`, are refused"),
   tool_choice: toolChoiceSchema.nullish().describe("It applies to the client's tools"),
   parallel_tool_calls: z.boolean().nullish(),
-  text: z.object({ format: formatSchema.nullish() }).nullish(),
-  reasoning: z.object({ effort: effortSchema.nullish() }).nullish(),
+  text: z
+    .object({ format: formatSchema.nullish() })
+    .nullish()
+    .describe("Its `format` is enforced, as a chat completion's `response_format` is"),
+  reasoning: z
+    .object({ effort: effortSchema.nullish() })
+    .nullish()
+    .describe("Its `effort` is the thinking level. The reasoning itself is not shown"),
   temperature: z.number().min(0).max(2).nullish(),
   top_p: z.number().min(0).max(1).nullish(),
   max_output_tokens: z.int().min(1).nullish().describe("The most that one call of the agent's model may write"),

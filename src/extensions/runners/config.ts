@@ -15,7 +15,12 @@ export const hostPattern = z
   );
 
 const runner = z.object({
-  allowedHosts: z.array(hostPattern).default([]).describe("The hosts that commands may reach."),
+  allowedHosts: z
+    .array(hostPattern)
+    .default([])
+    .describe(
+      "The hosts that commands may reach, such as `*.npmjs.org` or `git.example.com:8443`. `*` is every public host. A host without a port stands for all its ports. The default is none.",
+    ),
   waitSeconds: z
     .number()
     .min(1)

@@ -10,14 +10,20 @@ const timeoutSeconds = z.number().positive().max(600).default(30).describe("The 
 
 const fetchSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether `web_fetch` exists."),
-  maxChars: z.int().positive().optional().describe("The text kept of a page when the call names no `maxChars`."),
+  maxChars: z
+    .int()
+    .positive()
+    .optional()
+    .describe("How much of a page's text is kept, unless the call says otherwise. The default is 200,000."),
   maxCharsCap: z.int().positive().optional().describe("The most that a call's `maxChars` may ask for."),
   maxResponseBytes: z
     .int()
     .min(1)
     .max(10_000_000)
     .default(DEFAULT_RESPONSE_BYTES)
-    .describe("The download is cut here."),
+    .describe(
+      "A page is cut at this size. A document such as a PDF may have 16 MiB, unless this is below its default.",
+    ),
   timeoutSeconds,
   maxRedirects: z.int().min(0).max(20).default(3).describe("Redirects that are followed."),
   readability: z.boolean().default(true).describe("Whether a page is reduced to its main content."),
@@ -31,16 +37,16 @@ const fetchSchema = z.object({
 
 const searchSchema = z.object({
   enabled: z.boolean().default(true).describe("Whether `web_search` exists, once a provider is set up."),
-  provider: text("`brave` or `searxng`. Unset, the first of them that is set up."),
+  provider: text("`brave` or `searxng`. The default is the first of them that is set up."),
   maxResults: z.int().min(1).max(10).default(5).describe("Results when the call names no `count`."),
   timeoutSeconds,
-  apiKey: text("The Brave Search key. Unset, the secret `BRAVE_API_KEY`."),
+  apiKey: text("The Brave Search key. The default is the secret `BRAVE_API_KEY`."),
   brave: group({
-    apiKey: text("The Brave Search key, over `tools.web.search.apiKey`."),
+    apiKey: text("Overrides `tools.web.search.apiKey`."),
     baseUrl: text("A server that stands in for `https://api.search.brave.com`."),
   }),
   searxng: group({
-    baseUrl: text("The SearXNG instance. Unset, the secret `SEARXNG_BASE_URL`."),
+    baseUrl: text("The SearXNG instance. The default is the secret `SEARXNG_BASE_URL`."),
     categories: text("Categories, with commas between them."),
     language: text("The language of results, such as `en`."),
   }),

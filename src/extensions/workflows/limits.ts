@@ -3,9 +3,9 @@ export const workflowLimits = {
   scriptMemoryBytes: 80 * 1024 * 1024,
   /** What a script may compute between two results. A step is a function call, a turn of a loop or 4 characters. */
   scriptSteps: 100_000_000,
-  /** What it may compute in all, which is also the most that a resume has to repeat. */
+  /** The steps that a script may compute in all. A resume never has to repeat more. */
   scriptTotalSteps: 2_000_000_000,
-  /** The time that it may compute between two results, where the clock runs meanwhile. On Cloudflare it does not. */
+  /** The time that a script may compute between two results. It has no effect on Cloudflare, where the clock stands still meanwhile. */
   scriptBusyMs: 60_000,
   /** The calls of one script: agents, tools, sleeps and waits together. */
   workflowCalls: 500_000,
@@ -25,9 +25,9 @@ export const workflowLimits = {
   waitingEvents: 1000,
   /** The phases in a workflow's `progress`; earlier ones make room. */
   shownPhases: 20,
-  /** The failures in it, and the lines of its log; earlier ones make room. */
+  /** The failures, and the lines of the log, in a workflow's `progress`. The latest are kept. */
   shownLines: 10,
-  /** One of those lines, or the title of a phase; a longer one is cut. */
+  /** One line or one phase's title in a workflow's `progress`. A longer one is cut. */
   shownLineChars: 300,
   /** The run ids in one call of `agents_wait`. */
   awaitedIds: 1000,

@@ -9,9 +9,11 @@ export const MAX_SESSIONS = 16;
 const TOKEN_CHARS = 16;
 const EXAMPLE = '{ harnesses: { gemini: { command: "gemini", args: ["--acp"], cwd: "~/project" } } }';
 
-const schema = z.strictObject({
-  token: localText.optional(),
-  maxSessions: z.int().min(1).default(MAX_SESSIONS),
+export const bridgeSchema = z.strictObject({
+  token: localText
+    .optional()
+    .describe(`At least ${TOKEN_CHARS} characters. The default is the variable \`COVEY_BRIDGE_TOKEN\`.`),
+  maxSessions: z.int().min(1).default(MAX_SESSIONS).describe("Harnesses that run at once. Further runs wait."),
   harnesses: programsSchema,
 });
 
@@ -34,7 +36,7 @@ export function readHarnesses(list: unknown, folder: string): Map<string, Progra
 function read(path: string): BridgeConfig {
   if (!existsSync(path)) throw new Error(`There is no such file. Write one like this:\n${EXAMPLE}`);
   const document = parseDocument(readFileSync(path, "utf8"));
-  const { data, error } = schema.safeParse(document);
+  const { data, error } = bridgeSchema.safeParse(document);
   if (!data) throw new Error(z.prettifyError(error));
   const token = (data.token ?? process.env.COVEY_BRIDGE_TOKEN ?? "").trim();
   if (token.length < TOKEN_CHARS) {

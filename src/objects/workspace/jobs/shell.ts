@@ -1,3 +1,13 @@
+// The known ways in which this shell differs from bash without saying so:
+// - The parts of a pipe run one after another, and a command with `&` runs to its end first.
+// - Arithmetic is not checked for 2^53, and its bit operations have 32 bits, in two places: an assignment to a
+//   `declare -i` variable, and an expression that is itself the value of a variable. In an expression that is pasted
+//   together, such as `$a $operator $b`, only the result is checked.
+// - After an error in arithmetic, the rest of the line still runs.
+// - With `2>&1`, the errors of `awk`, of `jq` and of a function from a sourced file come after their output. Other
+//   errors keep their place.
+// - `set` and `declare` also list the shell's own variables and functions, whose names start with `__`.
+// - Owners, link counts and the sizes of folders are made up.
 import { Bash, MountableFs } from "just-bash/browser";
 import type { Surroundings } from "../../../compute/job.ts";
 import { limits } from "../../../limits/index.ts";
