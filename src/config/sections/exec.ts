@@ -5,7 +5,7 @@ export const RUNNER_NAME_RULE = "must be 1 to 64 of a-z, 0-9, _ and -";
 export const runnerName = z.string().regex(/^[a-z0-9_-]{1,64}$/, `it ${RUNNER_NAME_RULE}`);
 
 /** Who may run commands, in both of OpenClaw's spellings. An agent may have its own. */
-export const execAccessSchema = z.object({
+const execAccessSchema = z.object({
   mode: oneOf(
     ["deny", "allowlist", "ask", "auto", "full"],
     "`deny` removes `exec`; `ask` and `auto` have a person approve every call. `allowlist` is refused.",

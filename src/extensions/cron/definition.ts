@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { destinationSchema } from "../../api/route.ts";
 import { spawnArgsSchema } from "../../api/tasks.ts";
+import { isTable } from "../../config/document.ts";
 import { limits } from "../../limits/index.ts";
 import { Refusal } from "../../refusal.ts";
 import { cronLimits } from "./limits.ts";
@@ -81,11 +82,9 @@ export type Fields = Record<string, unknown>;
 /** OpenClaw's settings for what Covey has no need of: a heartbeat, one machine's load, and tries at a delivery. */
 export const IGNORED = ["wakeMode", "staggerMs", "lightContext", "bestEffort"];
 
-const isFields = (value: unknown): value is Fields => typeof value === "object" && !!value && !Array.isArray(value);
-
 /** Drops what is `null`, empty or ignored. A result's schema stays as it is. */
 export function tidy(value: unknown, depth = 0): unknown {
-  if (!isFields(value) || depth > 2) return value;
+  if (!isTable(value) || depth > 2) return value;
   const kept = Object.entries(value).filter(([key, it]) => (it ?? "") !== "" && !IGNORED.includes(key));
   return Object.fromEntries(kept.map(([key, it]) => [key, key === "outputSchema" ? it : tidy(it, depth + 1)]));
 }
@@ -107,8 +106,8 @@ export function patched(before: Definition, patch: Fields): Fields {
   const { payload, delivery } = patch;
   return {
     ...merged(before, patch),
-    ...(isFields(payload) && { payload: patchedPayload(before.payload, payload) }),
-    ...(isFields(delivery) && { delivery: merged(before.delivery, delivery) }),
+    ...(isTable(payload) && { payload: patchedPayload(before.payload, payload) }),
+    ...(isTable(delivery) && { delivery: merged(before.delivery, delivery) }),
   };
 }
 

@@ -55,7 +55,6 @@ export const newBatchSchema = termsSchema.extend({
     .describe("Parameters for the items that lack them"),
   retries: retries.describe("How often an item that fails is tried again"),
 });
-export type NewBatch = z.infer<typeof newBatchSchema>;
 
 export const itemResultSchema = z.object({
   id: itemSchema.shape.id,
