@@ -1,6 +1,7 @@
 /** A spreadsheet runs a cell that starts like this as a formula. A number such as -5 is safe, and stays a number. */
 function isFormula(text: string): boolean {
-  return /^[\t\r]|^\s*[=+\-@＝＋－＠]/.test(text) && !/^[+-]?\d[\d.,]*(e[+-]?\d+)?$/i.test(text);
+  // The escapes are the full-width forms of the same four signs.
+  return /^[\t\r]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]/.test(text) && !/^[+-]?\d[\d.,]*(e[+-]?\d+)?$/i.test(text);
 }
 
 function cell(value: unknown, delimiter: string): string {

@@ -20,8 +20,9 @@ const NAMES = [...FAMILIES.flat(), "final"];
 
 const TAG = new RegExp(`^<(/?)(${NAMES.join("|")})(\\s[^<>]*|/)?>`, "i");
 const TAG_START = new RegExp(`^</?(?:${NAMES.join("|")})(?:\\s[^<>]*|/)?$`, "i");
-const CONTROL = /^<[|｜][^|｜<>\s]{1,64}[|｜]>/;
-const CONTROL_START = /^<(?:[|｜][^|｜<>\s]{0,64}[|｜]?)?$/;
+/** Some models write the bars at full width. */
+const CONTROL = /^<[|\uff5c][^|\uff5c<>\s]{1,64}[|\uff5c]>/;
+const CONTROL_START = /^<(?:[|\uff5c][^|\uff5c<>\s]{0,64}[|\uff5c]?)?$/;
 const CUT_OFF_CALL = /^<(?:tool_calls?|function_calls?|invoke|minimax:tool_call)(?:\s[^<>]*)?$/i;
 
 const MARKERS = ["[Tool Call:", "[Tool Result", "[Historical context"];

@@ -13,7 +13,7 @@ const JOINS_NAME = /[\w/@$-]/;
 const WRAPPING = /^[*_`"']{0,3}/;
 
 /** A token after one of these on its line, or before a word in lower case, is part of a sentence. */
-const OPEN_SENTENCE = /[\p{L},:;([{=|–—-]/u;
+const OPEN_SENTENCE = /[\p{L},:;([{=|\u2013\u2014-]/u;
 const SENTENCE_GOES_ON = /^ +(?!no_reply)[\p{Ll}\p{Lo}]/u;
 
 /** Enough for a wrapped token and the one after it. */

@@ -1,5 +1,7 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { limits } from "../../src/limits/index.ts";
 import { startCloudflare } from "../cli/cloudflare.ts";
@@ -20,6 +22,18 @@ test("a dry run builds a Worker within Cloudflare's size limit, and sends nothin
   expect([code, cloudflare.requests]).toEqual([0, []]);
   expect(Number(stdout.match(/Total Upload: ([\d.]+) KiB/)[1])).toBeLessThan(MOST_KIB);
   for (const binding of ["env.SESSION", "env.AI", "env.BROWSER"]) expect(stdout).toContain(binding);
+});
+
+// V8 keeps the source, and with one wider character takes two bytes for each: 8 MB more of an isolate's 128.
+// The bundler escapes those in strings, but not those in regular expressions.
+test("the Worker's source fits in one byte for each character", () => {
+  const folder = makeFolder();
+  onTestFinished(() => removeFolder(folder));
+  const args = ["node_modules/wrangler/bin/wrangler.js", "deploy", "--dry-run", "--env=production", "--outdir", folder];
+  execFileSync(process.execPath, args);
+  const source = readFileSync(join(folder, "worker.js"), "utf8");
+  const wide = [...source.matchAll(/[\u0100-\uffff]/g)];
+  expect(wide.map(({ index }) => source.slice(index - 40, index + 10))).toEqual([]);
 });
 
 test("the first deploy makes both keys and shows them; the next keeps them, whatever the environment says", async () => {

@@ -1,6 +1,6 @@
 import { limits } from "../../limits/index.ts";
 
-const LIST_MARK = /^\s*(?:[-*•]|\d+[.)])\s+/;
+const LIST_MARK = /^\s*(?:[-*\u2022]|\d+[.)])\s+/;
 
 /** From the coarsest to the finest. The first that splits a request is used. */
 const SEPARATORS = [/\n/, /;|(?<=[.!?])\s/, /,\s(?:and |then )*|\s(?:and then|and|then)\s/i];

@@ -164,10 +164,13 @@ const spawnByHand: Action = (session, rest, { route }) => {
   const options: Record<string, string> = {};
   // Phones turn two hyphens into a dash.
   const [agentId, task] = firstWord(
-    rest.replace(/(?<=^|\s)(?:--|[—–])(model|thinking)(?:=|\s{1,20})(\S+)/gi, (_, name: string, value: string) => {
-      options[name.toLowerCase()] = value;
-      return "";
-    }),
+    rest.replace(
+      /(?<=^|\s)(?:--|[\u2014\u2013])(model|thinking)(?:=|\s{1,20})(\S+)/gi,
+      (_, name: string, value: string) => {
+        options[name.toLowerCase()] = value;
+        return "";
+      },
+    ),
   );
   if (!task) throw usage("spawn");
   const { model, thinking } = options;

@@ -37,7 +37,7 @@ export function formatUsage({ input, output, usd }: Usage): string {
 /** A child's text can neither close its frame nor open another event. */
 export function defuse(text: string): string {
   return text
-    .replace(/[<＜](?=[\s/\p{Cf}]{0,16}child_result)/giu, "&lt;")
+    .replace(/[<\uff1c](?=[\s/\p{Cf}]{0,16}child_result)/giu, "&lt;")
     .replace(/\[(?=\s{0,16}(?:Internal event|Inter-session message|Runtime\]))/gi, "(");
 }
 
