@@ -14,6 +14,8 @@ export const budgetSchema = z.object({
 });
 export type Budget = z.infer<typeof budgetSchema>;
 
+export const DEFAULT_USER_FILE_BYTES = 250_000_000;
+
 export const BOOTSTRAP_FILES = ["AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md"] as const;
 
 const modelChoice = z.union([
@@ -196,6 +198,13 @@ export const coreSchema = z.object({
       .positive()
       .optional()
       .describe("How many POST requests and chat messages each end user may send. Beyond that, new work is refused."),
+    storedFileBytes: z
+      .int()
+      .positive()
+      .optional()
+      .describe(
+        `The storage for each end user's uploads, attachments and produced files. The default is ${DEFAULT_USER_FILE_BYTES / 1e6} MB.`,
+      ),
     anyChat: flag("Whether an end user's agent may post to other chats than the user's own."),
     fromChannels: flag("Whether the sender of a direct message is the end user `<channel>:<senderId>`."),
   }),

@@ -272,6 +272,21 @@ describe("limits", () => {
     await refused(tenant.ask("hello"), 429, "monthlyBudget");
   });
 
+  test("one user cannot fill the tenant's storage with files", async () => {
+    const tenant = await tenantWith({ users: { storedFileBytes: 1_000_000 } });
+    const ann = await tokenOf(tenant, "ann");
+    const content = "word ".repeat(120_000);
+    const upload = async (as) =>
+      (await as.client.fetch("/v1/files?name=a.txt", { method: "POST", body: content })).json();
+    const { id } = await upload(ann);
+    await refused(upload(ann), 413, "users.storedFileBytes");
+    const attachments = [{ name: "b.txt", content }];
+    await refused(ann.post("/v1/sessions/main/messages", { text: "hi", attachments }), 413, "users.storedFileBytes");
+    for (const other of [tenant.as("bob"), tenant, tenant]) await upload(other);
+    await tenant.as("ann").delete(`/v1/files/${id}`);
+    await upload(ann);
+  });
+
   test("one user cannot take all of a tenant's streams of trees", async () => {
     const open = (user) => covey.as(user).fetch("/v1/tree/events?rootSessionKey=main");
     const streams = await Promise.all(Array.from({ length: limits.userTreeStreams }, () => open("ann")));

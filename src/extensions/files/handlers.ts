@@ -3,7 +3,9 @@ import { keyOf } from "../../actor/address.ts";
 import type { ConfiguredActor } from "../../actor/configured-actor.ts";
 import type { Handlers } from "../../actor/handlers.ts";
 import type { StoredFile } from "../../api/attachments.ts";
+import { DEFAULT_USER_FILE_BYTES } from "../../config/schema.ts";
 import type { OpenedFile, Opening, Reading } from "../../objects/session/files.ts";
+import { Refusal } from "../../refusal.ts";
 import { filesLimits } from "./limits.ts";
 import {
   copyFile,
@@ -31,7 +33,16 @@ function idFor({ self }: ConfiguredActor, { name, bytes }: NewFile): string {
   return `file_${digest.slice(0, 32)}`;
 }
 
+/** Without this, one user could fill the tenant's `storedBytes`, and so stop the work of all the others. */
+function assertUserHasRoom(actor: ConfiguredActor, id: string, { name, bytes }: NewFile): void {
+  const most = actor.config.users?.storedFileBytes ?? DEFAULT_USER_FILE_BYTES;
+  if (!actor.user || actor.host.storage.sizeBytes() + bytes.length <= most || store.findFile(actor, id)) return;
+  const message = `${JSON.stringify(name)} does not fit: a user's files may take ${most} bytes (users.storedFileBytes).`;
+  throw new Refusal(413, "too_large", message);
+}
+
 function add(actor: ConfiguredActor, id: string, file: NewFile): StoredFile {
+  assertUserHasRoom(actor, id, file);
   store.addFile(actor, id, file);
   return store.describe(store.requireFile(actor, id));
 }
@@ -68,7 +79,7 @@ async function open(
   const [id, given] = "id" in file ? [file.id, undefined] : [idFor(actor, file), file];
   const reading = await readOnce(actor, id, given);
   return actor.db.transact(() => {
-    if (given) store.addFile(actor, id, given);
+    if (given) add(actor, id, given);
     const row = store.requireFile(actor, id);
     const asIs = goesAsIs(row.name, row.sizeBytes, reading, opening);
     store.saveReading(actor, id, reading);
