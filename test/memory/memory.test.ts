@@ -305,6 +305,17 @@ test("the notes that a session's compactions saved are erased with it", async ()
   expect(await pathsFor(tenant, "bees")).toEqual(["memory/own.md"]);
 });
 
+test("they are erased with it after an export and an import too", async () => {
+  const [old, moved] = [await tenantWith({ "memory/own.md": "Bees sting." }), await tenantWith({})];
+  await compact((text) => old.ask(text, "main"));
+  await old.expectAtRest();
+  const body = await (await old.fetch("/v1/export")).text();
+  expect((await moved.fetch("/v1/import", { method: "POST", body })).ok).toBe(true);
+  expect(await pathsFor(moved, "bees")).toHaveLength(2);
+  await moved.delete("/v1/sessions/main");
+  expect(await pathsFor(moved, "bees")).toEqual(["memory/own.md"]);
+});
+
 test("an end user finds their own notes and conversations, and nobody else's", async () => {
   const tenant = await tenantWith({ "MEMORY.md": "The owner's bees." }, { tools: { sessions: { visibility: "all" } } });
   const chat = (user, content) =>

@@ -1,6 +1,5 @@
 // Before a compaction takes messages out of the context, what should outlive them is saved as a note. The call that
 // writes the summary writes the note too, so this costs no further call, and the two are stored in one transaction.
-import { defineCell } from "../../../actor/db.ts";
 import type { Handlers } from "../../../actor/handlers.ts";
 import { hideSecrets } from "../../../config/secrets.ts";
 import { compacted, sessionErasing, summaryPrompt } from "../../../objects/session/hooks.ts";
@@ -22,8 +21,15 @@ const INSTRUCTION =
   "names and dates, begin with them: short Markdown bullets between <notes> and </notes>, which are saved to the " +
   "assistant's memory. Leave out secrets, and what an earlier summary has in its notes.";
 
-/** The end of the names of this session's notes. They have files of their own, so that they can be erased with it. */
-const suffixCell = defineCell<string>("memory.noteSuffix");
+declare module "../../../objects/session/state.ts" {
+  interface StoredSession {
+    /**
+     * The end of the names of this session's notes. They have files of their own, so that they can be erased with it.
+     * It is part of the session's state, since an export carries that along.
+     */
+    noteSuffix?: string;
+  }
+}
 
 /** All sessions of an agent search the same notes. So by default only the owner's are saved, and an end user's own. */
 function savesNotes(session: Session): boolean {
@@ -36,11 +42,17 @@ function savesNotes(session: Session): boolean {
   );
 }
 
+export function notesIn(summary: string): string {
+  const start = summary.indexOf("<notes>");
+  const end = summary.indexOf("</notes>", start);
+  return start < 0 || end < 0 ? "" : summary.slice(start + "<notes>".length, end).trim();
+}
+
 function saveNotes(session: Session, { summary }: { summary: string }): void {
-  const notes = /<notes>(.*?)<\/notes>/s.exec(summary)?.[1]?.trim();
+  const notes = notesIn(summary);
   if (!notes || !savesNotes(session)) return;
-  const suffix = session.db.get(suffixCell) ?? `-${session.host.uuid().slice(0, 8)}.md`;
-  session.db.set(suffixCell, suffix);
+  const suffix = session.state.noteSuffix ?? `-${session.host.uuid().slice(0, 8)}.md`;
+  session.update({ noteSuffix: suffix });
   const text = `${redactCredentials(hideSecrets(notes, session.tenant)).text}\n`;
   const path = `${NOTES_FOLDER}/${localDate(session)}${suffix}`;
   session.send(ownWorkspace(session), noteAppended, { path, text, by: session.key });
@@ -50,7 +62,7 @@ export const flushHandlers: Handlers<Session> = [
   summaryPrompt.handle((session: Session) => (savesNotes(session) ? INSTRUCTION : undefined)),
   compacted.handle(saveNotes),
   sessionErasing.handle((session: Session) => {
-    const suffix = session.db.get(suffixCell);
+    const suffix = session.state.noteSuffix;
     if (suffix) session.send(ownWorkspace(session), notesForgotten, { suffix });
   }),
 ];
