@@ -142,6 +142,14 @@ test("after a 202 the run waits through a restart, and the first result wins", a
   await covey.expectAtRest();
 });
 
+test("a late result reaches the model with every digit of its numbers", async () => {
+  const result = '{"id":12345678901234567890,"sums":[0.12345678901234567890,1.50]}';
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body: `{"result": ${result}}` };
+  answer = ({ callId }) => covey.fetch(`/v1/tool-calls/${callId}`, init).then(() => [202]);
+  script(["refund", {}]);
+  expect(await covey.ask("Go.")).toBe(result);
+});
+
 test("a result may come before the 202, in a turn or through /tools/invoke", async () => {
   answer = ({ callId }) => post(callId, { error: "The card has expired." }).then(() => [202]);
   script(["refund", {}]);

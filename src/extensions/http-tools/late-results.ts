@@ -7,7 +7,6 @@ import type { Session } from "../../objects/session/session.ts";
 import { publicCallId } from "../../objects/session/tools/identity.ts";
 import {
   errorResult,
-  jsonResult,
   type Suspension,
   type ToolCall,
   type ToolResult,
@@ -20,7 +19,10 @@ import type { ToolCallReceipt, ToolCallResult } from "./wire.ts";
 
 // After a 202 the call is suspended, and its deadline is all that is stored for it.
 
-export const postResult = defineCall<{ callId: string } & ToolCallResult, ToolCallReceipt>("httpTool.result");
+/** `json` is the text that the model gets for a `result` that is no string. */
+type Posted = ToolCallResult & { json: string };
+
+export const postResult = defineCall<{ callId: string } & Posted, ToolCallReceipt>("httpTool.result");
 
 /** Its key is the call's id in the session. */
 const deadline = defineTimer("httpTool.deadline");
@@ -56,12 +58,12 @@ function unansweredCalls(session: Session): string[] {
   return [...inTurn.map(({ id }) => id), ...outsideCallers(session).keys()];
 }
 
-function toToolResult({ result, error }: ToolCallResult): ToolResult {
+function toToolResult({ result, error, json }: Posted): ToolResult {
   if (error) return errorResult(error);
-  return typeof result === "string" ? textResult(result || "(no output)") : jsonResult(result);
+  return typeof result === "string" ? textResult(result || "(no output)") : { ...textResult(json), details: result };
 }
 
-function takeResult(session: Session, callId: string, posted: ToolCallResult): ToolCallReceipt {
+function takeResult(session: Session, callId: string, posted: Posted): ToolCallReceipt {
   const receipt = `httpTool/${callId}`;
   if (readReceipt(session, receipt)) return { callId, status: "duplicate" };
   const id = unansweredCalls(session).find((it) => publicCallId(session, it) === callId);

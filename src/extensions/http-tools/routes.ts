@@ -9,6 +9,14 @@ import { postResult } from "./late-results.ts";
 import { httpToolLimits } from "./limits.ts";
 import { toolCallReceiptSchema, toolCallResultSchema } from "./wire.ts";
 
+/** The JSON of the body's `result`, with each number as the app wrote it. Parsing rounds an id of 19 digits. */
+function exactResult(body: string): string {
+  const { rawJSON } = JSON as unknown as { rawJSON(text: string): object };
+  const keepDigits = (_name: string, value: unknown, { source = "" } = {}): unknown =>
+    typeof value === "number" ? rawJSON(source) : value;
+  return JSON.stringify(JSON.parse(body, keepDigits).result ?? null);
+}
+
 export const toolCallRoutes = createRouter();
 
 toolCallRoutes.openapi(
@@ -21,12 +29,13 @@ toolCallRoutes.openapi(
     const { callId } = c.req.valid("param");
     const { result, error } = c.req.valid("json");
     const most = httpToolLimits.httpToolResultBytes;
-    if (Buffer.byteLength(JSON.stringify(error ?? result)) > most)
+    const json = error ? JSON.stringify(error) : exactResult(await c.req.text());
+    if (Buffer.byteLength(json) > most)
       throw new Refusal(413, "too_large", `A tool's result has at most ${most} bytes.`);
     const sessionId = sessionIdIn(callId);
     const found = sessionId && (await findSession(c, sessionId));
     if (!found) throw new Refusal(404, "not_found", `There is no tool call ${callId}.`);
     const address = await addressFor(c, found.user, sessionAddress(found.key));
-    return c.json(await askObject(c, address, postResult, { callId, result, error }), 200);
+    return c.json(await askObject(c, address, postResult, { callId, result, error, json }), 200);
   },
 );
