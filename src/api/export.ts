@@ -37,6 +37,11 @@ const sessionState = z.looseObject({
   firstSeq: count,
   lastSeq: count,
   compacted: z.object({ summarySeq: count, fromSeq: count }).optional(),
+  leftOut: z.array(z.object({ fromSeq: count, toSeq: count })).optional(),
+  noteSuffix: z
+    .string()
+    .regex(/^-[\w-]{8}\.md$/)
+    .optional(),
   abortedLastRun: z.boolean(),
   createdAtMs: count,
   updatedAtMs: count,

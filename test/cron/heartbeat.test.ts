@@ -42,6 +42,26 @@ timed(
 );
 
 timed(
+  "beats with nothing to say stay in the transcript, and reach neither the model again nor a fork",
+  withHeartbeat({ prompt: "Any news?" }),
+  async ({ world, user, play, spawn }) => {
+    const replies = ["NO_REPLY", "HEARTBEAT_OK", "The tide is high.", "NO_REPLY", "NO_REPLY", "Hello.", "NO_REPLY"];
+    play(() => ({ text: replies.shift() ?? "Dug." }));
+    const answersIn = ({ request }) => request.messages.filter(({ role }) => role === "assistant").map(textOf);
+    await world.pass(5 * 30 * MINUTE + MINUTE);
+    await user.say(MAIN, "Hi.");
+    await world.pass(30 * MINUTE);
+    expect(await user.transcript(MAIN)).toHaveLength(14);
+    await spawn({ context: "fork" });
+    await world.pass(MINUTE);
+    const [beat, fork] = world.provider.calls.slice(6);
+    expect(fork.sessionKey).toContain(":subagent:");
+    expect([beat, fork].map(answersIn)).toEqual(Array(2).fill(["The tide is high.", "Hello."]));
+    expect(beat.request.messages.filter((it) => textOf(it).includes("Any news?"))).toHaveLength(2);
+  },
+);
+
+timed(
   "an empty checklist or a busy session costs no model call",
   withHeartbeat({ every: "1h" }),
   async ({ world, user, play }) => {

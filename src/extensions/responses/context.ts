@@ -1,8 +1,8 @@
 import { type Entry, type Message, textOf } from "../../api/entries.ts";
 import { limits } from "../../limits/index.ts";
 import type { Session } from "../../objects/session/session.ts";
-import { newestFirst, readEntries } from "../../objects/session/transcript.ts";
-import { loadContext } from "../../objects/session/turn/context.ts";
+import { newestFirst } from "../../objects/session/transcript.ts";
+import { keptEntries, loadContext } from "../../objects/session/turn/context.ts";
 import { Refusal } from "../../refusal.ts";
 import { visibleText } from "../../text/tokens.ts";
 
@@ -50,7 +50,9 @@ export function contextUpTo(session: Session, lastSeq: number): Message[] {
   const entries =
     compacted && compacted.summarySeq <= lastSeq
       ? loadContext(session).filter(({ seq }) => seq <= lastSeq)
-      : readEntries(session, firstSeq, lastSeq).filter((it) => it.role !== "user" || it.source.kind !== "summary");
+      : keptEntries(session, { fromSeq: firstSeq, toSeq: lastSeq }).filter(
+          (it) => it.role !== "user" || it.source.kind !== "summary",
+        );
   if (JSON.stringify(entries).length > limits.contextChars)
     throw new Refusal(413, "too_large", "The conversation is too long to branch. Go on from its latest response.");
   return entries.map(copyOf);

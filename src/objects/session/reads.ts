@@ -7,12 +7,14 @@ import { unknownSession } from "./control.ts";
 import { isIdle, lastEnding } from "./lifecycle.ts";
 import { publishNow, sessionRecord } from "./publish.ts";
 import type { Session } from "./session.ts";
+import type { SeqRange } from "./state.ts";
 import { earlierTranscript, readPage } from "./transcript.ts";
+import { keptRanges } from "./turn/context.ts";
 
 /** With the id of an earlier conversation, the range and the name of the transcript are that one's. */
 export const describeSession = defineCall<{ sessionId: string } | undefined, SessionDetail>("session.describe");
-/** The first page of a range of entries. */
-export const readRange = defineCall<{ fromSeq: number; toSeq: number }, Entry[]>("session.range");
+/** The first page of a range of entries. With `keptOnly` it skips those that are left out of the model's context. */
+export const readRange = defineCall<SeqRange & { keptOnly?: true }, Entry[]>("session.range");
 export const readConversation = defineCall<{ after: number; limit: number }, Page<SpokenMessage>>(
   "session.conversation",
 );
@@ -53,7 +55,10 @@ export const reads: Handlers<Session> = [
     };
   }),
 
-  readRange.handle((session: Session, { fromSeq, toSeq }) => readPage(session, fromSeq, toSeq)),
+  readRange.handle((session: Session, { keptOnly, ...asked }) => {
+    const range = keptOnly ? keptRanges(session, asked)[0] : asked;
+    return range ? readPage(session, range.fromSeq, range.toSeq) : [];
+  }),
 
   readConversation.handle((session: Session, { after, limit }) => {
     assertExists(session);

@@ -35,6 +35,12 @@ export interface RunExtras {
   unsupported?: string[];
 }
 
+/** The entries from one `seq` to another, both included. */
+export interface SeqRange {
+  fromSeq: number;
+  toSeq: number;
+}
+
 export interface StoredSession {
   key: string;
   sessionId: string;
@@ -69,6 +75,8 @@ export interface StoredSession {
   lastSeq: number;
   /** After a compaction the model sees the summary, and then the entries from `fromSeq`. */
   compacted?: { summarySeq: number; fromSeq: number };
+  /** Entries that the model no longer sees, such as heartbeats with nothing to say. They are in order. */
+  leftOut?: SeqRange[];
   abortedLastRun: boolean;
   /** Its last run was restarted too often, and was given up. */
   tombstoned?: boolean;

@@ -11,7 +11,8 @@ import { runEnded } from "../../../objects/session/hooks.ts";
 import { isIdle } from "../../../objects/session/lifecycle.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import type { EndedRun } from "../../../objects/session/state.ts";
-import { readEntry } from "../../../objects/session/transcript.ts";
+import { readEntries, readEntry } from "../../../objects/session/transcript.ts";
+import { leaveOut } from "../../../objects/session/turn/context.ts";
 import { readFile } from "../../../objects/workspace/protocol.ts";
 import { Refusal } from "../../../refusal.ts";
 import { type Beat, heartbeatDue, heartbeatPassed } from "./protocol.ts";
@@ -98,6 +99,13 @@ function onDue(session: Session, { untilMs }: { untilMs: number }): void {
   }
 }
 
+/** A beat that is only a request and a silent answer would be sent again with every later message, and tell nothing. */
+function forgetIfBare(session: Session, run: EndedRun): void {
+  const { lastSeq } = session.state;
+  const own = readEntries(session, Math.max(1, lastSeq - 2), lastSeq).filter(({ runId }) => runId === run.id);
+  if (own.length === 2 && own[0]?.seq === lastSeq - 1) leaveOut(session, lastSeq - 1);
+}
+
 function report(session: Session, run: EndedRun): void {
   if (run.outcome === "killed") return;
   const failure = session.db.get(isFailing) ? "" : `The heartbeat failed. ${run.error}`;
@@ -107,6 +115,7 @@ function report(session: Session, run: EndedRun): void {
   // With its run, an answer may send files.
   const answered = run.outcome === "success" ? run : undefined;
   if (text && run.route) session.chat?.reply(session, text, publicRoute(run.route), answered);
+  if (!text && answered) forgetIfBare(session, run);
 }
 
 export const heartbeatTurns: Handlers<Session> = [

@@ -1,6 +1,7 @@
 import { type Entry, filesOf, type Message, PDF_PAGE_TOKENS, withoutPdfs } from "../../../api/entries.ts";
 import { wholeCharacters } from "../../../text/cut.ts";
 import type { Session } from "../session.ts";
+import type { SeqRange } from "../state.ts";
 import { readEntries, readEntry } from "../transcript.ts";
 
 /** On the low side for English, so that an estimate errs high. A provider's context error corrects the rest. */
@@ -9,10 +10,33 @@ export const IMAGE_TOKENS = 1600;
 const MESSAGE_TOKENS = 5;
 const SHORTEST_TRIM_CHARS = 200;
 
+/** Takes the entries from `fromSeq` to the latest out of the model's context. The transcript keeps them. */
+export function leaveOut(session: Session, fromSeq: number): void {
+  const { leftOut = [], compacted, firstSeq, lastSeq } = session.state;
+  const ranges = leftOut.filter(({ toSeq }) => toSeq >= (compacted?.fromSeq ?? firstSeq));
+  const adjoining = ranges.at(-1)?.toSeq === fromSeq - 1 ? ranges.pop() : undefined;
+  session.update({ leftOut: [...ranges, { fromSeq: adjoining?.fromSeq ?? fromSeq, toSeq: lastSeq }] });
+}
+
+/** The parts of a range that have not been left out. */
+export function keptRanges({ state }: Session, { fromSeq, toSeq }: SeqRange): SeqRange[] {
+  const gaps = state.leftOut ?? [];
+  return [undefined, ...gaps]
+    .map((before, index) => ({
+      fromSeq: Math.max(fromSeq, (before?.toSeq ?? 0) + 1),
+      toSeq: Math.min(toSeq, (gaps[index]?.fromSeq ?? Infinity) - 1),
+    }))
+    .filter((range) => range.fromSeq <= range.toSeq);
+}
+
+export function keptEntries(session: Session, range: SeqRange): Entry[] {
+  return keptRanges(session, range).flatMap(({ fromSeq, toSeq }) => readEntries(session, fromSeq, toSeq));
+}
+
 /** What the model sees of the transcript: the latest summary, and what it does not cover. */
 export function loadContext(session: Session): Entry[] {
   const { compacted, firstSeq, lastSeq } = session.state;
-  const entries = readEntries(session, compacted?.fromSeq ?? firstSeq, lastSeq);
+  const entries = keptEntries(session, { fromSeq: compacted?.fromSeq ?? firstSeq, toSeq: lastSeq });
   if (!compacted) return entries;
   const rest = entries.filter((entry) => entry.role !== "user" || entry.source.kind !== "summary");
   return [readEntry(session, compacted.summarySeq) as Entry, ...rest];

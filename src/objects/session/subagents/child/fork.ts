@@ -24,7 +24,7 @@ export async function copyFork(session: Session, turn: Turn): Promise<void> {
   const requester = sessionAddress(session.state.ancestors.at(-1) as string);
   for (let range = session.db.get(forkCell); range; range = session.db.get(forkCell)) {
     const { summarySeq, fromSeq, toSeq } = range;
-    const wanted = { fromSeq: summarySeq ?? fromSeq, toSeq: summarySeq ?? toSeq };
+    const wanted = { fromSeq: summarySeq ?? fromSeq, toSeq: summarySeq ?? toSeq, keptOnly: true as const };
     const page = await askOrPause(session, turn, requester, readRange, wanted);
     if (!page) return;
     commit(session, turn, () => {
