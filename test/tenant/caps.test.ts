@@ -50,6 +50,21 @@ test("the operator's monthly cap tells both at 80% and 100%, once each, and stop
   expect(await covey.admin.get(`/admin/tenants/${tenant.id}`)).toMatchObject({ monthlyCapUsd: 100 });
 });
 
+test("under a spent operator's cap a batch makes sessions only for the items on the tenant's own model", async () => {
+  const tenant = await covey.tenant(modelConfig(model));
+  await covey.admin.put(`/admin/tenants/${tenant.id}`, { providers: ["house"], monthlyCapUsd: 0 });
+  const items = [1, 2, 3].map((id) => ({ id, task: "hello", model: id === 2 ? "mock/m" : "house/m" }));
+  const { runId } = await tenant.post("/v1/batches", { items, retries: 2 });
+  await until(async () => (await tenant.get(`/v1/tasks/${runId}`)).state === "ended");
+  await tenant.expectAtRest();
+  const failure = { error: expect.stringContaining("The operator's monthly cap of $0 is spent") };
+  expect((await tenant.get(`/v1/tasks/${runId}`)).progress).toMatchObject({
+    succeeded: 1,
+    failures: [failure, failure],
+  });
+  expect(await tenant.list("/v1/tasks", { parentRunId: runId })).toHaveLength(1);
+});
+
 test("a callback that fails is named by the doctor, and sent again under its id after a restart", async () => {
   const config = modelConfig(model, { monthlyBudget: { tokens: 1300 }, capCallbackUrl: `${receiver.url}/second` });
   const tenant = await covey.tenant(config, { secrets });

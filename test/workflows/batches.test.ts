@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
+import { inline } from "../files/support.ts";
 import { gate, say, startCovey, startModel, until } from "../support/index.ts";
 import { helpers, obey, pricedConfig } from "./support.ts";
 
@@ -87,6 +88,27 @@ test("an item's schema goes over the default one under either name, and a blank 
   }
   const models = model.calls.filter((call) => call.heard.includes('"typed"')).map((call) => call.body.model);
   expect(models).toEqual(Array(6).fill("other"));
+});
+
+test("a batch stores an inline default file once, and one that cannot be read fails only the items that take it", async () => {
+  const tenant = await covey.tenant(pricedConfig(model));
+  const items = [1, 2].map((id) => ({ id, task: "echo shared" }));
+  const defaults = { attachments: [{ name: "rules.txt", content: "Rules for all" }] };
+  await helpers(tenant).batch({ items, defaults });
+  expect(asked("Rules for all")).toBe(2);
+  await tenant.expectAtRest();
+  const lines = (await (await tenant.fetch("/v1/export")).text())
+    .trim()
+    .split("\n")
+    .map((it) => JSON.parse(it));
+  const [file] = lines.filter(({ type }) => type === "storedFile");
+  expect(lines.find(({ record }) => record?.order).record.order.defaults.attachments).toEqual([{ fileId: file.id }]);
+  expect(file.usedBy).toHaveLength(3);
+
+  items[0].attachments = [];
+  const unreadable = { attachments: [inline("encrypted.pdf")] };
+  const { progress } = await helpers(tenant).batch({ items, defaults: unreadable });
+  expect(progress).toMatchObject({ succeeded: 1, failures: [{ error: expect.stringContaining("is encrypted") }] });
 });
 
 test("a rerun takes new retries", async () => {

@@ -14,7 +14,7 @@ import { spawn } from "../../objects/session/subagents/parent/spawn.ts";
 import type { Announce } from "../../objects/session/subagents/protocol.ts";
 import { checkArguments } from "../../objects/session/tools/arguments.ts";
 import { Refusal } from "../../refusal.ts";
-import { concurrencyOf, noteUserCap, whyNoAgents } from "./bounds.ts";
+import { concurrencyOf, noteUserCap, whyNoAgents, whyOperatorCaps } from "./bounds.ts";
 import { swarmSettings } from "./config.ts";
 import { type Result, record } from "./journal.ts";
 import { countAgent, countUsage, enterPhase, logOnce, noteFailure, progressOf } from "./progress.ts";
@@ -107,6 +107,8 @@ function start(session: Session, call: QueuedCall, ticket: Ticket): string | und
   if (typeof args === "string") return args;
   const agentId = args.agentId ?? ((!isBatch && swarmSettings(config, state.agentId).defaultAgentId) || undefined);
   if (agentId && args.runtime !== "acp" && !findAgent(config, agentId)) return unknownAgentMessage(config, agentId);
+  const capped = whyOperatorCaps(session, { ...args, agentId });
+  if (capped) return capped;
   const { budget, sharers } = shareOf(session, args.budget);
   if (sharers && UNITS.some((unit) => (budget?.[unit] ?? 1) <= 0)) {
     if (sharers === 1) return SPENT;

@@ -1,4 +1,8 @@
+import type { SpawnArgs } from "../../api/tasks.ts";
+import { findAgent } from "../../config/agents.ts";
+import { resolveModel } from "../../models/catalog.ts";
 import type { Session } from "../../objects/session/session.ts";
+import { chooseModels } from "../../objects/session/subagents/parent/choose.ts";
 import { spawnTool } from "../../objects/session/subagents/parent/spawn-tool.ts";
 import { policyOf } from "../../objects/session/tools/toolbox.ts";
 import { isUserCapped } from "../../objects/tenant/user-usage.ts";
@@ -47,6 +51,19 @@ function today({ host }: Session): string {
 function whyUserIsCapped(session: Session): string | undefined {
   const { userCap } = flowOf(session);
   return userCap?.day === today(session) && userCap.revision === session.revision ? userCap.error : undefined;
+}
+
+/** An agent on one of the operator's models would fail at its first call, and needs no session to learn that. */
+export function whyOperatorCaps(
+  session: Session,
+  args: Pick<SpawnArgs, "agentId" | "model" | "runtime">,
+): string | undefined {
+  const { tenant, config, state } = session;
+  const agentId = args.agentId ?? state.agentId;
+  if (!tenant.capped.operator || (args.runtime ?? findAgent(config, agentId)?.runtime?.type) === "acp")
+    return undefined;
+  const [ref] = chooseModels(session, agentId, args.model).models;
+  return resolveModel(tenant, ref as string)?.payer === "operator" ? tenant.capped.operator : undefined;
 }
 
 /** Why no agent can start now, if that is so. */

@@ -9,7 +9,7 @@ import { act } from "../../objects/session/turn/act.ts";
 import { commit, isCurrent } from "../../objects/session/turn/guard.ts";
 import { cutWithMark } from "../../text/cut.ts";
 import { canStartAgent, startAgents } from "./agents.ts";
-import { queueItems } from "./batch.ts";
+import { queueItems, storeDefaultFiles } from "./batch.ts";
 import { addToLog, progressOf } from "./progress.ts";
 import { copyReusable } from "./reuse.ts";
 import { feed, isLoaded, load, type ScriptEnd } from "./script/run.ts";
@@ -101,6 +101,7 @@ export async function runTurn(session: Session, turn: Turn): Promise<void> {
       await copyReusable(session, turn, copiedThrough);
     } else {
       if (!orderOf(session).isBatch && hasUnseenResults(session) && !isLoaded(session)) await load(session, turn);
+      if (orderOf(session).isBatch && flowOf(session).seen < 0) await storeDefaultFiles(session, turn);
       commit(session, turn, () => step(session));
       if (!isCurrent(session, turn)) return;
       if (session.run?.open)

@@ -1,5 +1,6 @@
 import { discard, pack, unpack } from "../../actor/chunks.ts";
 import { defineCell, defineTables } from "../../actor/db.ts";
+import { defineMemory } from "../../actor/memory.ts";
 import type { Usage } from "../../api/entries.ts";
 import type { Outcome } from "../../api/records.ts";
 import { limits } from "../../limits/index.ts";
@@ -142,12 +143,28 @@ export function readJournal(session: Session, afterSeq: number, lastSeq: number)
   );
 }
 
+interface RowBounds {
+  last_seq: number;
+  lowest_call: number;
+  highest_call: number;
+}
+
+/** Calls end in any order, so no index finds their rows, and one would cost a write for each. A row's calls never change. */
+const knownBounds = defineMemory((): RowBounds[] => []);
+
+function boundsOfRows(session: Session): RowBounds[] {
+  const bounds = knownBounds(session);
+  const query = "SELECT last_seq, lowest_call, highest_call FROM journal WHERE last_seq > ? ORDER BY last_seq";
+  for (const row of session.db.all<RowBounds>(tables, query, bounds.at(-1)?.last_seq ?? 0)) bounds.push(row);
+  return bounds;
+}
+
 /** The entries of the calls from `first` to `last`, in the order of the calls, with their results still packed. */
 export function entriesOfCalls(session: Session, first: number, last: number): Entry[] {
-  return [
-    ...entriesWhere(session, "highest_call >= ? AND lowest_call <= ?", first, last),
-    ...(session.db.get(tailCell) ?? []),
-  ]
+  return boundsOfRows(session)
+    .filter((row) => row.highest_call >= first && row.lowest_call <= last)
+    .flatMap((row) => entriesWhere(session, "last_seq = ?", row.last_seq))
+    .concat(session.db.get(tailCell) ?? [])
     .filter(({ call }) => call >= first && call <= last)
     .sort((a, b) => a.call - b.call);
 }
