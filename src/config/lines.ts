@@ -1,6 +1,6 @@
 import { limits } from "../limits/index.ts";
 import { formatPath } from "./document.ts";
-import { TOKEN } from "./repeats.ts";
+import { keyIn, TOKEN } from "./repeats.ts";
 
 /** The line of each key and item of JSON5 text, by its path as `formatPath` writes it. */
 function linesByPath(text: string): Map<string, number> {
@@ -20,7 +20,7 @@ function linesByPath(text: string): Map<string, number> {
     else if (token === "}" || token === "]") open.pop();
     else if (token === "," && typeof at === "number") open[open.length - 1] = at + 1;
     else if (token === ":" && at !== undefined) {
-      open[open.length - 1] = previous.replace(/^["']|["']$/g, "");
+      open[open.length - 1] = keyIn(previous);
       note();
     }
     previous = token;

@@ -13,7 +13,7 @@ const NAME_CHARS = 60;
 export function isSecretRef(value: unknown): value is SecretRef {
   if (!isTable(value) || typeof value.id !== "string") return false;
   const known = Object.keys(value).every((key) => ["source", "provider", "id"].includes(key));
-  return known && ["env", "file", "exec", "store"].includes(String(value.source));
+  return known && ["env", "file", "exec", "store"].some((it) => it === value.source);
 }
 
 export function isSecretName(name: string): boolean {
@@ -52,7 +52,8 @@ function namesVariable(ref: SecretRef): boolean {
 
 /** The secret that stands in for a SecretRef. */
 export function nameOfRef(ref: SecretRef): string {
-  return namesVariable(ref) ? ref.id : secretNameFor({}, [String(ref.provider ?? ref.source), ref.id]);
+  const place = typeof ref.provider === "string" ? ref.provider : ref.source;
+  return namesVariable(ref) ? ref.id : secretNameFor({}, [place, ref.id]);
 }
 
 /** Writes each SecretRef as `${NAME}`. */

@@ -11,7 +11,7 @@ import { actForUser, notForTokens, type UserAccess, userInHeader } from "./users
 const UNKNOWN_KEY_MS = 250;
 
 function bearerOf(c: AppContext): string {
-  const key = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+  const key = /^Bearer +(.+)$/is.exec(c.req.header("authorization") ?? "")?.[1];
   if (!key) throw new Refusal(401, "unauthorized", "Send a key in the header `Authorization: Bearer <key>`.");
   return key;
 }

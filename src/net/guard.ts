@@ -4,6 +4,9 @@ import type { SsrfPolicy } from "../config/sections/shared.ts";
 /** Names that only a machine's own resolver or its local network answers. */
 const LOCAL_NAME = /(^|\.)(localhost|local|localdomain|internal|intranet|lan|home|corp|home\.arpa)$/;
 
+/** The lookbehind keeps a long run of dots from being read again and again. */
+const END_DOTS = /(?<!\.)\.+$/;
+
 /** The only IPv6 block given out for the public internet. */
 const GLOBAL_IPV6 = ipaddr.IPv6.parseCIDR("2000::/3");
 
@@ -31,7 +34,7 @@ function isPrivateHost(hostname: string): boolean {
     const address = ipaddr.IPv6.parse(hostname.slice(1, -1));
     return address.range() !== "unicast" || !address.match(GLOBAL_IPV6);
   }
-  const name = hostname.replace(/\.+$/, "");
+  const name = hostname.replace(END_DOTS, "");
   if (ipaddr.IPv4.isValid(name)) return ipaddr.IPv4.parse(name).range() !== "unicast";
   return !name.includes(".") || LOCAL_NAME.test(name);
 }
@@ -57,5 +60,8 @@ function isListed(host: string, patterns: string[] = []): boolean {
 }
 
 function bare(hostname: string): string {
-  return hostname.toLowerCase().replace(/^\[|\]$|\.+$/g, "");
+  return hostname
+    .toLowerCase()
+    .replace(/^\[|\]$/g, "")
+    .replace(END_DOTS, "");
 }

@@ -79,6 +79,20 @@ export function assertUsable(schema: object, field = "outputSchema"): void {
   }
 }
 
+/**
+ * The visible JSON as it was written, if its strings hold a fence or markup such as `<think>`, which the sanitiser would
+ * take out of them. It starts at the text's first bracket, or at the first one after the model's thinking.
+ */
+function withOwnMarkup(text: string): string[] {
+  const end = Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1;
+  return [0, Math.max(0, text.indexOf("</"))].flatMap((from) => {
+    const start = from + text.slice(from).search(/[[{]/);
+    if (start < from || !sanitise(`${text.slice(0, start)}{`).endsWith("{")) return [];
+    const json = text.slice(start, end);
+    return json.includes("```") || sanitise(json) !== json ? json : [];
+  });
+}
+
 /** Models put JSON in a code fence, after their thinking, or between two sentences. */
 function findJson(text: string): unknown {
   const clean = sanitise(text);
@@ -87,7 +101,7 @@ function findJson(text: string): unknown {
     Math.max(0, clean.search(/[[{]/)),
     Math.max(clean.lastIndexOf("}"), clean.lastIndexOf("]")) + 1,
   );
-  for (const candidate of [text, fenced ?? clean, bracketed]) {
+  for (const candidate of [text, ...withOwnMarkup(text), fenced ?? clean, bracketed]) {
     try {
       return JSON.parse(candidate);
     } catch {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import { entriesOf, isTable, type Table, valueAt } from "../../config/document.ts";
 import type { Config } from "../../config/schema.ts";
 import type { State } from "./database.ts";
@@ -39,15 +40,38 @@ const UNSUPPORTED = [
 
 export const subjectOf = (id: string, name: unknown): string => `job ${JSON.stringify(name ?? id)}`;
 
+const text = z.string().nullish();
+const id = z.union([z.string(), z.number()]).nullish();
+const part = z.object({ kind: text, toolsAllow: z.union([text, z.array(z.string())]).optional() }).nullish();
+/** The fields that a migration itself reads. The service checks the others. */
+const jobSchema = z.object({
+  id,
+  jobId: id,
+  agentId: text,
+  declarationKey: text,
+  sessionTarget: text,
+  sessionKey: text,
+  scratch: text,
+  schedule: part,
+  payload: part,
+});
+
+function checked(job: unknown, what: string): StoredJob {
+  const { data, error } = jobSchema.safeParse(job);
+  if (data) return { ...(job as Table), id: String(data.id ?? data.jobId) };
+  const faults = error.issues.map(({ path, message }) => `${path.join(".") || "the job"}: ${message}`);
+  throw new Error(`${what} is not as OpenClaw writes one. ${faults.join("; ")}`);
+}
+
 /** Before OpenClaw had its database, the jobs were in `cron/jobs.json`. */
 export function readJobs(folder: string, state: State): StoredJob[] {
   if (state.jobs) {
-    const jobs = state.jobs.map((row) => parseQuietly(String(row.job_json), "A stored job") as StoredJob);
+    const jobs = state.jobs.map((row) => checked(parseQuietly(String(row.job_json), "A stored job"), "A stored job"));
     return jobs.map((job) => ({ ...job, scratch: state.scratch?.find((row) => row.job_id === job.id)?.content }));
   }
   const file = join(folder, "cron", "jobs.json");
   const jobs = existsSync(file) ? valueAt(parseQuietly(readText(file), file), ["jobs"]) : undefined;
-  return entriesOf(jobs).flatMap(([, job]) => (isTable(job) ? { ...job, id: String(job.id ?? job.jobId) } : []));
+  return entriesOf(jobs).flatMap(([, job]) => (isTable(job) ? checked(job, `A job in ${file}`) : []));
 }
 
 function pick(table: Table | undefined, keys: string[]): Table {

@@ -33,7 +33,7 @@ export function adoptProfiles(
     try {
       const stores = read().map((json) => parseQuietly(String(json), "It"));
       for (const [name, profile] of stores.flatMap((store) => entriesOf(valueAt(store, ["profiles"])))) {
-        const { type, provider, key, keyRef } = profile as Table;
+        const { type, provider, key, keyRef } = (profile ?? {}) as Table;
         const place = ["auth", "profiles", name];
         if (type !== "api_key" || !(keyRef ?? key)) {
           lost.push({ subject: `${source}: ${name}`, note: `It is no API key. Give ${provider} one instead.` });

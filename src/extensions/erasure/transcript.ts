@@ -36,7 +36,9 @@ export function eraseMessages(session: Session, traces: Traces): boolean {
   const erase = <M extends Message>(message: M): M => {
     if (message.role === "assistant") {
       const calls = toolCallsOf(message).filter(({ name }) => name === "read_more");
-      readingOn = calls.filter(({ input }) => outputIds.has(/"id"\D*(\d+)/.exec(input)?.[1] ?? "")).map(({ id }) => id);
+      readingOn = calls
+        .filter(({ input }) => outputIds.has(/"id"\D{0,20}(\d+)/.exec(input)?.[1] ?? ""))
+        .map(({ id }) => id);
     }
     if (!isCopy(message, traces) && !(message.role === "tool" && readingOn.includes(message.callId))) return message;
     const text = textOf(message);

@@ -58,12 +58,12 @@ export function unpackFiles<Entry extends { sizeBytes: number }>(
   body: Uint8Array,
   check: (list: unknown) => Entry[],
 ): WithBytes<Entry>[] {
-  let offset = 4;
+  let offset = 0;
   const take = (length: number): Uint8Array => {
     offset += length;
     if (offset > body.length) throw new Error("The body is shorter than its list says.");
     return body.subarray(offset - length, offset);
   };
-  const list = take(new DataView(body.buffer, body.byteOffset, body.length).getUint32(0));
+  const list = take(new DataView(body.buffer, take(4).byteOffset).getUint32(0));
   return check(JSON.parse(new TextDecoder().decode(list))).map((entry) => ({ ...entry, bytes: take(entry.sizeBytes) }));
 }

@@ -1,5 +1,6 @@
 import type { RESTError, RESTRateLimit } from "discord-api-types/v10";
 import type { Transport } from "../../../api/adapter.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import { USER_AGENT, VERSION } from "../../../net/user-agent.ts";
 import type { DiscordSettings } from "../config/accounts.ts";
 import { apiFetch, FILE_TIMEOUT_MS, httpFailure, required, retryAfterHeader } from "../service.ts";
@@ -11,7 +12,7 @@ export function tokenOf(settings: DiscordSettings): string {
 }
 
 export function restApi(settings: DiscordSettings, transport: Transport): Call {
-  const root = (settings.apiRoot ?? "https://discord.com/api/v10").replace(/\/+$/, "");
+  const root = withoutEndSlashes(settings.apiRoot ?? "https://discord.com/api/v10");
   return async <T>(method: string, path: string, body?: object) => {
     const isForm = body instanceof FormData;
     const response = await apiFetch(

@@ -7,6 +7,7 @@ import { defineCell } from "../../../actor/db.ts";
 import { defineCall, type Handlers } from "../../../actor/handlers.ts";
 import type { Route } from "../../../api/route.ts";
 import type { TenantSnapshot } from "../../../config/snapshot.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import { requireFiles } from "../../../objects/session/attachments.ts";
 import type { Session } from "../../../objects/session/session.ts";
 import { Refusal } from "../../../refusal.ts";
@@ -44,7 +45,7 @@ export async function linksTo(session: Session, route: Route, files: KeptFile[])
   const { tenant, self, host } = session;
   const accountId = requireAccount(tenant.config, route).id;
   const base = settingsOf(tenant, accountId).publicUrl ?? (await session.ask(TENANT, readOrigin, undefined)) ?? "";
-  const path = `${base.replace(/\/+$/, "")}/channels/${tenant.id}/webhook/${encodeURIComponent(accountId)}/file`;
+  const path = `${withoutEndSlashes(base)}/channels/${tenant.id}/webhook/${encodeURIComponent(accountId)}/file`;
   return files.map(({ id, name, mediaType, size }) => {
     const given = { address: self.address, fileId: id, expiresAtMs: host.now() + channelsLimits.chatFileLinkMs };
     const grant = Buffer.from(JSON.stringify(given)).toString("base64url");

@@ -3,6 +3,7 @@ import type { Attachment } from "../../../api/adapter.ts";
 import { fillSecrets } from "../../../config/secrets.ts";
 import type { TenantSnapshot } from "../../../config/snapshot.ts";
 import { bearerHeaders } from "../../../models/endpoint.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import { readUpTo } from "../../../net/body.ts";
 import { withDeadline } from "../../../net/deadline.ts";
 import { guardedFetch } from "../../../net/fetch.ts";
@@ -56,7 +57,7 @@ function endpointOf(tenant: TenantSnapshot, entry: AudioModel) {
   const usualKey = known && (!baseUrl || tenant.secrets[known.secret]) ? `\${${known.secret}}` : "";
   const headers = Object.entries({ ...own?.headers, ...entry.headers }).map(([name, value]) => [name, fill(value)]);
   return {
-    baseUrl: fill(baseUrl ?? known?.baseUrl ?? "").replace(/\/+$/, ""),
+    baseUrl: withoutEndSlashes(fill(baseUrl ?? known?.baseUrl ?? "")),
     apiKey: fill(own?.apiKey ?? usualKey),
     headers: Object.fromEntries(headers),
     allowPrivate: tenant.allowPrivateUrls,

@@ -18,6 +18,7 @@ import {
   route,
   scoped,
 } from "../../../http/kit.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import type { Command } from "../../../objects/session/commands/command.ts";
 import { messageOf, Refusal } from "../../../refusal.ts";
 import { type Account, accountsOf, CHANNEL_NAMES, requireAccount } from "../accounts.ts";
@@ -91,7 +92,9 @@ for (const names of [
 /** Chat services reach only public addresses, and only over TLS. */
 function webhookUrl(c: AppContext, { channel, id, isDefault }: Account, publicUrl?: string): string | undefined {
   const { origin, protocol } = new URL(c.req.url);
-  const base = publicUrl?.replace(/\/+$/, "") ?? (protocol === "https:" || channel === "webhook" ? origin : undefined);
+  const base =
+    (publicUrl && withoutEndSlashes(publicUrl)) ??
+    (protocol === "https:" || channel === "webhook" ? origin : undefined);
   return base && `${base}/channels/${c.var.tenant.id}/${channel}${isDefault ? "" : `/${encodeURIComponent(id)}`}`;
 }
 

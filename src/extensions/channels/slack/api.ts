@@ -13,6 +13,7 @@ import type {
   SlackAPIResponse,
 } from "slack-web-api-client";
 import type { Transport } from "../../../api/adapter.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import type { SlackSettings } from "../config/accounts.ts";
 import { apiFetch, ChatFailure, httpFailure, required, retryAfterHeader } from "../service.ts";
 
@@ -45,7 +46,7 @@ const PASSING_ERRORS = new Set([
 ]);
 
 export function apiRootOf(settings: SlackSettings): string {
-  return (settings.apiRoot ?? "https://slack.com/api").replace(/\/+$/, "");
+  return withoutEndSlashes(settings.apiRoot ?? "https://slack.com/api");
 }
 
 export function authorization(settings: SlackSettings): { authorization: string } {

@@ -62,7 +62,7 @@ function textOf({ elements, text, value, url, name, user_id, channel_id, fallbac
 /** Undoes Slack's markup of links and its escapes. */
 export function plain(text: string): string {
   return text
-    .replace(/<((?:https?|mailto):[^|>]+)(?:\|([^>]*))?>/g, (_, href: string, label?: string) =>
+    .replace(/<((?:https?|mailto):[^|<>]+)(?:\|([^<>]*))?>/g, (_, href: string, label?: string) =>
       !label ? href : href.endsWith(label) ? label : `${label} (${href})`,
     )
     .replaceAll("&lt;", "<")

@@ -98,7 +98,7 @@ export async function readEvent(body: string, settings: SlackSettings, lookUp: L
   const bot = authorizations?.find((it) => it.is_bot !== false)?.user_id ?? (await lookUp.botUserId());
   if (message.user === bot) return quietly();
 
-  const unmentioned = message.text.replace(/<@(\w+)(?:\|[^>]*)?>/g, (mention, id) => (id === bot ? "" : mention));
+  const unmentioned = message.text.replace(/<@(\w+)(?:\|[^<>]*)?>/g, (mention, id) => (id === bot ? "" : mention));
   const place = placeOf(message.channel, team_id, message.thread_ts);
   const shared = message.attachments.filter((it) => it.is_msg_unfurl || it.is_share);
   const quoted = shared.map(textOfShared).filter(Boolean).join("\n\n");

@@ -1,6 +1,7 @@
 import type { ApiError, ApiResponse } from "grammy/types";
 import { Api, type ApiClientOptions, GrammyError, HttpError } from "grammy/web";
 import type { Transport } from "../../../api/adapter.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import type { TelegramSettings } from "../config/accounts.ts";
 import { sha256 } from "../digest.ts";
 import { apiFetch, ChatFailure, FILE_TIMEOUT_MS, httpFailure, required } from "../service.ts";
@@ -13,7 +14,7 @@ export function tokenOf(settings: TelegramSettings): string {
 }
 
 export function apiRootOf(settings: TelegramSettings): string {
-  return (settings.apiRoot ?? "https://api.telegram.org").replace(/\/+$/, "");
+  return withoutEndSlashes(settings.apiRoot ?? "https://api.telegram.org");
 }
 
 /** Only Telegram and the token's holder can know the derived secret, so a config needs none of its own. */

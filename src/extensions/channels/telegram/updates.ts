@@ -101,7 +101,7 @@ export async function readMessage(updateId: number, message: Message, bot: Bot):
   const username = written.includes("@") ? await bot.username() : undefined;
   const commandedBot = written.match(/^\/[\w-]+@(\w+)/)?.[1];
   if (commandedBot && commandedBot.toLowerCase() !== username?.toLowerCase()) return undefined;
-  const mention = new RegExp(`(?:(?<=^/[\\w-]+)|(?<!\\w))@${username}\\b`, "gi");
+  const mention = new RegExp(`@(?:(?<=^/[\\w-]+@)|(?<!\\w@))${username}\\b`, "gi");
   const text = username ? written.replace(mention, "").trim() : written;
   // Every message in a topic is a reply to the notice that opened the topic.
   const answered = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;

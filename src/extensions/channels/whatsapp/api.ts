@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Transport } from "../../../api/adapter.ts";
+import { withoutEndSlashes } from "../../../net/base-url.ts";
 import type { WhatsAppSettings } from "../config/accounts.ts";
 import { apiFetch, ChatFailure, FILE_TIMEOUT_MS, httpFailure, required, retryAfterHeader } from "../service.ts";
 import { OUTSIDE_WINDOW, WindowClosed } from "./news.ts";
@@ -23,7 +24,7 @@ export function reasonOf({ code, title, message, error_data }: z.infer<typeof er
 export type Call = <T>(method: "GET" | "POST", path: string, body?: object) => Promise<T>;
 
 export function apiRootOf(settings: WhatsAppSettings): string {
-  return (settings.apiRoot ?? "https://graph.facebook.com/v23.0").replace(/\/+$/, "");
+  return withoutEndSlashes(settings.apiRoot ?? "https://graph.facebook.com/v23.0");
 }
 
 export function numberOf(settings: WhatsAppSettings): string {

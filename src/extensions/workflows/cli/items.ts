@@ -2,7 +2,7 @@ import { isTable } from "../../../config/document.ts";
 import { BYTE_ORDER_MARK, csvLine } from "../../../text/csv.ts";
 import { findColumn, type Row, type Sheet } from "./rows.ts";
 
-const FIELD = /\{\{\s*([^{}]+?)\s*\}\}/g;
+const FIELD = /\{\{\s*([^{}\s](?:[^{}]*[^{}\s])?)\s*\}\}/g;
 const ID_CHARS = 200;
 
 /** A row's agent, or why it can have none. */
@@ -25,6 +25,11 @@ function textOf(value: unknown): string {
   return typeof value === "object" ? (value === null ? "" : JSON.stringify(value)) : String(value);
 }
 
+/** A column may be named `constructor` or `length`, which a row that lacks it must not inherit. */
+function cellOf(row: unknown, name: string): unknown {
+  return isTable(row) && Object.hasOwn(row, name) ? row[name] : undefined;
+}
+
 /** The `id` column, if it tells the rows apart, and else their numbers. */
 function idsOf({ columns, rows }: Sheet): string[] {
   const column = findColumn(columns, "id");
@@ -37,7 +42,8 @@ export function itemsOf(sheet: Sheet, template: string): RowItem[] {
   const columns = new Map(fieldsIn(template).map((name) => [name, findColumn(sheet.columns, name) as string]));
   return idsOf(sheet).map((id, index) => {
     const row = sheet.rows[index] as Row;
-    const cellAt = (name: string): unknown => row[findColumn(Object.keys(row), columns.get(name) ?? name) ?? name];
+    const cellAt = (name: string): unknown =>
+      cellOf(row, findColumn(Object.keys(row), columns.get(name) ?? name) ?? name);
     const missing = columns.keys().find((name) => cellAt(name) === undefined);
     if (missing) return { id, error: `The row has no "${missing}".` };
     if (columns.keys().every((name) => !textOf(cellAt(name)).trim()))
@@ -72,10 +78,10 @@ export function resultsText({ columns, rows, delimiter }: Sheet, results: RowRes
     const { outcome, result, value, error, usage } = results[index] as RowResult;
     const answer = [
       ...(hasText ? [isTable(value) ? "" : (value ?? result)] : []),
-      ...fields.map((it) => Object(value)[it]),
+      ...fields.map((it) => cellOf(value, it)),
     ];
     const usd = usage?.usd === undefined ? "" : Number(usage.usd.toFixed(6));
-    return csvLine([...columns.map((column) => row[column]), ...answer, outcome, error, usd], delimiter);
+    return csvLine([...columns.map((column) => cellOf(row, column)), ...answer, outcome, error, usd], delimiter);
   });
   return BYTE_ORDER_MARK + csvLine([...columns, ...names.slice(3), ...names.slice(0, 3)], delimiter) + lines.join("");
 }

@@ -76,6 +76,13 @@ function findHeader(lines: string[], wanted: string[]): Header {
   throw missingColumn(wanted, candidates.toSorted((a, b) => b.names.length - a.names.length)[0]?.names ?? []);
 }
 
+/** A name for a column that has none or repeats one. It ends in the column's number, and no other column has it. */
+function spareName(names: string[], at: number): string {
+  let name = `${names[at] || "column"} ${at + 1}`;
+  while (names.includes(name)) name += ` ${at + 1}`;
+  return name;
+}
+
 function readCsv(text: string, wanted: string[]): Sheet {
   const lines = text.split("\n");
   const { lastLine, delimiter, names } = findHeader(lines, wanted);
@@ -94,7 +101,7 @@ function readCsv(text: string, wanted: string[]): Sheet {
   // A column without a name of its own is kept if it holds anything.
   const columns = names.flatMap((name, at) => {
     if (name && names.indexOf(name) === at) return { name, at };
-    return records.some(({ cells }) => cells[at]) ? { name: `${name || "column"} ${at + 1}`, at } : [];
+    return records.some(({ cells }) => cells[at]) ? { name: spareName(names, at), at } : [];
   });
   const rows = records.map(({ cells }) => Object.fromEntries(columns.map(({ name, at }) => [name, cells[at] ?? ""])));
   return { columns: columns.map(({ name }) => name), rows, delimiter };

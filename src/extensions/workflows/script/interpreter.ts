@@ -69,12 +69,9 @@ export class Interpreter {
   /** Parses a script, and runs none of it. */
   check(script: string): void {
     const lines = script.split("\n").length;
-    this.#run(
-      0,
-      this.#stretch.listener,
-      () => this.#vm.evalCode(asFunction(script), FILE, EvalFlags.COMPILE_ONLY),
-      lines,
-    );
+    // A stray brace that closes the function early may fit one of these frames, but never both.
+    for (const code of [asFunction(script), `async function whole() {${script}\n}`])
+      this.#run(0, this.#stretch.listener, () => this.#vm.evalCode(code, FILE, EvalFlags.COMPILE_ONLY), lines);
   }
 
   /** Runs the script until it first waits. */

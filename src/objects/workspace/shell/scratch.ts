@@ -38,7 +38,7 @@ export class ScratchFileSystem extends InMemoryFs {
   async #isFile(...[path, content, options]: Write): Promise<boolean> {
     const stream = path === OUTLETS.stdout ? "stdout" : path === OUTLETS.stderr && "stderr";
     if (stream) await this.#print(stream, bufferOf(content, options).toString());
-    else await this.stat(path.replace(/[^/]*$/, ""));
+    else await this.stat(path.slice(0, path.lastIndexOf("/") + 1));
     return !stream && path !== NULL_DEVICE;
   }
 }

@@ -87,9 +87,12 @@ async function expr(process: Process): Promise<void> {
 }
 
 const SECONDS = { sec: 1, second: 1, min: 60, minute: 60, hour: 3600, day: 86_400, week: 604_800 };
+/** No date is longer, and the time that `RELATIVE` takes grows steeply with the text. */
+const DATE_CHARS = 200;
 const RELATIVE = /\s*([-+]?\s*\d+|next|last)\s*(second|sec|minute|min|hour|day|week|month|year)s?( ago)?$/;
 
 function timeOf(process: Process, written: string): Date {
+  if (written.length > DATE_CHARS) throw new Unsupported(`a date of over ${DATE_CHARS} characters`);
   const text = written.trim().replace("yesterday", "1 day ago").replace("tomorrow", "1 day");
   if (/^@-?\d+$/.test(text)) return new Date(Number(text.slice(1)) * 1000);
   const [shift, amount = "", unit = "", ago] = RELATIVE.exec(text) ?? [];

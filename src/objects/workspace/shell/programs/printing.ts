@@ -27,7 +27,7 @@ function quoted(text: string): string {
 /** Bash reads a long double. This double is on the same side of the written number, and so rounds the same way. */
 function likeLongDouble(written: string, precision: number): number {
   const value = Number(written);
-  const [, whole = "", fraction = "", exponent = "0"] = /^(\d*)\.?(\d*)(?:e(.*))?$/i.exec(written) ?? [];
+  const [, whole = "", fraction = "", exponent = "0"] = /^(\d*)(?:\.(\d*))?(?:e(.*))?$/i.exec(written) ?? [];
   const scale = Number(exponent) - fraction.length;
   if (Math.abs(scale) > 290 || written.length > 290) throw new Unsupported(`the number ${written}`);
   if (value === 0) return value;

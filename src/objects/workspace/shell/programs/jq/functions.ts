@@ -132,7 +132,7 @@ export function nativeFunctions(process: Process): Record<string, Native> {
     "tojson/0": (input) => stringify(input),
     "fromjson/0": (input) => only(process, input),
     "tonumber/0": (input) =>
-      typeof input === "string" && /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(input)
+      typeof input === "string" && /^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(input)
         ? Number(input)
         : number(input),
     "ascii_downcase/0": (input) => text(input).replace(/[A-Z]+/g, (it) => it.toLowerCase()),

@@ -264,7 +264,11 @@ export class Parser extends Scanner {
     this.#expect(/as\b/y);
     const binder = this.#binder();
     this.#expect(/\(/y);
-    const [start = identity, step = identity, extract = identity] = this.#separated(/;/y, /\)/y, () => this.#pipe());
+    // The first state is made before any variable is bound.
+    const bound = this.#known.splice(length);
+    const start = this.#until(/;/y);
+    this.#known.push(...bound);
+    const [step = identity, extract = identity] = this.#separated(/;/y, /\)/y, () => this.#pipe());
     this.#known.length = length;
     const scopes = (input: Item, scope: Scope): Iterable<Scope> =>
       valuesOf(source, input, scope).map((value) => binder(value, scope));
