@@ -41,6 +41,8 @@ const SPENT = [
   /free-models-per-day|reached your (weekly|monthly) usage limit|daily free allocation/i,
 ];
 const BAD_REQUEST = /invalid_request|invalid_prompt|authentication_error|permission_error|not_found_error/;
+/** OpenRouter's 402 while the calls under way hold too much of the credit. It passes as they end, like a rate limit. */
+const CREDIT_HELD = /"limit_source":\s*"openrouter_in_flight_budget"/;
 const PASSING_STATUSES = new Set([408, 409, 425, 429]);
 
 function kindOf(status: number | undefined, text: string): Kind {
@@ -52,10 +54,11 @@ function kindOf(status: number | undefined, text: string): Kind {
 }
 
 export function statusError({ status, headers }: Pick<Response, "status" | "headers">, body: string): ModelError {
-  return new ModelError(kindOf(status, body), `HTTP ${status}: ${reasonIn(body) || "no reason was given"}`, {
+  const meant = status === 402 && CREDIT_HELD.test(body) ? 429 : status;
+  return new ModelError(kindOf(meant, body), `HTTP ${status}: ${reasonIn(body) || "no reason was given"}`, {
     unbilled: true,
     retryAfterMs: retryAfterMs(headers, body),
-    status,
+    status: meant,
   });
 }
 

@@ -10,6 +10,17 @@ export type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 /** What a part counts for besides its content, so that endless empty parts reach the limit too. */
 const PART_CHARS = 100;
 
+// Google's and Anthropic's reasons for an unfinished reply that their SDKs report as `other`, like any unknown reason.
+const BROKEN_OFF = new Set([
+  "OTHER",
+  "MALFORMED_RESPONSE",
+  "UNEXPECTED_TOOL_CALL",
+  "TOO_MANY_TOOL_CALLS",
+  "MISSING_THOUGHT_SIGNATURE",
+  "schema_enforcement_failed",
+]);
+const REFUSED = new Set(["LANGUAGE", "ESCALATION", "PUP_LIMITED_DISABLED"]);
+
 /** Reads a stream to its end. Throws unless the provider said that the reply is whole. */
 export async function readReply(
   stream: ModelStream,
@@ -35,9 +46,10 @@ export async function readReply(
     throw new ModelError("retryable", "The stream ended before the reply was complete.");
   }
   const { unified, raw = unified } = finish.finishReason;
-  if (unified === "error") throw new ModelError("retryable", `The provider broke off the reply (${raw}).`);
+  if (unified === "error" || BROKEN_OFF.has(raw))
+    throw new ModelError("retryable", `The provider broke off the reply (${raw}).`);
   const parts = draft.parts();
-  if (unified === "content-filter") {
+  if (unified === "content-filter" || REFUSED.has(raw)) {
     const said = parts.find((part) => part.type === "text")?.text ?? "";
     throw new ModelError("final", `The model or its content filter refused to answer (${raw}). ${said}`.trim());
   }

@@ -184,3 +184,38 @@ describe("a 429", () => {
     expect(reply).toMatchObject({ kind, unbilled: true, message: `${WIRES[name].ref}: HTTP 429: ${message}` });
   });
 });
+
+test.each([
+  ["openrouter_in_flight_budget", { kind: "retryable", isRateLimit: true, retryAfterMs: 5000 }],
+  ["openrouter_credits", { kind: "final" }],
+  ["openrouter_key_limit", { kind: "final" }],
+])("OpenRouter's 402 from %s is %j", async (limit_source, expected) => {
+  const error = { code: 402, message: "Not enough credit.", metadata: { limit_source } };
+  const { reply } = await exchange(WIRES.openrouter, {}, { respond: refusing(402, { error }, { "retry-after": "5" }) });
+  expect(reply).toMatchObject({ ...expected, message: `${WIRES.openrouter.ref}: HTTP 402: Not enough credit.` });
+});
+
+test.each([
+  ["google", "OTHER", "retryable"],
+  ["google", "MALFORMED_FUNCTION_CALL", "retryable"],
+  ["google", "MALFORMED_RESPONSE", "retryable"],
+  ["google", "UNEXPECTED_TOOL_CALL", "retryable"],
+  ["google", "TOO_MANY_TOOL_CALLS", "retryable"],
+  ["google", "MISSING_THOUGHT_SIGNATURE", "retryable"],
+  ["google", "SAFETY", "final"],
+  ["google", "LANGUAGE", "final"],
+  ["google", "ESCALATION", "final"],
+  ["google", "PUP_LIMITED_DISABLED", "final"],
+  ["anthropic", "schema_enforcement_failed", "retryable"],
+])("a reply that %s ends with %s is no answer, and is %s", async (name, reason, kind) => {
+  const wire = WIRES[name];
+  const events = wire.events(true).map((event) => event.replace(/max_tokens/i, reason));
+  const { reply } = await exchange(wire, {}, { respond: streaming(wire, events) });
+  expect(reply).toMatchObject({ ok: false, kind, message: expect.stringContaining(`(${reason})`) });
+});
+
+test("Ollama is told to refuse a prompt that does not fit, and its refusal counts as a full context", async () => {
+  const error = "the prompt is longer than the context length currently available to the model";
+  const { reply } = await exchange(WIRES.ollama, {}, { respond: refusingAny(WIRES.ollama, '"truncate":false', error) });
+  expect(reply).toMatchObject({ ok: false, kind: "context" });
+});

@@ -41,6 +41,8 @@ export async function open(call: Call): Promise<ModelStream> {
         function: { name, description, parameters },
       })),
       think: think(call),
+      // Otherwise a prompt that does not fit silently loses its oldest messages, and the task with them.
+      truncate: false,
       options: { num_ctx: request.model.contextWindow, num_predict: maxOutputTokens, ...samplingOptions(call) },
     }),
   });
