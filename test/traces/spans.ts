@@ -1,7 +1,7 @@
 import generated from "@opentelemetry/otlp-proto-exporter-base/build/src/generated/root.js";
 
 // OpenTelemetry's own code for its protobuf schema. It shares nothing with the serializer that Covey uses.
-const { ExportTraceServiceRequest } = generated.opentelemetry.proto.collector.trace.v1;
+const { ExportTraceServiceRequest, ExportTraceServiceResponse } = generated.opentelemetry.proto.collector.trace.v1;
 
 const hex = (bytes) => Buffer.from(bytes ?? []).toString("hex");
 const plain = (it) => it.arrayValue?.values.map(plain) ?? it.stringValue ?? it.intValue ?? it.doubleValue ?? it;
@@ -27,3 +27,6 @@ export function spansIn(requests) {
         })),
     );
 }
+
+/** The body with which a collector says that it took only a part, or has a warning. */
+export const partialAnswer = (partialSuccess) => ExportTraceServiceResponse.encode({ partialSuccess }).finish();

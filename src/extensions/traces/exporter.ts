@@ -9,6 +9,7 @@ import type { Session } from "../../objects/session/session.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { type Otel, tracing } from "./config.ts";
 import { tracesLimits } from "./limits.ts";
+import type { Rejection } from "./otlp.ts";
 
 /** It is stored until it has been sent. */
 export interface Span {
@@ -31,6 +32,7 @@ const courier = defineCourier<Span[]>("traces.export");
 
 const BATCH_CHARS = 24_000;
 const BATCH_MS = 5000;
+const REASON_CHARS = 300;
 /** The statuses after which OTLP asks for a retry. */
 const RETRYABLE = [429, 502, 503, 504];
 
@@ -53,16 +55,29 @@ function urlOf({ tenant }: Session, { tracesEndpoint, endpoint = "" }: Otel): st
   return `${base?.replace(/(\/v1\/(traces|metrics|logs))?\/?$/, "")}/v1/traces${query}`;
 }
 
-async function send(session: Session, otel: Otel, spans: Span[], signal: AbortSignal): Promise<Response> {
+interface Answer {
+  response: Response;
+  rejection?: Rejection;
+}
+
+async function send(session: Session, otel: Otel, spans: Span[], signal: AbortSignal): Promise<Answer> {
   const { tenant } = session;
-  const { encode } = await import("./otlp.ts");
+  const { encode, rejectionIn } = await import("./otlp.ts");
   const headers = new Headers(Object.entries(otel.headers ?? {}).map(([name, it]) => [name, fillSecrets(it, tenant)]));
   headers.set("content-type", "application/x-protobuf");
   const body = encode(spans, { "service.name": otel.serviceName ?? "covey", "covey.tenant": tenant.id });
   const post = guardedFetch({ allowPrivate: tenant.allowPrivateUrls });
   const response = await post(urlOf(session, otel), { method: "POST", headers, body, signal, redirect: "manual" });
+  if (response.ok && response.headers.get("content-type")?.includes("protobuf"))
+    return { response, rejection: await rejectionIn(response) };
   await response.body?.cancel();
-  return response;
+  return { response };
+}
+
+function giveUp(session: Session, { spans, reason }: Rejection): Delivery {
+  const error = hideSecrets(reason, session.tenant).slice(0, REASON_CHARS).toWellFormed();
+  session.log("warn", "traces.dropped", { spans, error });
+  return { retry: false, record: () => session.db.set(lastError, error) };
 }
 
 async function deliver(session: Session, spans: Span[]): Promise<Delivery> {
@@ -72,16 +87,19 @@ async function deliver(session: Session, spans: Span[]): Promise<Delivery> {
   const answer = await withTimeout(host, limits.deliveryTimeoutMs / 2, (signal) =>
     send(session, otel, spans, signal),
   ).catch((error: unknown) => ({ error }));
-  if (!("error" in answer) && answer.ok) return { retry: false, record: () => db.set(lastError, undefined) };
-  const mayPass = "error" in answer ? !(answer.error instanceof Refusal) : RETRYABLE.includes(answer.status);
+  if (!("error" in answer) && answer.response.ok) {
+    // OTLP forbids sending a batch again that was taken in part.
+    if (answer.rejection) return giveUp(session, answer.rejection);
+    return { retry: false, record: () => db.set(lastError, undefined) };
+  }
+  const mayPass = "error" in answer ? !(answer.error instanceof Refusal) : RETRYABLE.includes(answer.response.status);
   const leftMs = (spans.at(-1) as Span).endMs + tracesLimits.spanRetryMs - host.now();
   if (mayPass && leftMs > 0) {
-    const askedMs = "error" in answer ? 0 : Number(answer.headers.get("retry-after")) * 1000;
+    const askedMs = "error" in answer ? 0 : Number(answer.response.headers.get("retry-after")) * 1000;
     return { retry: true, afterMs: askedMs > 0 ? Math.min(askedMs, leftMs) : undefined };
   }
-  const error = hideSecrets("error" in answer ? messageOf(answer.error) : `HTTP ${answer.status}`, session.tenant);
-  session.log("warn", "traces.dropped", { spans: spans.length, error });
-  return { retry: false, record: () => db.set(lastError, error) };
+  const reason = "error" in answer ? messageOf(answer.error) : `HTTP ${answer.response.status}`;
+  return giveUp(session, { spans: spans.length, reason });
 }
 
 export const exporting: Handlers<Session> = [

@@ -1,4 +1,5 @@
 import { ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
+import { readUpTo } from "../../net/body.ts";
 import type { Span } from "./exporter.ts";
 
 type SdkSpan = Parameters<typeof ProtobufTraceSerializer.serializeRequest>[0][number];
@@ -7,6 +8,8 @@ type SdkSpan = Parameters<typeof ProtobufTraceSerializer.serializeRequest>[0][nu
 const KIND = { internal: 0, client: 2 };
 const STATUS = { unset: 0, error: 2 };
 const SAMPLED = 1;
+/** An answer holds a count and one message. */
+const ANSWER_BYTES = 64 * 1024;
 
 const timeOf = (ms: number): [number, number] => [Math.floor(ms / 1000), Math.floor((ms % 1000) * 1_000_000)];
 
@@ -30,4 +33,21 @@ export function encode(spans: Span[], resourceAttributes: Record<string, string>
     }),
   );
   return ProtobufTraceSerializer.serializeRequest(finished as unknown as SdkSpan[]) as Uint8Array<ArrayBuffer>;
+}
+
+export interface Rejection {
+  spans: number;
+  reason: string;
+}
+
+/** The spans that a collector left out although it answered with success. */
+export async function rejectionIn(response: Response): Promise<Rejection | undefined> {
+  try {
+    const { bytes } = await readUpTo(response, ANSWER_BYTES);
+    const { rejectedSpans, errorMessage } = ProtobufTraceSerializer.deserializeResponse(bytes).partialSuccess ?? {};
+    return rejectedSpans ? { spans: rejectedSpans, reason: errorMessage || "no reason was given" } : undefined;
+  } catch {
+    // The status has said that the spans were taken.
+    return undefined;
+  }
 }
