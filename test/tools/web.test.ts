@@ -8,6 +8,7 @@ const serve =
   (_, response) =>
     response.writeHead(status, { "content-type": type }).end(body);
 const redirect = (location) => (_, response) => response.writeHead(302, { location: location() }).end();
+const unresponsive_engines = [["duckduckgo", "CAPTCHA"]];
 const found = { title: "Owls", url: "https://example.com/owls" };
 const xml = (encoding, text) => `<?xml version="1.0" encoding="${encoding}"?><a>${text}</a>`;
 const latin = (text) => Buffer.from(text, "latin1");
@@ -43,8 +44,14 @@ const site = await startSite({
     "application/json",
     JSON.stringify({ web: { results: [{ ...found, description: "Hoot" }] } }),
   ),
-  "/search": serve("application/json", JSON.stringify({ results: Array(9).fill({ ...found, content: "Hoot" }) })),
+  "/search": serve(
+    "application/json",
+    JSON.stringify({ results: Array(9).fill({ ...found, content: "Hoot" }), unresponsive_engines }),
+  ),
   "/closed/search": serve("text/html", "Forbidden", 403),
+  "/limited/search": serve("text/html", "Too Many Requests", 429),
+  "/blocked/search": serve("application/json", JSON.stringify({ results: [], unresponsive_engines })),
+  "/empty/search": serve("application/json", JSON.stringify({ results: [], unresponsive_engines: [] })),
 });
 const model = await startModel(() => say("OK"));
 const config = (fetch = {}, search = {}) =>
@@ -177,5 +184,8 @@ test("web_search asks SearXNG, says why it refuses, and does not exist without a
   expect((await search(`${site.url}/`)).details.results).toEqual(Array(2).fill({ ...found, description: "Hoot" }));
   expect(site.requestsTo("/search")[0].url.search).toBe("?q=owls&format=json");
   expect((await search(`${site.url}/closed`)).text).toMatch(/HTTP 403.*search.formats/);
+  expect((await search(`${site.url}/limited`)).text).toMatch(/HTTP 429.*server.limiter/);
+  expect((await search(`${site.url}/blocked`)).text).toContain("engines failed: duckduckgo: CAPTCHA");
+  expect((await search(`${site.url}/empty`)).text).toBe("No results.");
   expect((await search(undefined)).status).toBe(404);
 });

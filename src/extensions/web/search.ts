@@ -87,7 +87,8 @@ function resultsIn(provider: SearchProvider, response: Response, body: string): 
     throw failure(`answered HTTP ${response.status}. ${provider.advice[response.status] ?? body.slice(0, 300)}`);
   try {
     return provider.results.parse(JSON.parse(body));
-  } catch {
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
     throw failure(`did not answer with search results in JSON of at most ${webLimits.searchResponseBytes} bytes.`);
   }
 }
