@@ -35,6 +35,14 @@ describe("Telegram", () => {
     return (await receive({ ...update, message: { ...update.message, ...changes } })).message;
   };
 
+  test("no message has more than the 100 tags that Telegram keeps", async () => {
+    const { adapter } = await start("telegram");
+    for (const between of [" ", "\n\n"]) {
+      const texts = adapter.render(Array(130).fill("[a](https://e.co)").join(between));
+      expect(texts.map((text) => text.match(/<a /g).length)).toEqual([100, 30]);
+    }
+  });
+
   test("a chain of replies is not a topic", async () => {
     expect((await read({ message_thread_id: 5 })).place.threadId).toBeUndefined();
   });
@@ -81,8 +89,13 @@ describe("Telegram", () => {
     expect((await read({ entities })).text).toMatch(/^hello.*https:\/\/e\.example/s);
   });
 
-  test("a venue, a checklist and a throw of dice are read", async () => {
-    const shared = { venue: { title: "Opera" }, checklist: { tasks: [{ text: "Milk" }] }, dice: { value: 6 } };
+  test("a venue, a checklist, a story and a throw of dice are read", async () => {
+    const shared = {
+      venue: { title: "Opera" },
+      checklist: { tasks: [{ text: "Milk" }] },
+      story: { id: 3 },
+      dice: { value: 6 },
+    };
     for (const [kind, value] of Object.entries(shared))
       expect((await read({ text: undefined, [kind]: value })).text).toBe(`[${kind}: ${JSON.stringify(value)}]`);
   });
@@ -137,6 +150,17 @@ describe("Telegram", () => {
 });
 
 describe("Slack", () => {
+  test("a long text in a script of several bytes for a letter can be edited", async () => {
+    const { server, adapter } = await start("slack");
+    const place = { to: server.group };
+    const id = await adapter.send(place, { key: "k", text: "…" });
+    for (const written of ["進捗".repeat(1400), "Идёт работа\n\n".repeat(220).trim()]) {
+      const texts = adapter.render(written);
+      for (const text of texts) await adapter.edit(place, id, { key: "k", text });
+      expect(texts.join("").replace(/\s/g, "")).toBe(written.replace(/\s/g, ""));
+    }
+  });
+
   test("the challenge is answered", async () => {
     const { receive } = await start("slack");
     const received = await receive({ type: "url_verification", challenge: "abc" });

@@ -92,6 +92,7 @@ export async function startSlack() {
     "chat.update"(args) {
       const message = server.messages.find((it) => it.id === args.ts && it.to === args.channel);
       if (!message) return refuse("message_not_found");
+      if (Buffer.byteLength(args.text ?? "") > 4000) return refuse("msg_too_long");
       return write(args, (content) => {
         // Blocks that an edit leaves out stay.
         Object.assign(message, content, args.blocks ? {} : { buttons: message.buttons });

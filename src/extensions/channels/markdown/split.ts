@@ -1,24 +1,29 @@
 import { type Block, parseBlocks, plainText, type Span, spellOutLinks } from "./blocks.ts";
 import { renderBlock, type Style } from "./style.ts";
 
+type Fits = (message: string) => boolean;
+
 /**
  * Renders Markdown as messages of at most `limit` characters, markup included. A paragraph or a code block
  * that fits in one message is never cut. One that does not is cut at a line, else a word, and opened again.
+ * `accepts` is a service's further limit on one message.
  */
-export function renderMessages(markdown: string, style: Style, limit: number): string[] {
+export function renderMessages(markdown: string, style: Style, limit: number, accepts: Fits = () => true): string[] {
+  const fits: Fits = (message) => message.length <= limit && accepts(message);
   const messages: string[] = [];
   for (const block of parseBlocks(markdown.toWellFormed())) {
-    const spans = spellOutLinks(block.spans, (href) => style.link("", href, false).length > limit / 2);
-    for (const [index, piece] of piecesOf({ ...block, spans }, style, limit).entries()) {
+    // An address may take half of a message.
+    const spans = spellOutLinks(block.spans, (href) => !fits(style.link("", href, false).repeat(2)));
+    for (const [index, piece] of piecesOf({ ...block, spans }, style, limit, fits).entries()) {
       const joined = messages.at(-1)?.concat(block.tight ? "\n" : "\n\n", piece);
-      if (index === 0 && joined && joined.length <= limit) messages[messages.length - 1] = joined;
+      if (index === 0 && joined && fits(joined)) messages[messages.length - 1] = joined;
       else messages.push(piece);
     }
   }
   return messages;
 }
 
-function piecesOf(block: Block, style: Style, limit: number): string[] {
+function piecesOf(block: Block, style: Style, limit: number, fits: Fits): string[] {
   const text = plainText(block.spans);
   const pieces: string[] = [];
   for (let start = 0; start < text.length; ) {
@@ -26,7 +31,7 @@ function piecesOf(block: Block, style: Style, limit: number): string[] {
     const render = (length: number) => renderBlock({ ...block, spans: sliceSpans(window, 0, length) }, style);
     // It reaches one character past the limit, which tells whether a cut there would split a grapheme.
     const rest = text.slice(start, start + limit + 2);
-    const most = longestFit(Math.min(rest.length, limit), (length) => render(length).length <= limit);
+    const most = longestFit(Math.min(rest.length, limit), (length) => fits(render(length)));
     const { length, skip } = most === rest.length ? { length: most, skip: 0 } : cutBefore(rest, most, block);
     if (rest.slice(0, length).trim()) pieces.push(render(length));
     start += length + skip;

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { AnyMessageBlock } from "slack-web-api-client";
 import type { Adapter, Outgoing, OutgoingFile, Place, Transport } from "../../../api/adapter.ts";
 import { badSignature } from "../../../net/signature.ts";
@@ -21,6 +22,8 @@ import { slackStyle } from "./style.ts";
 
 /** What a section block holds, which a message with buttons needs. */
 const MAX_LENGTH = 3000;
+/** What `chat.update` takes. Slack's docs say characters, but it counts bytes. */
+const MAX_BYTES = 4000;
 
 const botUserIds = createCache<string>();
 
@@ -80,7 +83,7 @@ export function openAdapter(settings: SlackSettings, transport: Transport): Adap
       throw new ChatFailure("Slack sent its sign-in page. The bot needs the scope files:read.", { permanent: true });
     },
     render: (markdown) =>
-      renderMessages(markdown, slackStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH)),
+      renderMessages(markdown, slackStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH), canBeEdited),
     send,
     sendFile,
     async edit(place, id, message) {
@@ -96,6 +99,10 @@ export function openAdapter(settings: SlackSettings, transport: Transport): Adap
       send({ to: place.to }, { key, text: slackStyle.bold(slackStyle.text(name)) }),
     setup: (plan) => setUpSlack(settings, call, plan),
   };
+}
+
+function canBeEdited(text: string): boolean {
+  return Buffer.byteLength(text) <= MAX_BYTES;
 }
 
 /** A user's id stands for the bot's direct chat with them. */

@@ -12,6 +12,8 @@ import { telegramStyle } from "./style.ts";
 import { type Bot, MAX_LENGTH, readMessage, readPress, updateSchema } from "./updates.ts";
 
 const PHOTO_TYPES = ["image/png", "image/jpeg"];
+/** Telegram drops a message's further tags without an error, and a link's address goes with its tag. */
+const MAX_TAGS = 100;
 
 const usernames = createCache<string>();
 
@@ -49,7 +51,12 @@ export function openAdapter(settings: TelegramSettings, transport: Transport): A
       return serviceFetch("Telegram", transport)(`${apiRootOf(settings)}/file/bot${token}/${file_path}`);
     },
     render: (markdown) =>
-      renderMessages(markdown, telegramStyle, Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH)),
+      renderMessages(
+        markdown,
+        telegramStyle,
+        Math.min(MAX_LENGTH, settings.textChunkLimit ?? MAX_LENGTH),
+        keepsItsTags,
+      ),
     async send(place, message) {
       const options = { ...topicOf(place), ...formatting(message) };
       return String((await call((api) => api.sendMessage(chatOf(place), message.text, options))).message_id);
@@ -84,6 +91,10 @@ export function openAdapter(settings: TelegramSettings, transport: Transport): A
     },
     setup: (plan) => setUpTelegram(settings, call, plan),
   };
+}
+
+function keepsItsTags(html: string): boolean {
+  return html.split("</").length - 1 <= MAX_TAGS;
 }
 
 function chatOf({ to }: Place): number | string {

@@ -37,6 +37,7 @@ const content = z.object({
   dice: z.unknown().optional(),
   contact: z.unknown().optional(),
   poll: z.unknown().optional(),
+  story: z.unknown().optional(),
   rich_message: z.unknown().optional(),
 });
 type Content = z.infer<typeof content>;
@@ -129,10 +130,21 @@ function authorOf({ from, sender_chat: chat, is_automatic_forward }: Message): I
 /** With the addresses behind its links, and as JSON what is neither text nor a file. */
 function textOf(message: Content): string {
   const urls = (message.entities ?? message.caption_entities ?? []).flatMap(({ url }) => url ?? []);
-  const { location, venue, checklist, dice, contact, poll, rich_message } = message;
+  const { location, venue, checklist, dice, contact, poll, story, rich_message } = message;
   const sticker = message.sticker && (message.sticker.emoji ?? "no emoji");
   const links = urls.length ? urls : undefined;
-  const shared = Object.entries({ location, venue, checklist, dice, contact, poll, rich_message, sticker, links });
+  const shared = Object.entries({
+    location,
+    venue,
+    checklist,
+    dice,
+    contact,
+    poll,
+    story,
+    rich_message,
+    sticker,
+    links,
+  });
   const notes = shared.flatMap(([kind, value]) => (value ? `[${kind}: ${JSON.stringify(value)}]` : []));
   return [message.text ?? message.caption ?? "", ...notes].join("\n").trim();
 }
