@@ -49,6 +49,7 @@ function checkNode(node: unknown, root: object): void {
   if (wrongType !== undefined) throw new Error(`${JSON.stringify(wrongType)} is not a type`);
   for (const list of ["required", "enum"])
     if (list in schema && !Array.isArray(schema[list])) throw new Error(`${list} must be an array`);
+  if ([schema.required].flat().some((name) => typeof name === "object")) throw new Error("required must list names");
   for (const pattern of [schema.pattern ?? [], Object.keys(schema.patternProperties ?? {})].flat().map(String)) {
     RegExp(pattern, "u");
     if (mayBacktrack(pattern))
