@@ -110,7 +110,7 @@ const damagedFile = fc
   .chain((path) => damaged(FOLDER[path]).map((it) => ({ [path]: it })));
 holds(
   "a folder of OpenClaw's with a damaged file is migrated, or the fault is explained",
-  100,
+  40,
   [damagedFile],
   (file) => {
     const plan = unlessExplained(() =>

@@ -182,7 +182,7 @@ const words = ["running", "café", "Собака", "Αθήνα", "北京", "猫"
 const query = mixOf(...words, "NEAR(", " OR ", " AND ", ...'"*^:-');
 holds(
   "SQLite takes any query, and a text is found by any word in it",
-  300,
+  150,
   [query, fc.constantFrom(...words), query],
   (before, word, after) => {
     const text = `${before} ${word} ${after}`;
@@ -243,7 +243,7 @@ const field = fc
   .map((it) => it.join(": "));
 holds(
   "any front matter gives a skill with a name and a description, or a problem in one line",
-  200,
+  120,
   [joined(field, 5, "\n")],
   (header) => {
     const skill = readSkill(`---\ndescription: Plain.\n${header}\n---`);

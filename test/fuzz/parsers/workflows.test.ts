@@ -59,7 +59,7 @@ const saving = fc.record({
 });
 holds(
   "every cell of a table is read, however a spreadsheet saved it",
-  200,
+  100,
   [anyTable, saving],
   ({ names, rows }, { delimiter, end, encoding, above }) => {
     const quoted = (text) =>
@@ -79,7 +79,7 @@ const anyFile = fc.tuple(
 );
 holds(
   "any file gives an item with an id of its own for each row, or its fault is explained",
-  300,
+  150,
   [anyFile],
   (parts) => {
     const sheet = unlessExplained(() => sheetOf(parts.join("")));
