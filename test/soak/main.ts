@@ -13,6 +13,7 @@ const COLUMNS: Record<string, (sample: Sample, before: Sample) => number | strin
   "workerd fds": (it) => it.workerdFds,
   "launcher fds": (it) => it.launcherFds,
   "stored MB": (it) => it.bytes / 2 ** 20,
+  "logs MB": (it) => it.logsMb,
   " files": (it) => it.files,
   "% of a core": (it, before) =>
     (100 * (it.cpuSeconds - before.cpuSeconds)) / (60 * (it.minutes - before.minutes)) || 0,

@@ -4,7 +4,7 @@ import { samplerOf } from "./sample.ts";
 import type { Sample } from "./verdict.ts";
 
 /** With this pace, all the processes together take about a fifth of one core. */
-const UNIT_EVERY_MS = 1500;
+const UNIT_EVERY_MS = 2400;
 /** On a slow machine the pace gives way, so that work does not pile up. */
 const MOST_UNITS_AT_ONCE = 14;
 /** A child is archived after a minute, and erased after another. */

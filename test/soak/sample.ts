@@ -1,6 +1,7 @@
 // Reads /proc, so it needs Linux.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { shedMemory } from "../../src/cli/local/memory.ts";
 import { runningService } from "../../src/cli/local/state.ts";
 import type { Load } from "../chaos/load.ts";
 import type { Sample } from "./verdict.ts";
@@ -18,6 +19,12 @@ function megabytesOf(pid: number): number {
   return sum(sizes.map(Number)) / 1024;
 }
 
+/** This process makes much garbage, for which Node would take more and more room. */
+function ownMegabytes(): number {
+  shedMemory();
+  return megabytesOf(process.pid);
+}
+
 /** With that of the children that it has waited for. */
 function cpuSecondsOf(pid: number): number {
   const fields = read(pid, "stat").split(") ").at(-1).split(" ");
@@ -29,11 +36,14 @@ function workerdOf(launcher: number): number {
   return children.find((pid) => read(pid, "comm").startsWith("workerd"));
 }
 
-function storageIn(folder: string): { bytes: number; files: number } {
-  const sizes = readdirSync(folder, { recursive: true, withFileTypes: true })
+/** A database has a log only while its object is in memory, so the logs are a level, and not what the work has added. */
+function storageIn(folder: string): Pick<Sample, "bytes" | "files" | "logsMb"> {
+  const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
-    .map((entry) => statSync(join(entry.parentPath, entry.name), { throwIfNoEntry: false })?.size ?? 0);
-  return { bytes: sum(sizes), files: sizes.length };
+    .map((entry) => join(entry.parentPath, entry.name));
+  const { logs = [], lasting = [] } = Object.groupBy(paths, (path) => (/-(wal|shm)$/.test(path) ? "logs" : "lasting"));
+  const bytesOf = (files: string[]) => sum(files.map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0));
+  return { bytes: bytesOf(lasting), files: lasting.length, logsMb: bytesOf(logs) / 2 ** 20 };
 }
 
 /** Gives a function that measures the service now. That throws if one of its processes has ended. */
@@ -48,7 +58,7 @@ export function samplerOf({ covey, runners, progress }: Load): () => Sample {
     workerdMb: megabytesOf(workerd),
     launcherMb: megabytesOf(launcher),
     runnersMb: sum(runnerPids.map(megabytesOf)),
-    ownMb: megabytesOf(process.pid),
+    ownMb: ownMegabytes(),
     workerdFds: descriptorsOf(workerd),
     launcherFds: descriptorsOf(launcher),
     runnersFds: sum(runnerPids.map(descriptorsOf)),

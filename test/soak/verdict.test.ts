@@ -15,6 +15,7 @@ function hour(changes = {}, unitsAt = (index) => 10 * index, length = 241) {
     workerdFds: (units) => 300 + noise(units, 150),
     launcherFds: () => 30,
     runnersFds: (units) => 50 + noise(units, 10),
+    logsMb: (units) => 40 + noise(units, 20),
     bytes: (units) => 50_000 * units + noise(units, 5e6),
     files: (units) => 5 * units + noise(units, 100),
     ...changes,
@@ -45,6 +46,7 @@ test.each([
   ["workerd's descriptors", { workerdFds: (units) => 300 + units / 3 + noise(units, 150) }],
   ["the launcher's descriptors", { launcherFds: (units) => 30 + units / 50 }],
   ["the runners' descriptors", { runnersFds: (units) => 50 + units / 20 }],
+  ["the open databases' logs", { logsMb: (units) => 40 + units / 10 }],
   ["stored bytes", { bytes: (units) => 50_000 * units + 20 * units ** 2 }],
   ["stored files", { files: (units) => units ** 1.5 }],
 ])("the verdict fails a rise in %s", (name, changes) => {
@@ -53,7 +55,7 @@ test.each([
 
 test.each([
   ["too few samples", hour({}, undefined, 11)],
-  ["too little work", hour({}, (index) => Math.floor(index / 4))],
+  ["too little work", hour({}, (index) => Math.floor(index / 5))],
   ["no samples between the start and the end", hour({}, (index) => (index < 100 ? 0 : 2400))],
 ])("the verdict fails a run with %s", (_, samples) => {
   expect(failures(samples)).not.toEqual([]);

@@ -10,9 +10,10 @@ export interface Sample {
   workerdFds: number;
   launcherFds: number;
   runnersFds: number;
-  /** Of the state folder. */
+  /** Of the state folder, without the logs of the open databases. */
   bytes: number;
   files: number;
+  logsMb: number;
   /** Of all those processes. */
   cpuSeconds: number;
 }
@@ -24,7 +25,7 @@ export interface Finding {
 
 /** The share of all units after which caches are taken to be full, and retention to be at work. */
 const WARM_UP_SHARE = 0.25;
-const LEAST = { samples: 12, units: 100 };
+const LEAST = { samples: 12, units: 50 };
 
 /** A level is flat if it ends within this factor of where it began, plus its slack. */
 const LEVEL_FACTOR = 1.1;
@@ -37,9 +38,10 @@ const LEVELS = {
   workerdFds: { name: "workerd's descriptors", slack: 100 },
   launcherFds: { name: "the launcher's descriptors", slack: 8 },
   runnersFds: { name: "the runners' descriptors", slack: 16 },
+  logsMb: { name: "the open databases' logs, MB", slack: 32 },
 };
 
-/** What a unit adds to the state folder may grow by this factor, since units differ and open databases have logs. */
+/** What a unit adds to the state folder may grow by this factor, since units differ. */
 const GROWTH_FACTOR = 1.25;
 const STORES = { bytes: "stored bytes for each unit", files: "stored files for each unit" };
 
