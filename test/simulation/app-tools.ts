@@ -4,6 +4,7 @@ import { postResult } from "../../src/extensions/http-tools/late-results.ts";
 import { sessionIdIn } from "../../src/objects/session/tools/identity.ts";
 import { findSessionKey } from "../../src/objects/tenant/protocol.ts";
 import { checkRest } from "./checks/rest.ts";
+import { CLIENT_TOOL, ToolClient } from "./client-tools.ts";
 import { chooseFaults } from "./plan.ts";
 import type { Client } from "./world/client.ts";
 import { MINUTE, SECOND } from "./world/clock.ts";
@@ -98,26 +99,33 @@ function checkCalls(world: World, app: App, entries): void {
       fail(word, `has ${results.get(word)[0]?.text}, though ${result} was accepted`);
 }
 
-/** Sessions and tasks call an app's tools, while objects crash and the app fails. */
+/** Sessions and tasks call an app's tools, and one also its client's, while objects crash and the app fails. */
 export async function playAppTools(world: World): Promise<void> {
   const { random, clock } = world;
   const client = await world.addTenant("acme", SETTINGS);
   const app = new App(world, client);
   world.servers.fetch = (url, init) => app.fetch(url, init);
-  const call = () => [random.pick(["refund", "look_up"]), { word: world.token("acme", "call") }];
+  const call = ({ tools }) => {
+    const hasClient = tools.some(({ name }) => name === CLIENT_TOOL.name);
+    if (hasClient && random.chance(0.3)) return ["exec", { command: world.token("acme", "command") }];
+    return [hasClient ? CLIENT_TOOL.name : random.pick(["refund", "look_up"]), { word: world.token("acme", "call") }];
+  };
   world.provider.script = ({ id, request }) =>
     request.messages.filter(({ role }) => role === "tool").length < 4
-      ? { tools: Array.from({ length: random.int(1, 3) }, call) }
+      ? { tools: Array.from({ length: random.int(1, 3) }, () => call(request)) }
       : { text: id };
   Object.assign(world.faults, chooseFaults(random));
   for (const key of ["agent:main:a", "agent:main:b"]) void client.say(key, "Go.");
   void client.startTask({ task: "Go." });
   if (random.chance(0.3)) clock.after(random.spread(1, DEADLINE_MS), () => void client.say("agent:main:a", "/stop"));
+  const toolClient = new ToolClient(world, client);
+  await world.finish(toolClient.converse());
   await world.calm();
   await checkRest(world);
 
   const sessions = await world.finish(client.sessions());
   for (const { key, state } of sessions) if (state !== "idle") world.violate("promise 9", `${key} is still ${state}.`);
   checkCalls(world, app, (await world.finish(Promise.all(sessions.map(({ key }) => client.transcript(key))))).flat());
+  await world.finish(toolClient.check());
   world.assertSound();
 }

@@ -1,5 +1,5 @@
 import type { Settings } from "./world/client.ts";
-import type { Random } from "./world/random.ts";
+import { Random } from "./world/random.ts";
 
 // Each seed turns on only some features and faults, and those strongly: rare meetings of two are found sooner so.
 
@@ -32,7 +32,22 @@ const FEATURES = [
   "long texts",
   "slow calls",
 ] as const;
-export type Features = Set<(typeof FEATURES)[number]>;
+/** A runner comes with its play, and not by chance. */
+export type Features = Set<(typeof FEATURES)[number] | "runner">;
+
+/** A seed has the first play whose number divides it. */
+const PLAYS = { workflow: 6, "app tools": 23, erasure: 7, runner: 11, people: 1 };
+export const TRAITS: string[] = [...Object.keys(PLAYS), ...FEATURES];
+
+export function playOf(seed: number): string {
+  return Object.keys(PLAYS).find((name) => seed % PLAYS[name] === 0);
+}
+
+/** Whether the seed has that play or feature, without running it. Features are the first thing that a seed chooses. */
+export function hasTrait(seed: number, trait: string): boolean {
+  const play = playOf(seed);
+  return play === trait || (play === "people" && chooseFeatures(new Random(seed)).has(trait));
+}
 
 /** The usual chance of each fault, where it is turned on. */
 export const FAULTS = {
@@ -56,6 +71,7 @@ export const FAULTS = {
   "outside server fails": 0.2,
   "outside server refuses": 0.05,
   "outside reply lost": 0.2,
+  "lost signal": 0.1,
 };
 
 const CHANCES = {
@@ -107,7 +123,12 @@ export function chooseSettings(random: Random, features: Features): Settings {
       ? { maxConcurrent: random.int(1, 2), runSteps: random.spread(2, 10), runSeconds: random.spread(2, 200) }
       : undefined,
     progress: { afterSeconds: 1 },
-    tools: { sessions: { visibility: "agent" }, sandbox: { tools: { alsoAllow: ["web_fetch", "message"] } } },
+    tools: {
+      sessions: { visibility: "agent" },
+      sandbox: { tools: { alsoAllow: ["web_fetch", "message"] } },
+      exec: features.has("runner") ? { runner: "box" } : undefined,
+    },
+    runners: features.has("runner") ? { box: { waitSeconds: random.pick([10, 120]) } } : undefined,
     session: { dmScope: "main", agentToAgent: { maxPingPongTurns: random.pick([0, 1, 2]) } },
     approvals: features.has("approvals")
       ? { tools: ["exec", "web_fetch"], timeoutSeconds: random.pick([60, 259_200]) }

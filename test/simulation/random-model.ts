@@ -1,4 +1,5 @@
 import type { Features } from "./plan.ts";
+import { backgroundIds, randomExecOptions, randomProcessCall } from "./runners.ts";
 import { MINUTE, SECOND } from "./world/clock.ts";
 import type { ModelCall, Scripted } from "./world/provider.ts";
 import { PAGE_URL } from "./world/servers.ts";
@@ -35,7 +36,9 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
   const spawned = new Map<string, string[]>();
   const weight = (feature, value) => (features.has(feature) ? value : 0);
 
-  function toolCall({ tenant, sessionKey, request }: ModelCall) {
+  function toolCall(call: ModelCall) {
+    const { tenant, sessionKey, request } = call;
+    const commands = features.has("runner") ? backgroundIds(call) : [];
     const token = (kind) => world.token(tenant, kind);
     const children = spawned.get(tenant + sessionKey) ?? [];
     const isOffered = request.tools.some(({ name }) => name === "sessions_spawn");
@@ -59,7 +62,8 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
         "subagents",
         { action: "wait", taskIds: [random.pick(children)], timeoutSeconds: random.pick([1, 60]) },
       ],
-      exec: () => ["exec", { command: token("command") }],
+      exec: () => ["exec", { command: token("command"), ...(features.has("runner") && randomExecOptions(random)) }],
+      process: () => randomProcessCall(random, random.pick(commands)),
       fetch: () => ["web_fetch", { url: `${PAGE_URL}/${token("page")}` }],
       edit: () => ["edit", { path: LOG.path, oldText: LOG.last, newText: `${token("line")}\n${LOG.last}` }],
       write: () => ["write", { path: random.pick(["AGENTS.md", `${token("file")}.md`]), content: token("text") }],
@@ -84,7 +88,8 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       kill: controls * weight("stops", 1.5),
       list: controls * 0.3,
       wait: controls * weight("completions", 3),
-      exec: usesTools,
+      exec: usesTools + weight("runner", 8),
+      process: commands.length > 0 ? 15 : 0,
       fetch: usesTools / 2,
       edit: weight("files", 4),
       write: weight("files", 2),
@@ -117,9 +122,10 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       return { tools: [["exec", { command: world.token(call.tenant, "command") }]], cutOff: true, takesMs };
     const isFirst = !spawned.has(call.tenant + sessionKey);
     const canSpawn = request.tools.some(({ name }) => name === "sessions_spawn");
-    const hasWork = canSpawn || ["tools", "approvals", "files"].some((name) => features.has(name));
+    const hasWork = canSpawn || ["tools", "approvals", "files", "runner"].some((name) => features.has(name));
     const tools = [];
-    if (random.chance(hasWork ? (isFirst && canSpawn ? 0.85 : 0.45) : 0.1)) {
+    const isEager = (isFirst && canSpawn) || features.has("runner");
+    if (random.chance(hasWork ? (isEager ? 0.85 : 0.45) : 0.1)) {
       for (let count = random.pick([1, 1, 2, 2, 3, 6]); count > 0 && fuel > 0; count--, fuel--)
         tools.push(toolCall(call));
     }

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { stripTypeScriptTypes } from "node:module";
 import { expect, test } from "vitest";
 import { MUTANTS } from "./mutants.ts";
-import { FAULTS } from "./plan.ts";
+import { FAULTS, TRAITS } from "./plan.ts";
 import { runSeeds } from "./run-seeds.ts";
 
 const simulate = (...args) =>
@@ -20,6 +21,8 @@ test("300 seeds keep every promise, and between them meet every fault and every 
       ...["tool: edit", "people: configure", "sessions archived", "log: tenant.deleted", "task: with context"],
       ...["user", "session", "child"].map((what) => `erasure of a ${what}: deleted`),
       ...["script: success", "batch: success", "rerun: success", "log: workflow.resumed"],
+      ...["exited", "stopped", "timeout", "died"].map((what) => `runner's command: ${what}`),
+      ...["runner: restarts", "runner: disconnects", "tool: process poll", "client's calls: answered"],
       ...["imports", "exports during work", "sessions expired", "task: over a quota", "task: with agentId"],
     ]),
   );
@@ -39,4 +42,9 @@ test("every mutant still applies to the code", () => {
     return source.replace(text, replacement) === source;
   });
   expect(stale).toEqual([]);
+  for (const [name, [file, text, replacement, trait = "people"]] of Object.entries(MUTANTS)) {
+    const broken = readFileSync(`src/${file}`, "utf8").replace(text, replacement);
+    expect(() => stripTypeScriptTypes(broken), name).not.toThrow();
+    expect(TRAITS, name).toContain(trait);
+  }
 });

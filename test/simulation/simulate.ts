@@ -6,8 +6,9 @@ import { checkRetention } from "./checks/retention.ts";
 import { checkImport, exportSoon } from "./checks/transfer.ts";
 import { playErasure } from "./erasure.ts";
 import { type Deed, People } from "./people.ts";
-import { chooseFaults, chooseFeatures, chooseSettings } from "./plan.ts";
+import { chooseFaults, chooseFeatures, chooseSettings, playOf } from "./plan.ts";
 import { LOG, randomModel } from "./random-model.ts";
+import { addRunner } from "./runners.ts";
 import { playWorkflow } from "./workflows.ts";
 import { Violation, World } from "./world/world.ts";
 
@@ -16,27 +17,21 @@ export interface Report {
   violation?: string;
 }
 
-/** One seed in this many plays a workflow. */
-const WORKFLOW_EVERY = 6;
-/** And of the others, one in this many an app's tools. */
-const APP_TOOLS_EVERY = 23;
-/** Of the rest, one in this many plays end users and an erasure. */
-const ERASURE_EVERY = 7;
-
-async function play(world: World): Promise<void> {
+async function play(world: World, hasRunner = false): Promise<void> {
   const { random } = world;
   const features = chooseFeatures(random);
+  if (hasRunner) features.add("runner");
   const size = random.chance(0.03) ? random.int(15, 50) : random.int(2, 8);
   const deeds: Deed[] = [];
   const people = new Map<string, People>();
-  for (const name of random.chance(0.1) ? ["acme", "zenith"] : ["acme"]) {
+  for (const name of random.chance(hasRunner ? 0.2 : 0.1) ? ["acme", "zenith"] : ["acme"]) {
     const settings = chooseSettings(random, features);
     world.trace("tenant", name, [...features], settings);
     const client = await world.addTenant(name, settings);
     if (features.has("files")) await world.finish(client.writeFile(LOG.path, LOG.last));
     people.set(name, new People(world, client, features, deeds));
   }
-  world.provider.script = randomModel(world, features, size);
+  world.provider.script = randomModel(world, features, hasRunner ? size + 3 : size);
   world.onLog = ({ event, tenant, approvalId }) => {
     if (event === "approval.pending" && !(features.has("chat") && random.chance(0.5)))
       people.get(tenant).noticeApproval(approvalId);
@@ -46,6 +41,7 @@ async function play(world: World): Promise<void> {
     if (buttons) people.get(tenant).noticeApproval(buttons[0].command.split(" ")[1], { conversationId, threadId });
   };
   Object.assign(world.faults, chooseFaults(random));
+  if (hasRunner) for (const client of world.tenants.values()) client.runner = addRunner(world, client);
   for (const users of people.values()) users.start(random.int(0, Math.ceil(size / 2)));
   const hasUndeleted = (feature) => features.has(feature) && !features.has("deletion");
   // A copy would run the jobs that an early export holds.
@@ -70,16 +66,18 @@ async function play(world: World): Promise<void> {
   }
 }
 
-function playOf(seed: number): (world: World) => Promise<void> {
-  if (seed % WORKFLOW_EVERY === 0) return playWorkflow;
-  if (seed % APP_TOOLS_EVERY === 0) return playAppTools;
-  return seed % ERASURE_EVERY === 0 ? playErasure : play;
-}
+const PLAYS = {
+  workflow: playWorkflow,
+  "app tools": playAppTools,
+  erasure: playErasure,
+  runner: (world) => play(world, true),
+  people: play,
+};
 
 /** One whole simulation. The same seed does the same things in the same order. */
 export async function simulate(seed: number, print?: (line: string) => void): Promise<Report> {
   using world = new World(seed, print);
-  const violation = await playOf(seed)(world).catch((error) =>
+  const violation = await PLAYS[playOf(seed)](world).catch((error) =>
     error instanceof Violation ? error.message : error.stack,
   );
   return { counts: { ...world.counts, events: world.clock.events }, violation };

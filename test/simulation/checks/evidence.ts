@@ -52,6 +52,7 @@ export async function gather(world: World, client: Client, deeds: Deed[]) {
     sessions: await client.sessions(),
     auditLog: await client.auditLog(),
     health: await client.health(),
+    runnerStatus: await client.runner?.status(),
     files: await client.files(),
     promptFiles: await client.promptFiles(),
     /** Whole, by session key. */

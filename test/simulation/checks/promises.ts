@@ -16,6 +16,7 @@ import {
 import type { Evidence } from "./evidence.ts";
 import { archivedInTime, configsApply, filesHold, quotasHold, UNCERTAIN } from "./features.ts";
 import { auditedOnce, metricsHold } from "./monitoring.ts";
+import { commandsHold } from "./runners.ts";
 
 // Each check yields what is wrong. The numbers are those of the promises in docs/concepts.md.
 
@@ -253,7 +254,7 @@ function* stepsOnce(evidence: Evidence) {
       world.servers.unanswered.has(args.command) ||
       runsOf(evidence, sessionKey).some((run) => run.runId === runId && run.untilMs === result.atMs);
     if (!isCertain && !isCutOff()) yield `Nothing cut off the call ${id}, and the model was told: ${result.text}`;
-    if (name !== "exec") continue;
+    if (name !== "exec" || evidence.client.runner) continue;
     const times = world.servers.effects.filter(({ token }) => token === args.command).length;
     if (times > 1) yield `${args.command} ran ${times} times.`;
     else if (isCertain && times !== Number(result?.text === "Done."))
@@ -451,6 +452,7 @@ const CHECKS = {
   files: filesHold,
   metrics: metricsHold,
   quotas: quotasHold,
+  runner: commandsHold,
   silence: neverSilent,
   "cut-off calls": cutCallsUnmade,
 };

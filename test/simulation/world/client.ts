@@ -10,6 +10,7 @@ import { exportTenant } from "../../../src/http/transfer/export.ts";
 import { importTenant } from "../../../src/http/transfer/import.ts";
 import { limits } from "../../../src/limits/index.ts";
 import { describeSession, readRange } from "../../../src/objects/session/reads.ts";
+import { completionEndpoint } from "../../../src/objects/session/requests/completion.ts";
 import { invokeTool } from "../../../src/objects/session/requests/invoke.ts";
 import { say } from "../../../src/objects/session/requests/say.ts";
 import { createTask, readTask } from "../../../src/objects/session/subagents/parent/tasks.ts";
@@ -23,6 +24,7 @@ import { listFiles, readFile, writeFile } from "../../../src/objects/workspace/p
 import { Refusal } from "../../../src/refusal.ts";
 import { SECOND } from "./clock.ts";
 import { PRICE } from "./provider.ts";
+import type { Runner } from "./runner.ts";
 import { CHAT_URL } from "./servers.ts";
 import type { World } from "./world.ts";
 
@@ -50,6 +52,7 @@ export class Client {
   /** The sub-agent settings of each config that it has sent. */
   readonly editions = [];
   readonly settings: Settings;
+  runner?: Runner;
   /** When each of those was sent, and when it was known to be stored. */
   #editionTimes: { sentAtMs: number; storedAtMs?: number }[] = [{ sentAtMs: 0 }];
   #world: World;
@@ -164,6 +167,16 @@ export class Client {
 
   say(sessionKey: string, text: string, idempotencyKey = this.#world.random.uuid()) {
     return this.ask(sessionAddress(sessionKey), say, { text, scope: "admin", idempotencyKey });
+  }
+
+  /** The last event of a chat completion. */
+  complete(sessionKey: string, request: object) {
+    const { uid: tenant, revision } = this.#snapshot;
+    const init = { method: "POST", body: JSON.stringify({ ...request, scope: "admin", revision }) };
+    return this.#insist(async () => {
+      const sent = new Request(`https://object${completionEndpoint.name}`, init);
+      return (await this.#worker.fetch({ tenant, address: sessionAddress(sessionKey) }, sent)).json();
+    });
   }
 
   /** Writes in the chat, as a direct message. Every person's go to the main session. */

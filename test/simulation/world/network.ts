@@ -45,7 +45,14 @@ export class Network {
         const copy = structuredClone(args);
         return this.#request(from, life, to, name, false, (actor) => actor.call(to, name, copy, revision, hops, by));
       },
-      fetch: () => Promise.reject(new Error("The simulator has no streams.")),
+      // A stream arrives whole or not at all.
+      fetch: (to, request) => {
+        const { pathname } = new URL(request.url);
+        return this.#request(from, life, to, pathname, false, async (actor) => {
+          await actor.enter(to, 0);
+          return new Response(await (await actor.dispatch(`endpoint/${pathname}`, request)).text());
+        });
+      },
     };
   }
 

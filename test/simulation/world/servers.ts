@@ -35,7 +35,7 @@ export class Servers {
         if (faults.strikes("outside server fails", origin))
           return random.chance(0.5) ? answer(503) : answer(429, null, { "retry-after": "30" });
         if (origin === PAGE_URL) {
-          this.#takeEffect(pathname.slice(1));
+          this.takeEffect(pathname.slice(1));
           return clock.after(this.#toolMs(), () => answer(200, "A page.", { "content-type": "text/plain" }));
         }
         const isRefused = faults.strikes("outside server refuses", origin);
@@ -50,7 +50,7 @@ export class Servers {
   /** Stands in for a workspace's shell, which takes longer to start than a whole simulation. */
   async shell(name: string, { script }) {
     if (name !== "shell.run") return { ok: true };
-    this.#takeEffect(script);
+    this.takeEffect(script);
     await this.#world.clock.sleep(this.#toolMs());
     if (this.#world.faults.strikes("outside reply lost", "shell")) {
       this.unanswered.add(script);
@@ -63,7 +63,7 @@ export class Servers {
     return this.#world.random.spread(5, this.#world.random.chance(0.1) ? MINUTE : 5 * SECOND);
   }
 
-  #takeEffect(token: string): void {
+  takeEffect(token: string): void {
     this.#world.count("tools run", token);
     this.effects.push({ token, atMs: this.#world.clock.nowMs });
   }
