@@ -12,8 +12,19 @@ const WRAPPER_BYTES = 32;
 /** The most that the names of the undeclared tools take. */
 const NAMES_BYTES = 300;
 
+/** Every model call fits its tools anew, and nearly all are as they were. So each spec is made and measured once. */
+const fullSpecs = new WeakMap<Tool, { given: ToolSpec; full: ToolSpec }>();
+const briefSpecs = new WeakMap<ToolSpec, ToolSpec>();
+const sizes = new WeakMap<ToolSpec, number>();
+
+function sizeOf(spec: ToolSpec): number {
+  if (!sizes.has(spec)) sizes.set(spec, new TextEncoder().encode(JSON.stringify(spec)).length);
+  return sizes.get(spec) as number;
+}
+
+/** As a JSON array, with its commas and brackets. */
 function bytesOf(specs: ToolSpec[]): number {
-  return new TextEncoder().encode(JSON.stringify(specs)).length + specs.length * WRAPPER_BYTES;
+  return specs.reduce((sum, spec) => sum + sizeOf(spec) + WRAPPER_BYTES, Math.max(specs.length, 1) + 1);
 }
 
 /** Leaves out the bounds that no sensible call comes near. The tool still checks them. */
@@ -30,8 +41,12 @@ function lean(schema: unknown, keepsWords: boolean): Schema {
 }
 
 function fullSpec(session: Session, tool: Tool): ToolSpec {
-  const spec = specOf(session, tool, askedFor(session).includes(tool.name));
-  return tool.server ? spec : { ...spec, parameters: lean(spec.parameters, true) };
+  const given = specOf(session, tool, askedFor(session).includes(tool.name));
+  const known = fullSpecs.get(tool);
+  if (known?.given.parameters === given.parameters && known.given.description === given.description) return known.full;
+  const full = tool.server ? given : { ...given, parameters: lean(given.parameters, true) };
+  fullSpecs.set(tool, { given, full });
+  return full;
 }
 
 function smallSpec({ mainParameters }: Tool, full: ToolSpec): ToolSpec {
@@ -76,7 +91,11 @@ function fitTools(session: Session, allowed: Tool[], { contextWindow }: ModelInf
     for (const [tool, spec] of specs) if (!asked.includes(tool.name)) specs.set(tool, smallSpec(tool, spec));
   }
   const inFull = (tool: Tool): ToolSpec => specs.get(tool) as ToolSpec;
-  const inBrief = (tool: Tool): ToolSpec => briefSpec(tool, inFull(tool));
+  const inBrief = (tool: Tool): ToolSpec => {
+    const full = inFull(tool);
+    if (!briefSpecs.has(full)) briefSpecs.set(full, briefSpec(tool, full));
+    return briefSpecs.get(full) as ToolSpec;
+  };
   // `read_more` comes in the middle of a conversation, so its room is always kept.
   const optional = tools.filter((tool) => tool !== readMoreTool);
   const whole = limits.toolSchemaBytes - bytesOf([fullSpec(session, readMoreTool)]);
