@@ -60,6 +60,8 @@ export class Session extends ConfiguredActor {
   readonly parts: SessionParts;
   readonly listeners = new Set<(event: SessionEvent) => void>();
   turn: Turn | undefined;
+  /** `state` is read hundreds of times in a step, so it is kept with what it was made from. */
+  #derived: { stored: StoredSession; config: unknown; state: SessionState } | undefined;
   #blank: StoredSession | undefined;
 
   constructor(host: Host, handlers: HandlerTable, parts: SessionParts) {
@@ -78,8 +80,12 @@ export class Session extends ConfiguredActor {
 
   get state(): SessionState {
     const stored = this.#stored();
-    const sandboxed = isSandboxed(this.config, stored.agentId, stored.actsFor ?? stored.key);
-    return { ...stored, sandboxed, user: this.user?.id };
+    const { config } = this;
+    if (this.#derived?.stored !== stored || this.#derived.config !== config) {
+      const sandboxed = isSandboxed(config, stored.agentId, stored.actsFor ?? stored.key);
+      this.#derived = { stored, config, state: { ...stored, sandboxed, user: this.user?.id } };
+    }
+    return this.#derived.state;
   }
 
   get run(): Run | undefined {
