@@ -34,11 +34,10 @@ export function randomSpawn({ random }: World, features: Features, task: string)
 export function randomModel(world: World, features: Features, fuel: number): (call: ModelCall) => Scripted {
   const { random } = world;
   const spawned = new Map<string, string[]>();
+  let followUps = features.has("runner") ? 6 : 0;
   const weight = (feature, value) => (features.has(feature) ? value : 0);
 
-  function toolCall(call: ModelCall) {
-    const { tenant, sessionKey, request } = call;
-    const commands = features.has("runner") ? backgroundIds(call) : [];
+  function toolCall({ tenant, sessionKey, request }: ModelCall) {
     const token = (kind) => world.token(tenant, kind);
     const children = spawned.get(tenant + sessionKey) ?? [];
     const isOffered = request.tools.some(({ name }) => name === "sessions_spawn");
@@ -63,7 +62,6 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
         { action: "wait", taskIds: [random.pick(children)], timeoutSeconds: random.pick([1, 60]) },
       ],
       exec: () => ["exec", { command: token("command"), ...(features.has("runner") && randomExecOptions(random)) }],
-      process: () => randomProcessCall(random, random.pick(commands)),
       fetch: () => ["web_fetch", { url: `${PAGE_URL}/${token("page")}` }],
       edit: () => ["edit", { path: LOG.path, oldText: LOG.last, newText: `${token("line")}\n${LOG.last}` }],
       write: () => ["write", { path: random.pick(["AGENTS.md", `${token("file")}.md`]), content: token("text") }],
@@ -89,7 +87,6 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
       list: controls * 0.3,
       wait: controls * weight("completions", 3),
       exec: usesTools + weight("runner", 8),
-      process: commands.length > 0 ? 15 : 0,
       fetch: usesTools / 2,
       edit: weight("files", 4),
       write: weight("files", 2),
@@ -120,6 +117,11 @@ export function randomModel(world: World, features: Features, fuel: number): (ca
     const takesMs = isSlow ? random.spread(3 * SECOND, 3 * MINUTE) : undefined;
     if (features.has("silence") && random.chance(0.08))
       return { tools: [["exec", { command: world.token(call.tenant, "command") }]], cutOff: true, takesMs };
+    const commands = followUps > 0 ? backgroundIds(call) : [];
+    if (commands.length > 0 && random.chance(0.6)) {
+      followUps--;
+      return { tools: [randomProcessCall(random, random.pick(commands))], takesMs };
+    }
     const isFirst = !spawned.has(call.tenant + sessionKey);
     const canSpawn = request.tools.some(({ name }) => name === "sessions_spawn");
     const hasWork = canSpawn || ["tools", "approvals", "files", "runner"].some((name) => features.has(name));

@@ -13,15 +13,18 @@ export function addRunner(world: World, client: Client): Runner {
   const { random, clock } = world;
   const waitMs = client.settings.runners.box.waitSeconds * SECOND;
   const runner = new Runner(world, client);
-  runner.takesMs = () => random.spread(random.pick([10, waitMs / 10]), 4 * waitMs);
-  const awayMs = () => random.spread(waitMs / 20, 3 * waitMs);
+  const awayMs = () => random.spread(waitMs / 10, 3 * waitMs);
+  const mishap = () =>
+    random.chance(0.35) ? runner.restart(awayMs()) : runner.disconnect(awayMs(), random.chance(0.5));
+  const mishapChance = random.pick([0, 0.2, 0.5]);
+  runner.takesMs = () => {
+    const takesMs = random.spread(random.pick([10, waitMs / 2]), 4 * waitMs);
+    if (random.chance(mishapChance)) clock.after(random.spread(1, 2 * takesMs), mishap);
+    return takesMs;
+  };
   if (random.chance(0.15)) runner.restart(awayMs());
   else void runner.start();
-  for (let left = random.pick([0, 1, 1, 2, 3]); left > 0; left--) {
-    clock.after(random.spread(200, 2 * waitMs), () =>
-      random.chance(0.4) ? runner.restart(awayMs()) : runner.disconnect(awayMs(), random.chance(0.5)),
-    );
-  }
+  if (random.chance(0.3)) clock.after(random.spread(200, 2 * waitMs), mishap);
   return runner;
 }
 

@@ -11,7 +11,6 @@ export const RESET = Object.assign(new Error("The object was reset."), { retryab
 const ENV = { COVEY_ADMIN_KEY: "admin-key", COVEY_MASTER_KEY: "master-key" };
 /** Odd seeds have the extensions in the opposite order, since no hook may depend on theirs. */
 const ACTORS = [defaultExtensions, defaultExtensions.toReversed()].map((extensions) => assemble(extensions).actors);
-const READ = /^\s*SELECT /;
 
 /** From loading to a crash. The code of a life that is over may run on, but reaches nothing. */
 export interface Life {
@@ -65,11 +64,11 @@ export class DurableObject {
     return life.actor;
   }
 
-  /** Drops all that it holds in memory. */
   get actor(): Actor | undefined {
     return this.#life?.actor;
   }
 
+  /** Drops all that it holds in memory. */
   evict(): void {
     const life = this.#life;
     if (!life) return;
@@ -128,34 +127,28 @@ export class DurableObject {
     const world = this.#world;
     const { clock, random, faults } = world;
     const { store } = this;
-    /** The open transaction, and those that it is inside. */
-    const open: { wrote: boolean; logs: unknown[][] }[] = [];
+    /** What the open transaction has logged, and those that it is inside. */
+    const open: unknown[][][] = [];
     const exec = (query, params) => {
       if (life.isOver) throw RESET;
-      for (const transaction of READ.test(query) ? [] : open) {
-        if (!transaction.wrote) store.exec("SAVEPOINT work");
-        transaction.wrote = true;
-      }
       return store.exec(query, params);
     };
-    const log = (...line) => (open.length > 0 ? open.at(-1).logs.push(line) : world.log(this, ...line));
+    const log = (...line) => (open.length > 0 ? open.at(-1).push(line) : world.log(this, ...line));
     const transaction = (work) => {
       if (life.isOver) throw RESET;
-      const mine = { wrote: false, logs: [] };
-      open.push(mine);
+      let isUndone = true;
+      open.push([]);
+      store.begin();
       try {
         const result = work();
-        if (mine.wrote && open.length === 1 && faults.strikes("crash at a commit", this.name)) this.crash();
+        if (store.wouldCommit && faults.strikes("crash at a commit", this.name)) this.crash();
         if (life.isOver) throw RESET;
+        isUndone = false;
         return result;
-      } catch (error) {
-        mine.logs.length = 0;
-        if (mine.wrote) store.exec("ROLLBACK TO work");
-        throw error;
       } finally {
-        open.pop();
-        if (mine.wrote) store.exec("RELEASE work");
-        for (const line of mine.logs) log(...line);
+        const lines = open.pop();
+        store.end(isUndone);
+        if (!isUndone) for (const line of lines) log(...line);
       }
     };
     const unlessOver =
