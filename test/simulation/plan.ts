@@ -128,7 +128,7 @@ export function chooseSettings(random: Random, features: Features): Settings {
       sandbox: { tools: { alsoAllow: ["web_fetch", "message"] } },
       exec: features.has("runner") ? { runner: "box" } : undefined,
     },
-    runners: features.has("runner") ? { box: { waitSeconds: random.pick([10, 120]) } } : undefined,
+    runners: features.has("runner") ? { box: { waitSeconds: random.pick([30, 120]) } } : undefined,
     session: { dmScope: "main", agentToAgent: { maxPingPongTurns: random.pick([0, 1, 2]) } },
     approvals: features.has("approvals")
       ? { tools: ["exec", "web_fetch"], timeoutSeconds: random.pick([60, 259_200]) }

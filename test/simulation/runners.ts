@@ -1,6 +1,6 @@
 import { textOf } from "../../src/api/entries.ts";
 import type { Client } from "./world/client.ts";
-import { SECOND } from "./world/clock.ts";
+import { MINUTE, SECOND } from "./world/clock.ts";
 import type { ModelCall } from "./world/provider.ts";
 import type { Random } from "./world/random.ts";
 import { Runner } from "./world/runner.ts";
@@ -19,8 +19,10 @@ export function addRunner(world: World, client: Client): Runner {
   const mishapChance = random.pick([0, 0.2, 0.5]);
   runner.takesMs = () => {
     const takesMs = random.spread(random.pick([10, waitMs / 2]), 4 * waitMs);
-    if (random.chance(mishapChance)) clock.after(random.spread(1, 2 * takesMs), mishap);
-    return takesMs;
+    if (!random.chance(mishapChance)) return takesMs;
+    clock.after(random.spread(1, 2 * takesMs), mishap);
+    // Some outlast the mishap and the time to recover from it, so that only a stop ends them in time.
+    return random.chance(0.3) ? 15 * MINUTE : takesMs;
   };
   if (random.chance(0.15)) runner.restart(awayMs());
   else void runner.start();

@@ -244,13 +244,20 @@ function* stepsOnce(evidence: Evidence) {
     }
     if (awaited.size > 0) yield `The prompt of ${id} ends on an open call.`;
   }
-  for (const { id, name, args, result, sessionKey, runId } of toolCalls) {
+  for (const { id, name, args, result, sessionKey, runId, atMs } of toolCalls) {
     const results = entries.filter(({ callId }) => callId === id).length;
     if (results !== 1) yield `The call ${id} has ${results} results.`;
     const isCertain = !UNCERTAIN.test(result?.text);
     // An effect is unknown only if the tool was cut off: by a fault, or by the end of its run.
     const isCutOff = () =>
       !world.faults.isCalmAt(result.atMs) ||
+      // A suspension or a full lane can keep a recovered run waiting.
+      evidence.logs.some(
+        (it) =>
+          it.event === "run.recovered" &&
+          it.runId === runId &&
+          overlaps(moment(it.atMs), { fromMs: atMs, untilMs: result.atMs }),
+      ) ||
       world.servers.unanswered.has(args.command) ||
       runsOf(evidence, sessionKey).some((run) => run.runId === runId && run.untilMs === result.atMs);
     if (!isCertain && !isCutOff()) yield `Nothing cut off the call ${id}, and the model was told: ${result.text}`;
