@@ -40,7 +40,10 @@ export function extractCredentials(written: Table): { document: Table; secrets: 
       if (isNeeded) return store(variable, text);
     }
     const hide = (literal: string) => {
-      if (!isCredential) return replaceCredentials(literal, (credential) => storeByPath(path, credential));
+      // A reference directly after a `$` would be read as escaped, so that text goes into the secret whole.
+      const followsDollar = replaceCredentials(literal, () => "\0").includes("$\0");
+      if (!isCredential && !followsDollar)
+        return replaceCredentials(literal, (credential) => storeByPath(path, credential));
       const scheme = SCHEME.exec(literal)?.[0] ?? "";
       const value = literal.slice(scheme.length);
       return /^[\s:]*$/.test(value) ? literal : scheme + storeByPath(path, value);

@@ -66,7 +66,7 @@ holds(
   },
 );
 
-const withReferences = mixOf("${A}", "$${A}", "${", "$", "}", "Bearer ", ` sk-${"aB3".repeat(8)}`);
+const withReferences = mixOf("${A}", "$${A}", "${", "$", "}", "Bearer ", " ", `sk-${"aB3".repeat(8)}`);
 const place = fc.constantFrom("apiKey", "url", "note");
 holds(
   "a value reads the same once its credentials have been moved into secrets",
