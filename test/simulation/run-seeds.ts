@@ -25,13 +25,18 @@ interface Options {
   onSeed?: (tally: Tally, failure?: Failure) => void;
 }
 
+/** A thread is then replaced, so that nothing can pile up in a long run. */
+const SEEDS_PER_THREAD = 10_000;
+
 /** The reports of a thread with its own copy of the code. If a seed ends the thread, another runs the rest. */
 async function* reportsOf(seeds: number[], mutant?: string) {
   for (let done = 0; done < seeds.length; ) {
+    const until = Math.min(done + SEEDS_PER_THREAD, seeds.length);
     const worker = new Worker(new URL("./worker.ts", import.meta.url), {
-      workerData: { seeds: seeds.slice(done), mutant },
+      workerData: { seeds: seeds.slice(done, until), mutant },
       execArgv: ["--no-warnings"],
-      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+      // A seed makes about 15 MB of garbage, and what outlives two collections is costly to free.
+      resourceLimits: { maxYoungGenerationSizeMb: 288 },
     });
     let isLoaded = false;
     try {
@@ -39,7 +44,7 @@ async function* reportsOf(seeds: number[], mutant?: string) {
         if (report === "loaded") isLoaded = true;
         else yield { ...report, seed: seeds[done++] };
       }
-      if (done < seeds.length) throw new Error("It had nothing left to wait for.");
+      if (done < until) throw new Error("It had nothing left to wait for.");
     } catch (error) {
       if (!isLoaded) throw error;
       yield { counts: {}, violation: `The thread ended: ${error}`, seed: seeds[done++] };
