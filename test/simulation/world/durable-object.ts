@@ -73,6 +73,8 @@ export class DurableObject {
     const life = this.#life;
     if (!life) return;
     this.#life = undefined;
+    // An alarm whose handler is cut off stays stored and is retried, so the next life may set it for the same time.
+    this.#rangForMs = 0;
     life.isOver = true;
     for (const mourn of life.mourners) mourn();
   }
