@@ -68,7 +68,7 @@ export class Connection {
     const reader = body.getReader();
     return new ReadableStream({
       pull: async (controller) => {
-        const { done, value } = await reader.read();
+        const { done, value } = await reader.read().catch(throwWithoutFrames);
         if (done) return controller.close();
         this.#bytesSinceHeard += value.byteLength;
         if (this.#bytesSinceHeard <= limits.modelEventBytes) return controller.enqueue(value);
@@ -91,6 +91,15 @@ export class Connection {
 
 export function abortedError(sent: boolean): ModelError {
   return new ModelError("aborted", "The call was stopped.", { unbilled: !sent });
+}
+
+/**
+ * A broken stream holds its error where workerd's collector does not look, and the error's frames hold the stream's
+ * reader, so neither would ever be freed, nor the caller's session. Once `stack` has been read, V8 keeps only its text.
+ */
+function throwWithoutFrames(error: Error | undefined): never {
+  void error?.stack;
+  throw error;
 }
 
 async function readStart({ body }: Response): Promise<string> {
