@@ -24,10 +24,14 @@ describe.each(ALL_CHANNELS)("on %s", (channel) => {
     const script = (call) => (call.used.length ? say("RAN") : use(["session_status", {}]));
     const config = { approvals: { tools: ["session_status"] }, commands: { allowFrom: { "*": [PERSON] } } };
     const { server, write, deliver } = await openChat(channel, script, { config, settings: { groupAllowFrom: ["*"] } });
-    await write({ text: "check", threadId: server.newThread() });
+    // WhatsApp has buttons only in a direct chat, where nobody else can press them.
+    const direct = channel === "whatsapp";
+    await write(direct ? { text: "check", direct } : { text: "check", threadId: server.newThread() });
     const asked = await until(() => server.messages.find(({ buttons }) => buttons.length));
-    await deliver(server.press(asked, asked.buttons[0].command, "1002"));
-    await server.shown("may not use commands");
+    if (!direct) {
+      await deliver(server.press(asked, asked.buttons[0].command, "1002"));
+      await server.shown("may not use commands");
+    }
     await deliver(server.press(asked, asked.buttons[0].command));
     expect(await server.shown("RAN")).toMatchObject({ threadId: asked.threadId });
   });
