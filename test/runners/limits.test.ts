@@ -42,13 +42,13 @@ function withRunner(title, run) {
 
 withRunner("a command's time is lowered to the limit", async ({ runner, exec }) => {
   await exec({ timeoutSeconds: runnerLimits.runnerCommandSeconds + 1 });
-  expect(runner.started[0].timeoutMs).toBe(runnerLimits.runnerCommandSeconds * 1000);
+  expect(runner.ledger[0].command.timeoutMs).toBe(runnerLimits.runnerCommandSeconds * 1000);
 });
 
 withRunner("too many variables, or one with a bad name, are refused", async ({ runner, exec }) => {
   expect((await exec({ env: { A: "x".repeat(runnerLimits.runnerEnvChars) } })).error).toContain("env");
   expect((await exec({ env: { "A;B": "x" } })).error).toContain("env");
-  expect(runner.started).toEqual([]);
+  expect(runner.ledger).toEqual([]);
 });
 
 withRunner("a session runs only so many commands, and forgets the oldest", async ({ world, user, runner, exec }) => {

@@ -11,7 +11,7 @@ export const runnerLimits = {
   sessionCommands: 16,
   /** Commands that run on one runner, or wait for it. */
   runnerCommands: 500,
-  /** Those of them that are one end user's. */
+  /** One end user's commands that run on one runner, or wait for it. */
   runnerUserCommands: 100,
   /** The programs that a runner reports for skills. One that comes later on its `PATH` counts as missing. */
   runnerPrograms: 20_000,
