@@ -182,6 +182,9 @@ describe.skipIf(lacksChromium())("the console", async () => {
     await type("Key", "cv_nobody_guess");
     await shows(page, "This key is not known");
     await signIn(` "Bearer ${reader.key}" `);
+    // The session's own row comes with the first ones, so that none moves while it is clicked.
+    await row("slow").waitFor();
+    expect(await row("main").count()).toBe(1);
     await row("slow").click();
     await shows(region("Transcript"), "WHO_slow");
     const offered = await page

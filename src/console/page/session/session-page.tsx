@@ -75,6 +75,7 @@ export function SessionPage({ place: [key = "", runId = ""] }: { place: string[]
       </Empty>
     );
   }
+  const isReady = tree.isReady && Boolean(session || feed.failure || isTaskRequester(key));
   const requests = (
     <div class="requests">
       {waiting && !may("admin") && (
@@ -105,7 +106,7 @@ export function SessionPage({ place: [key = "", runId = ""] }: { place: string[]
         )}
         <section class="runs" aria-label="Runs" onKeyDown={(event) => event.key === "Escape" && selectedId && close()}>
           {!hasChat && requests}
-          <Timeline {...{ tree, feed, selectedId }} select={(id) => go(sessionLink(key, id))} />
+          <Timeline {...{ tree, feed, isReady, selectedId }} select={(id) => go(sessionLink(key, id))} />
           <div class="panel">
             {task ? (
               <RunPanel key={runId} task={task} now={tree.now()} close={close} />

@@ -56,18 +56,20 @@ function rowOf({ target }: Event): { row: HTMLElement; id: string } | undefined 
 interface Props {
   tree: Tree;
   feed: Feed;
+  /** Whether the tree and the session have both been read. Rows drawn sooner would move under the pointer. */
+  isReady: boolean;
   selectedId?: string;
   select(runId: string): void;
 }
 
-export function Timeline({ tree, feed, selectedId, select }: Props) {
+export function Timeline({ tree, feed, isReady, selectedId, select }: Props) {
   const [words, setWords] = useState("");
   const [filter, setFilter] = useState("All runs");
   const [folded, setFolded] = useState<Record<string, boolean>>({});
   const [focusedId, setFocusedId] = useState("");
   const observer = useSteps(tree);
 
-  const all = tree.isReady ? delegationsOf(tree, feed) : [];
+  const all = isReady ? delegationsOf(tree, feed) : [];
   useTicks(all.some(isGrowing) ? TICK_MS : undefined);
   const passes = (run: Run) => run.name.toLowerCase().includes(words) && !!FILTERS[filter]?.(run);
   const isFolded = ({ id }: Run) => folded[id] ?? false;
@@ -145,7 +147,7 @@ export function Timeline({ tree, feed, selectedId, select }: Props) {
       </div>
       <div class="scroller">
         <div class="cards">{cards}</div>
-        {tree.isReady && all.length === 0 && (
+        {isReady && all.length === 0 && (
           <Empty icon="tree" title="No sub-agents yet">
             When the agent delegates, each run appears here as it happens.
           </Empty>
