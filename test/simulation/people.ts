@@ -205,6 +205,7 @@ export class People {
     const isInChat = sessionKey === MAIN && this.#features.has("chat") && random.chance(0.85);
     const place = isInChat ? { conversationId: random.pick(["ann", "ann", "bob"]) } : thread;
     const key = random.uuid();
+    if (text.startsWith("/") && random.chance(0.5)) this.#world.faults.aim("crash at a commit");
     return this.#do({ ...what, sessionKey, place }, () =>
       place ? this.#client.chat(place, text, key) : this.#client.say(sessionKey, text, key),
     );

@@ -12,14 +12,23 @@ export class Faults {
   rates: Record<string, number> = {};
   left = 0;
   #world: World;
+  /** A kind that strikes for certain, once it has let so many opportunities pass. */
+  #aimed: { kind: string; passes: number } | undefined;
   #troubles: { fromMs: number; untilMs: number }[] = [];
 
   constructor(world: World) {
     this.#world = world;
   }
 
+  /** Aims a fault at one of the next few opportunities, for a moment that is too short for chance to find. */
+  aim(kind: string): void {
+    this.#aimed = { kind, passes: this.#world.random.int(0, 3) };
+  }
+
   strikes(kind: string, where = ""): boolean {
-    if (this.left <= 0 || !this.rates[kind] || !this.#world.random.chance(this.rates[kind])) return false;
+    const isAimed = this.#aimed?.kind === kind && this.#aimed.passes-- === 0;
+    if (this.left <= 0 || !this.rates[kind]) return false;
+    if (!isAimed && !this.#world.random.chance(this.rates[kind])) return false;
     this.left--;
     this.#world.count(`fault: ${kind}`, where);
     return true;
