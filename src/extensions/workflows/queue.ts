@@ -12,6 +12,9 @@ const tables = defineTables("workflow.calls", [
   "CREATE TABLE calls (last_call INTEGER PRIMARY KEY, queue TEXT NOT NULL, calls TEXT NOT NULL)",
 ]);
 
+/** A row is parsed whole for each call that is read, so a fuller one would cost more time than it saves in rows. */
+const CALLS_PER_ROW = 50;
+
 export interface QueuedCall extends CallRef {
   /** As the script or the item gave them. They are checked when the call is taken. */
   args: Record<string, unknown>;
@@ -40,7 +43,7 @@ export class QueueWriter {
 
   add(call: QueuedCall): void {
     const json = JSON.stringify(call);
-    if (this.#chars + json.length + 2 > limits.columnChars) this.flush();
+    if (this.#calls.length >= CALLS_PER_ROW || this.#chars + json.length + 2 > limits.columnChars) this.flush();
     this.#calls.push(json);
     this.#chars += json.length + 1;
     this.#last = call.n;
