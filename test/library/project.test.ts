@@ -128,3 +128,13 @@ test("a project's name suits npm and Cloudflare, whatever its folder is called",
   const names = ["/a/_My  Shop!", "/a/商店", "/a/Covey", `/a/${"x".repeat(53)} y`].map(projectName);
   expect(names).toEqual(["my-shop", "my-covey", "my-covey", "x".repeat(53)]);
 });
+
+test("a small and a large Worker can be bundled at once", async () => {
+  const folder = folderWith({
+    "small.js": "export default {};",
+    "large.js": `export * from ${JSON.stringify(ENTRY)};`,
+  });
+  const [small, large] = await Promise.all(["small.js", "large.js"].map((file) => bundleWorker(join(folder, file))));
+  expect(Object.keys(small)).toEqual(["worker.js"]);
+  expect(Object.keys(large).length).toBeGreaterThan(1);
+});

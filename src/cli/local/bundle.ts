@@ -21,6 +21,9 @@ interface Bundle {
   modules: Modules;
 }
 
+/** Builds take turns, since each stops esbuild's one process, and another build would then never end. */
+let lastBuild: Promise<unknown> = Promise.resolve();
+
 /**
  * Bundles a Worker, or returns the last bundle if none of its sources has changed. The entry can import `worker` under
  * the name `covey:worker`, and must export the `classes`.
@@ -31,7 +34,9 @@ export async function bundleWorker(entry: string, worker = builtInWorker, classe
   const cached: Bundle | undefined = existsSync(cacheFile) ? deserialize(readFileSync(cacheFile)) : undefined;
   if (cached && cached.fingerprint === fingerprintOf(cached.sources)) return cached.modules;
 
-  const bundle = await build(entry, worker, classes);
+  const building = lastBuild.then(() => build(entry, worker, classes));
+  lastBuild = building.catch(() => {});
+  const bundle = await building;
   const draft = `${cacheFile}.${randomUUID()}`;
   mkdirSync(cacheFolder, { recursive: true });
   writeFileSync(draft, serialize(bundle));
