@@ -41,7 +41,7 @@ export function extractCredentials(written: Table): { document: Table; secrets: 
     }
     const hide = (literal: string) => {
       // A reference directly after a `$` would be read as escaped, so that text goes into the secret whole.
-      const followsDollar = replaceCredentials(literal, () => "\0").includes("$\0");
+      const followsDollar = literal.includes("$") && replaceCredentials(literal, () => "\0").includes("$\0");
       if (!isCredential && !followsDollar)
         return replaceCredentials(literal, (credential) => storeByPath(path, credential));
       const scheme = SCHEME.exec(literal)?.[0] ?? "";
