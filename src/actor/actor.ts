@@ -11,6 +11,7 @@ import { type Call, type Courier, defineHook, type HandlerTable, type Hook, type
 import type { Ack, Answer, Batch, Host } from "./host.ts";
 import { peerCells, prepareEnvelopes } from "./receive.ts";
 import { OUTSIDE, Sender } from "./sender.ts";
+import { sleep } from "./time.ts";
 import { Timers } from "./timers.ts";
 
 interface Identity extends Target {
@@ -280,7 +281,7 @@ export class Actor {
   }
 
   async #commitGathered(): Promise<(() => unknown)[]> {
-    await new Promise<void>((resolve) => this.host.after(0, resolve));
+    await sleep(this.host, 0);
     const works = this.#gathered?.works ?? [];
     this.#gathered = undefined;
     return this.db.group(() => works.map(outcomeOf));

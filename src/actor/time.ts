@@ -8,6 +8,10 @@ export function backoffMs(host: Pick<Host, "random">, attempt: number, baseMs: n
   return Math.round(Math.min(maxMs, baseMs * 2 ** (attempt - 1)) * (0.5 + host.random() / 2));
 }
 
+export function sleep(host: Pick<Host, "after">, delayMs: number): Promise<void> {
+  return new Promise((resolve) => host.after(delayMs, resolve));
+}
+
 /** Rejects after `timeoutMs`, whether or not `work` heeds the signal. */
 export function withTimeout<T>(
   host: Pick<Host, "after">,

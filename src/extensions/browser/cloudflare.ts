@@ -1,6 +1,6 @@
 import puppeteer, { type BrowserWorker } from "@cloudflare/puppeteer";
 import type { Host } from "../../actor/host.ts";
-import { backoffMs, untilAborted, withTimeout } from "../../actor/time.ts";
+import { backoffMs, sleep, untilAborted, withTimeout } from "../../actor/time.ts";
 import { Refusal } from "../../refusal.ts";
 import { browserLimits } from "./limits.ts";
 
@@ -28,7 +28,7 @@ export async function launchInTurn(host: Host, binding: BrowserRun, signal: Abor
       const message = `Cloudflare has no browser free within ${browserLimits.browserLaunchMs / 1000} seconds: ${reason}`;
       throw new Refusal(429, "no_browser", message);
     }
-    await untilAborted(signal, new Promise<void>((resolve) => host.after(pauseMs, resolve)));
+    await untilAborted(signal, sleep(host, pauseMs));
   }
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TENANT } from "../../actor/address.ts";
-import { backoffMs } from "../../actor/time.ts";
+import { backoffMs, sleep } from "../../actor/time.ts";
 import { allOf } from "../../api/pages.ts";
 import { limits } from "../../limits/index.ts";
 import { isObject } from "../../objects/session/tools/json-schema.ts";
@@ -122,7 +122,7 @@ async function actSurely(args: Args, call: ToolCall & { signal: AbortSignal }): 
     } catch (error) {
       if (error instanceof Refusal || call.signal.aborted) throw error;
       if (attempt === ATTEMPTS) throw new Error(`${messageOf(error)} It may have taken effect: list the jobs first.`);
-      await new Promise<void>((resolve) => host.after(backoffMs(host, attempt, BACKOFF_MS), resolve));
+      await sleep(host, backoffMs(host, attempt, BACKOFF_MS));
     }
   }
 }

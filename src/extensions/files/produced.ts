@@ -1,5 +1,6 @@
 import { type Cell, defineCell } from "../../actor/db.ts";
 import type { Handlers } from "../../actor/handlers.ts";
+import { sleep } from "../../actor/time.ts";
 import type { ProducedFile, ProducedFiles } from "../../api/attachments.ts";
 import type { FileInfo } from "../../api/files.ts";
 import { limits } from "../../limits/index.ts";
@@ -73,7 +74,7 @@ async function withRetries<T>({ host }: Session, call: () => Promise<T>): Promis
       return await call();
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      await new Promise<void>((resolve) => host.after(pauseMs, resolve));
+      await sleep(host, pauseMs);
     }
   }
   return call();

@@ -1,4 +1,4 @@
-import { backoffMs, untilAborted } from "../../actor/time.ts";
+import { backoffMs, sleep, untilAborted } from "../../actor/time.ts";
 import type { ToolCallRequest } from "../../api/event-schemas.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import { readUpTo } from "../../net/body.ts";
@@ -65,7 +65,7 @@ async function postWithRetries(call: Call, settings: HttpToolConfig, request: To
       if (error instanceof Refusal || signal.aborted) throw error;
     }
     const pauseMs = backoffMs(session.host, attempt, BACKOFF_MS);
-    await untilAborted(signal, new Promise<void>((resolve) => session.host.after(pauseMs, resolve)));
+    await untilAborted(signal, sleep(session.host, pauseMs));
   }
   return post(call, settings, request);
 }

@@ -1,4 +1,4 @@
-import { untilAborted } from "../../actor/time.ts";
+import { sleep, untilAborted } from "../../actor/time.ts";
 import { fillSecrets } from "../../config/secrets.ts";
 import type { TenantSnapshot } from "../../config/snapshot.ts";
 import { readUpTo } from "../../net/body.ts";
@@ -63,7 +63,7 @@ async function askProvider(
     const busyMs = response.ok ? undefined : provider.busyMs?.(response.headers, body);
     if (busyMs === undefined || host.now() + busyMs + JITTER_MS >= untilMs)
       return resultsIn(provider, response, body).slice(0, search.count);
-    await untilAborted(signal, new Promise<void>((resolve) => host.after(busyMs + host.random() * JITTER_MS, resolve)));
+    await untilAborted(signal, sleep(host, busyMs + host.random() * JITTER_MS));
   }
 }
 

@@ -1,4 +1,4 @@
-import { untilAborted } from "../../actor/time.ts";
+import { sleep, untilAborted } from "../../actor/time.ts";
 import { limits } from "../../limits/index.ts";
 import { endRun, pauseRun, raiseEpoch, wakeRun } from "../../objects/session/lifecycle.ts";
 import type { Session, Turn } from "../../objects/session/session.ts";
@@ -107,7 +107,7 @@ export async function runTurn(session: Session, turn: Turn): Promise<void> {
       if (session.run?.open)
         await act(session, turn, await untilAborted(turn.signal, knownTools(session, turn.signal)));
       // Other objects share this thread.
-      if (isCurrent(session, turn)) await new Promise<void>((resolve) => host.after(0, resolve));
+      if (isCurrent(session, turn)) await sleep(host, 0);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { sleep } from "../../../actor/time.ts";
 import type { Session, Turn } from "../../../objects/session/session.ts";
 import { isCurrent, TurnOver } from "../../../objects/session/turn/guard.ts";
 import { CallWriter, extendDigest } from "../calls.ts";
@@ -45,7 +46,7 @@ export async function load(session: Session, turn: Turn): Promise<void> {
   if (stored.seen >= 0) give(session, interpreter, undefined, listener);
   for (let seen = 0; seen < stored.seen; ) {
     // Other objects share this thread.
-    if (seen > 0) await new Promise<void>((resolve) => host.after(0, resolve));
+    if (seen > 0) await sleep(host, 0);
     if (!isCurrent(session, turn)) throw new TurnOver();
     const entries = readJournal(session, seen, stored.seen);
     for (const entry of entries) give(session, interpreter, entry, listener);
