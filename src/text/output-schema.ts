@@ -41,6 +41,13 @@ function mayBacktrack(pattern: string): boolean {
   return false;
 }
 
+function subschemasOf(schema: Record<string, unknown>): unknown[] {
+  return [
+    ...SUBSCHEMAS.flatMap((key) => schema[key] ?? []),
+    ...SCHEMA_MAPS.flatMap((key) => Object.values(schema[key] ?? {})),
+  ];
+}
+
 function checkNode(node: unknown, root: object): void {
   if (typeof node === "boolean") return;
   if (typeof node !== "object" || !node) throw new Error("a schema must be an object");
@@ -60,11 +67,22 @@ function checkNode(node: unknown, root: object): void {
     if (!defs || !Object.hasOwn((root as Record<string, object | undefined>)[defs] ?? {}, name))
       throw new Error(`$ref ${schema.$ref} must be "#", or name an entry of $defs`);
   }
-  const inner = [
-    ...SUBSCHEMAS.flatMap((key) => schema[key] ?? []),
-    ...SCHEMA_MAPS.flatMap((key) => Object.values(schema[key] ?? {})),
-  ];
-  for (const next of inner) checkNode(next, root);
+  for (const next of subschemasOf(schema)) checkNode(next, root);
+}
+
+/** Some libraries write null for a keyword that is not set, and the validator would read `maximum: null` as 0. */
+function dropUnset(node: unknown): void {
+  if (typeof node !== "object" || !node) return;
+  const schema = node as Record<string, unknown>;
+  for (const [keyword, value] of Object.entries(schema))
+    if (value === null && keyword !== "const") delete schema[keyword];
+  for (const next of subschemasOf(schema)) dropUnset(next);
+}
+
+function withoutUnset(schema: object): Schema {
+  const copy = structuredClone(schema);
+  dropUnset(copy);
+  return copy;
 }
 
 /** Refuses a schema that no result could be checked against. */
@@ -74,7 +92,7 @@ export function assertUsable(schema: object, field = "outputSchema"): void {
     if (json.length > limits.outputSchemaChars) throw new Error(`it has over ${limits.outputSchemaChars} characters`);
     if (json.split('"$ref"').length - 1 > limits.outputSchemaRefs)
       throw new Error(`it has over ${limits.outputSchemaRefs} $refs`);
-    checkNode(schema, schema);
+    checkNode(withoutUnset(schema), schema);
   } catch (error) {
     throw new Refusal(400, "invalid_request", `${field} cannot be used: ${messageOf(error)}.`);
   }
@@ -115,7 +133,7 @@ function findJson(text: string): unknown {
 /** Says how the value departs from the schema, if it does. */
 export function problemWith(schema: object, value: unknown): string | undefined {
   try {
-    const { valid, errors } = new Validator(structuredClone(schema) as Schema, "2020-12", false).validate(value);
+    const { valid, errors } = new Validator(withoutUnset(schema), "2020-12", false).validate(value);
     const shown = errors.slice(0, SHOWN_ERRORS).map((it) => `${it.instanceLocation}: ${it.error.slice(0, 300)}`);
     return valid ? undefined : shown.join(" ");
   } catch (error) {

@@ -102,6 +102,16 @@ test("a result that does not fit its schema is sent back, and the task has the p
   ]);
 });
 
+test("a keyword that is null counts as not set, except for const", async () => {
+  const replies = ['{"counts": [3], "none": 1}', '{"counts": [3], "none": null}'];
+  model.script = () => say(replies.shift());
+  const counts = { type: "array", items: { maximum: null, enum: null }, not: null, maxItems: null };
+  const unset = { type: "object", properties: { counts, none: { const: null } }, required: null, $ref: null };
+
+  expect(await run({ task: "WHO_unset", outputSchema: unset })).toMatchObject({ value: { counts: [3], none: null } });
+  expect(model.of("unset")).toHaveLength(2);
+});
+
 test("repairs are bounded", async () => {
   model.script = () => say("NO_REPLY");
 

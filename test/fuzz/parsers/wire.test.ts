@@ -176,11 +176,7 @@ const SCHEMA = {
   $defs: { list: { type: "array", items: { anyOf: [{ type: "number" }] } } },
 };
 holds("a damaged output schema is refused, or can check a result", 300, [damaged(SCHEMA)], (damagedSchema) => {
-  // Some libraries write null for a keyword that is not set. That is taken, and fails only a result that it applies to.
-  const json = JSON.stringify(
-    { properties: { result: damagedSchema }, $defs: SCHEMA.$defs },
-    (_, it) => it ?? undefined,
-  );
+  const json = JSON.stringify({ properties: { result: damagedSchema }, $defs: SCHEMA.$defs });
   // The validator makes an address of each name, which half a character cannot be part of.
   const schema = JSON.parse(json.replace(/(?<!\\)\\ud[89a-f]\w\w/g, "x"));
   unlessRefused(() => {
