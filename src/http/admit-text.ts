@@ -8,14 +8,9 @@ export function isStop(text: string): boolean {
   return parseCommand(text)?.name === "stop";
 }
 
-/** Follow it with `admitStop` for a stop. */
-export function admitText(c: AppContext, text: string): void {
-  if (!isStop(text)) admitWork(c);
-}
-
 /** A stop is free only in a session that exists. Anywhere else it stops nothing, and would make a new object. */
-export async function admitStop(c: AppContext, session: Address | undefined): Promise<void> {
+export async function admitText(c: AppContext, text: string, session: Address | undefined): Promise<void> {
   // A session that cannot say so, as during a deploy, must still get its stop.
-  const exists = session && (await askObject(c, session, sessionExists, undefined).catch(() => true));
-  if (!exists) admitWork(c);
+  const isFree = session && isStop(text) && (await askObject(c, session, sessionExists, undefined).catch(() => true));
+  if (!isFree) admitWork(c);
 }

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { type Address, keyOf, sessionAddress } from "../../actor/address.ts";
-import { admitText } from "../../http/admit-text.ts";
 import { type AppContext, askObject, createRouter, jsonBody, jsonResponse, route, scoped } from "../../http/kit.ts";
 import { failedAnswer, warnOfAnswer } from "../../http/openai/outcome.ts";
 import { openAiHeaders, readRecipient, toCompletionRequest } from "../../http/openai/session.ts";
@@ -9,7 +8,6 @@ import { findSession } from "../../http/session-key.ts";
 import { addressFor, assertTokenAgent } from "../../http/users.ts";
 import { warn } from "../../http/warnings.ts";
 import { agentIdIn } from "../../objects/session/keys.ts";
-import { commandTextOf } from "../../objects/session/requests/completion.ts";
 import { placeOf, type ResponsePlace } from "./ids.ts";
 import { readInput } from "./input.ts";
 import { toResponse } from "./output.ts";
@@ -76,7 +74,6 @@ responsesRoutes.openapi(
     assertTokenMayAsk(c, body, TOKEN_FIELDS, conversation);
     const input = conversation.split(settings.reasoning.effort);
     const request = toCompletionRequest(c, body, input, runSettingsOf(c, settings));
-    admitText(c, commandTextOf(request));
     const started = await startResponse(c, recipient, request, settings);
     const response = await answer(c, body, started);
     response.headers.set("x-openclaw-session-key", encodeURI(started.sessionKey));

@@ -1,6 +1,6 @@
 import { type Address, sessionAddress } from "../../actor/address.ts";
 import type { Endpoint } from "../../actor/handlers.ts";
-import { admitStop, isStop } from "../../http/admit-text.ts";
+import { admitText } from "../../http/admit-text.ts";
 import type { AppContext } from "../../http/kit.ts";
 import { follow } from "../../http/openai/follow.ts";
 import {
@@ -100,7 +100,7 @@ export async function startResponse(
   const previousId = settings.previous_response_id;
   // A request that follows a response may branch, which copies its conversation to a new session.
   const named = recipient.sessionKey && !previousId ? sessionAddress(recipient.sessionKey) : undefined;
-  if (isStop(commandTextOf(request))) await admitStop(c, named);
+  await admitText(c, commandTextOf(request), named);
   if (previousId) return startAfter(c, previousId, recipient, request, settings);
   return startIn(c, await placeRequest(c, recipient, request), settings);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { sessionAddress } from "../../actor/address.ts";
 import { agentModelSchema, chatCompletionSchema, chatRequestSchema } from "../../api/completions.ts";
 import { type CompletionEvent, commandTextOf, completionEndpoint } from "../../objects/session/requests/completion.ts";
-import { admitStop, admitText, isStop } from "../admit-text.ts";
+import { admitText } from "../admit-text.ts";
 import { createRouter, jsonBody, jsonResponse, route, schemaNamed, scoped } from "../kit.ts";
 import { follow } from "../openai/follow.ts";
 import { readMessages } from "../openai/request.ts";
@@ -40,9 +40,8 @@ chatRoutes.openapi(
     assertTokenMayAsk(c, body, ["messages", "stream_options", "n"], conversation);
     const recipient = readRecipient(c, body);
     const request = toCompletionRequest(c, body, conversation.split(body.reasoning_effort), readSettings(c, body));
-    const text = commandTextOf(request);
-    admitText(c, text);
-    if (isStop(text)) await admitStop(c, recipient.sessionKey ? sessionAddress(recipient.sessionKey) : undefined);
+    const named = recipient.sessionKey ? sessionAddress(recipient.sessionKey) : undefined;
+    await admitText(c, commandTextOf(request), named);
     const placed = await placeRequest(c, recipient, request);
     await warnIfCommandKeyReused(c, placed);
 

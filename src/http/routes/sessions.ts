@@ -18,7 +18,7 @@ import { describeSession, readConversation, readRange } from "../../objects/sess
 import { say } from "../../objects/session/requests/say.ts";
 import { eventsEndpoint } from "../../objects/session/watch.ts";
 import { listSessions } from "../../objects/tenant/protocol.ts";
-import { admitStop, admitText, isStop } from "../admit-text.ts";
+import { admitText } from "../admit-text.ts";
 import {
   type AppContext,
   askObject,
@@ -83,7 +83,6 @@ sessionsRoutes.openapi(
   async (c) => {
     const { text, attachments } = c.req.valid("json");
     assertTokenFields(c, c.req.valid("json"), ["text", "attachments"]);
-    admitText(c, text);
     const message = {
       text,
       attachments,
@@ -91,7 +90,7 @@ sessionsRoutes.openapi(
       idempotencyKey: c.req.valid("header")["idempotency-key"],
     };
     const address = await addressOf(c, c.req.valid("param").key);
-    if (isStop(text)) await admitStop(c, address);
+    await admitText(c, text, address);
     const key = message.idempotencyKey;
     if (key)
       await warnIfKeyReused(
