@@ -141,7 +141,8 @@ test.each([
   [{ tools: [toolNamed("a"), toolNamed("a")] }, "Two of them"],
   [{ tools: [{ type: "custom", custom: { name: "a" } }] }, '"function" is supported'],
   [{ tool_choice: { type: "function", function: { name: "other" } } }, "not among"],
-  [{ tools: [], tool_choice: "required" }, "no tools"],
+  [{ tool_choice: { type: "allowed_tools", allowed_tools: { mode: "required", tools: [] } } }, "no tools"],
+  [{ tool_choice: "any" }, "tool_choice"],
   [{ messages: [{ role: "tool", content: "x" }] }, "tool_call_id"],
   [{ messages: [user("Go."), { role: "tool", tool_call_id: "call_1", content: "x" }] }, "No tool call has the id"],
 ])("bad use of tools is refused, case %#", async (more, words) => {

@@ -104,9 +104,6 @@ test("an answer that never fits is an error, after a bounded number of repairs",
 });
 
 test.each([
-  [{ temperature: 3 }, "temperature"],
-  [{ stop: Array(limits.stopSequences + 1).fill("x") }, "stop"],
-  [{ stop: "x".repeat(limits.stopSequenceChars + 1) }, "stop"],
   [{ response_format: { type: "yaml" } }, "response_format"],
   [{ response_format: { type: "json_schema", json_schema: { schema: { type: "colour" } } } }, "response_format"],
 ])("a setting that cannot be used is refused by its name (%#)", async (fields, name) => {
@@ -114,6 +111,20 @@ test.each([
     status: 400,
     message: expect.stringContaining(name),
   });
+});
+
+test.each([
+  { temperature: 3, top_p: "0.5", max_tokens: 1024.5, metadata: "abc", n: "1", tool_choice: "any" },
+  { stop: Array(limits.stopSequences + 1).fill("x"), tool_choice: "required" },
+  { stop: "x".repeat(limits.stopSequenceChars + 1), tool_choice: { type: "function", function: { name: "a" } } },
+])("a setting with a wrong value is ignored with a warning, and the others hold (%#)", async (fields) => {
+  model.script = () => say("fine");
+  const answer = await completions.create(asking("x", { ...fields, seed: 3, presence_penalty: null }));
+
+  expect(pathsOf(answer).sort()).toEqual(Object.keys(fields).sort());
+  const { body } = model.calls.at(-1);
+  expect(body.seed).toBe(3);
+  for (const [name, value] of Object.entries(fields)) expect(body[name], name).not.toEqual(value);
 });
 
 test("what has no effect is named, in a whole answer and in a stream", async () => {

@@ -17,13 +17,14 @@ import {
 } from "../openai/session.ts";
 import { readSettings } from "../openai/settings.ts";
 import { assertTokenMayAsk } from "../openai/token.ts";
+import { warnOfWrongSettings, withoutWrongSettings } from "../openai/wrong-settings.ts";
 
 export const chatRoutes = createRouter();
 
 chatRoutes.openapi(
   route("POST /v1/chat/completions", "Ask an agent, in OpenAI's protocol. The answer includes what it delegated", {
     ...scoped("write", "token"),
-    request: { headers: openAiHeaders, body: jsonBody(chatRequestSchema) },
+    request: { headers: openAiHeaders, body: jsonBody(z.preprocess(withoutWrongSettings, chatRequestSchema)) },
     responses: {
       200: {
         description: "A chat completion, or with `stream` its chunks as server-sent events",
@@ -36,6 +37,7 @@ chatRoutes.openapi(
   }),
   async (c) => {
     const body = c.req.valid("json");
+    await warnOfWrongSettings(c, body);
     const conversation = readMessages(body);
     assertTokenMayAsk(c, body, ["messages", "stream_options", "n"], conversation);
     const recipient = readRecipient(c, body);
