@@ -221,6 +221,17 @@ test("a name that is taken or cannot be used is a config error, as are too many 
   await expect(covey.configure({ tools: { http: { crm__find: tool } } })).rejects.toMatchObject({ status: 400 });
 });
 
+test("an import leaves out a tool whose name is refused, and keeps the rest", async () => {
+  const tenant = await covey.tenant();
+  const config = { tools: { http: { read: tool, find: tool } } };
+  const lines = [{ type: "header", format: "covey-export", v: 1 }, { type: "config", config }, { type: "end" }];
+  const body = lines.map((line) => JSON.stringify(line)).join("\n");
+  const { warnings } = await (await tenant.client.fetch("/v1/import", { method: "POST", body })).json();
+
+  expect(warnings).toContainEqual({ path: "tools.http.read", message: expect.stringContaining("left out") });
+  expect(Object.keys((await tenant.get("/v1/config")).config.tools.http)).toEqual(["find"]);
+});
+
 test("a tool with a wrong value is left out alone, and a schema's fields are not taken for secrets", () => {
   const schema = { properties: { headers: { type: "object" } } };
   const { config, warnings, secretNames } = load({

@@ -63,9 +63,11 @@ class Importer {
   async #apply(line: Line): Promise<void> {
     const { report } = this;
     switch (line.type) {
-      case "config":
-        report.warnings = (await this.#ask(TENANT, putConfig, { text: JSON.stringify(line.config) })).warnings;
+      case "config": {
+        const text = JSON.stringify(line.config);
+        report.warnings = (await this.#ask(TENANT, putConfig, { text, isImported: true })).warnings;
         return;
+      }
       case "secret":
         if (report.missingSecrets.length < limits.tenantSecrets) report.missingSecrets.push(line.name);
         return;

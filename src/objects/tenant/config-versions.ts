@@ -9,7 +9,7 @@ import { Conditions, toPage } from "../../actor/paging.ts";
 import type { Caller } from "../../api/audit.ts";
 import type { ConfigVersion, Saved } from "../../api/config.ts";
 import type { Page, Paging } from "../../api/pages.ts";
-import { formatPath, type Path } from "../../config/document.ts";
+import { formatPath, type Path, type Table } from "../../config/document.ts";
 import { type ConfigWarning, type LoadedConfig, loadConfig } from "../../config/load.ts";
 import { newKeysOf, pathsOf, without } from "../../config/new-keys.ts";
 import type { Config } from "../../config/schema.ts";
@@ -135,7 +135,19 @@ async function saveConfig(
   });
 }
 
-export const putConfig = defineCall<{ text: string; ifVersion?: number }, Saved>("config.put");
+/** An earlier release may have exported an entry that it ignored and this one refuses. That must not stop an import. */
+async function saveImported(actor: Actor, document: Table, by: Caller | undefined): Promise<Saved> {
+  const faults = (actor as Tenant).configParts.flatMap((part) => part.refuse?.(document) ?? []);
+  const text = JSON.stringify(faults.map(({ path }) => path).reduce(without, document));
+  const { version, warnings } = await saveConfig(actor, { text }, by);
+  const leftOut = faults.map(({ path, message }) => ({
+    path: formatPath(path),
+    message: `${message} It was left out.`,
+  }));
+  return { version, warnings: [...leftOut, ...warnings] };
+}
+
+export const putConfig = defineCall<{ text: string; ifVersion?: number; isImported?: true }, Saved>("config.put");
 export const rollBackConfig = defineCall<{ version: number; ifVersion?: number }, Saved>("config.rollBack");
 export const getConfig = defineCall<{ version?: number }, { version: number; document: string }>("config.get");
 export const listConfigVersions = defineCall<Paging, Page<ConfigVersion>>("config.versions");
@@ -147,7 +159,9 @@ export const configHandlers: Handlers = [
       findings.push({ problem, fixed: false });
     }
   }),
-  putConfig.handle((actor, request, by) => saveConfig(actor, request, by)),
+  putConfig.handle((actor, request, by) =>
+    request.isImported ? saveImported(actor, JSON.parse(request.text), by) : saveConfig(actor, request, by),
+  ),
   rollBackConfig.handle((actor, { version, ifVersion }, by) =>
     saveConfig(actor, { text: documentOf(actor, version), ifVersion }, by, version),
   ),
