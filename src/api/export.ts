@@ -9,6 +9,8 @@ import { userIdSchema } from "./users.ts";
 // An export is JSON Lines, and a released format: add kinds of line and optional fields, and change no meaning.
 
 export const HEADER = { type: "header", format: "covey-export", v: 1 } as const;
+/** A reader of version 1 ignores a line's `user`, and would give that user's data to the whole tenant. */
+export const HEADER_WITH_USERS = { ...HEADER, v: 2 } as const;
 
 const count = z.int().min(0);
 const key = z.string().min(1).max(limits.sessionKeyChars);
@@ -85,7 +87,7 @@ const line = <const Type extends string, Shape extends z.ZodRawShape>(type: Type
  * the tasks that the API or a job started, and has no conversation.
  */
 export const lineSchema = z.discriminatedUnion("type", [
-  line("header", { format: z.literal(HEADER.format), v: z.literal(HEADER.v) }),
+  line("header", { format: z.literal(HEADER.format), v: z.literal([HEADER.v, HEADER_WITH_USERS.v]) }),
   line("config", { config: z.looseObject({}) }),
   line("secret", { name: z.string() }),
   line("file", { agentId: z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/), ...file }),

@@ -311,7 +311,7 @@ describe.concurrent("data", () => {
     const faults = [
       ["", 400, /header/],
       ["not json", 400, /Line 1 .* not JSON/],
-      [exported.replace('"v":1', '"v":2'), 400, /Line 1 .* v:/],
+      [exported.replace('"v":1', '"v":3'), 400, /Line 1 .* v:/],
       [exported.replace('"parts":[', '"parts":[7,'), 400, /entry\.parts\.0/],
       ["x".repeat(limits.importLineChars + 1), 413, /line of the import/],
     ];

@@ -1,7 +1,7 @@
 import type { Address } from "../../actor/address.ts";
 import { audit } from "../../actor/audit.ts";
 import { defineCall, type Handlers } from "../../actor/handlers.ts";
-import { HEADER } from "../../api/export.ts";
+import { HEADER_WITH_USERS } from "../../api/export.ts";
 import { type Ask, line, objectLines } from "../../http/transfer/export.ts";
 import { type Exported, exportingUser } from "../../objects/tenant/hooks.ts";
 import { currentUser } from "../../objects/tenant/users.ts";
@@ -16,7 +16,7 @@ export const beginExport = defineCall<{ id: string }, Holdings>("erasure.export"
 
 /** One user's data, in the format of a tenant's export. */
 export async function* exportUser(ask: Ask, header: object, holdings: Holdings): AsyncGenerator<string> {
-  yield line({ ...HEADER, ...header });
+  yield line({ ...HEADER_WITH_USERS, ...header });
   for (const address of holdings.addresses) yield* objectLines(ask, address);
   for (const { name, records } of holdings.exported) {
     for (const record of records) yield line({ type: "record", name, record });

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { type Address, agentOf, keyOf, kindOf, sandboxOwner, TENANT, userOf } from "../../actor/address.ts";
 import type { Call } from "../../actor/handlers.ts";
-import { HEADER } from "../../api/export.ts";
+import { HEADER, HEADER_WITH_USERS } from "../../api/export.ts";
 import { allOf } from "../../api/pages.ts";
 import { limits } from "../../limits/index.ts";
 import { exportSession, type Place } from "../../objects/session/transfer/sessions.ts";
@@ -60,9 +60,14 @@ export async function* objectLines(ask: Ask, address: Address): AsyncGenerator<s
   else if (keyOf(address) === keyOf(FILE_STORE)) yield* storedFileLines(ask, address);
 }
 
+async function hasUsersData(ask: Ask): Promise<boolean> {
+  const pages = await Promise.all(["session:user/", "workspace:user/"].map((after) => ask(TENANT, listObjects, after)));
+  return pages.some(({ data }) => data.some(userOf));
+}
+
 /** A whole tenant but for its keys and its secrets' values. Only one that was written to its end has the last line. */
 export async function* exportTenant(ask: Ask, tenant: string, exportedAt: number): AsyncGenerator<string> {
-  yield line({ ...HEADER, tenant, exportedAt });
+  yield line({ ...((await hasUsersData(ask)) ? HEADER_WITH_USERS : HEADER), tenant, exportedAt });
   const { version, document } = await ask(TENANT, getConfig, {});
   yield line({ type: "config", version, config: JSON.parse(document) });
   for (const { name } of await ask(TENANT, listSecrets, undefined)) yield line({ type: "secret", name });
