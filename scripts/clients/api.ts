@@ -127,6 +127,9 @@ export interface Field {
   required: boolean;
 }
 
+/** Whether an object takes further fields beside those that it names. Without the keyword, the server ignores them. */
+export const isOpen = ({ properties, additionalProperties }: Schema): boolean => !!properties && !!additionalProperties;
+
 function allFields({ properties = {}, required = [] }: Schema): Field[] {
   return Object.entries(properties).map(([name, schema]) => ({ name, schema, required: required.includes(name) }));
 }
@@ -137,6 +140,7 @@ export function fieldsOf({ types }: Api, name: string, schema: Schema): { base?:
   let best: { base?: string; inherited: string[] } = { inherited: [] };
   for (const [base, other] of types) {
     if (base === name) break;
+    if (isOpen(other)) continue;
     const inherited = allFields(other).map((field) => JSON.stringify(field));
     const isBetter = inherited.length >= LEAST_INHERITED && inherited.length > best.inherited.length;
     if (isBetter && inherited.every((field) => fields.has(field))) best = { base, inherited };

@@ -1,5 +1,5 @@
 import { type Schema, shapeOf } from "../../src/http/openapi/names.ts";
-import { type Api, capital, fieldsOf, type Method, type Notation, typeOf } from "./api.ts";
+import { type Api, capital, fieldsOf, isOpen, type Method, type Notation, typeOf } from "./api.ts";
 
 const KEYWORDS = /^(and|as|async|await|class|def|del|else|for|from|global|if|import|in|is|not|or|pass|return|with)$/;
 
@@ -39,7 +39,7 @@ export function pythonTypes(api: Api): string {
       if (written.has(name)) return name;
       const schema = api.types.get(name) as Schema;
       owners = [name, ...owners];
-      const isClass = Object.keys(schema.properties ?? {}).length > 0;
+      const isClass = Object.keys(schema.properties ?? {}).length > 0 && !isOpen(schema);
       written.set(
         name,
         isClass ? typedDict(name, schema, name) : `${name}: TypeAlias = ${typeOf(notation, schema, name)}`,
@@ -51,6 +51,8 @@ export function pythonTypes(api: Api): string {
     list: (item) => `list[${item}]`,
     map: (value) => `dict[str, ${value}]`,
     object(schema, hint) {
+      // mypy lets no TypedDict take further keys: it lacks the `extra_items` of PEP 728.
+      if (isOpen(schema)) return notation.map(notation.any);
       const known = nested.get(shapeOf(schema));
       if (known) return known;
       let name = hint.replace(/^_?/, "_");

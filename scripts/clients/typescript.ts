@@ -1,5 +1,8 @@
 import type { Schema } from "../../src/http/openapi/names.ts";
-import { type Api, type Field, fieldsOf, type Method, type Notation, typeOf } from "./api.ts";
+import { type Api, type Field, fieldsOf, isOpen, type Method, type Notation, typeOf } from "./api.ts";
+
+/** With `unknown`, a value whose type is an interface would not fit. */
+const FURTHER_FIELDS = "[field: string]: any";
 
 function notationFor(api: Api): Notation {
   const notation: Notation = {
@@ -11,7 +14,9 @@ function notationFor(api: Api): Notation {
     map: (value) => `Record<string, ${value}>`,
     object(schema, name) {
       const { base, fields } = fieldsOf(api, name, schema);
-      return `${base ? `${base} & ` : ""}{ ${fields.map((field) => member(notation, field, name)).join("; ")} }`;
+      const members = fields.map((field) => member(notation, field, name));
+      if (isOpen(schema)) members.push(FURTHER_FIELDS);
+      return `${base ? `${base} & ` : ""}{ ${members.join("; ")} }`;
     },
   };
   return notation;
@@ -32,6 +37,7 @@ function declaration(api: Api, name: string, schema: Schema): string {
     return `export type ${name} = ${typeOf(notation, schema, name)};`;
   }
   const lines = fields.map((field) => `${comment(field.schema.description)}  ${member(notation, field, name)};\n`);
+  if (isOpen(schema)) lines.push(`  ${FURTHER_FIELDS};\n`);
   return `export interface ${name}${base ? ` extends ${base}` : ""} {\n${lines.join("")}}`;
 }
 

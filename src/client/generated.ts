@@ -863,7 +863,7 @@ export interface CreateBatchBody {
   /** For the whole of it, waits included. */
   timeoutSeconds?: number;
   /** Each has an `id`, a `task`, and any other parameters of a spawn. */
-  items: Array<{ id: string | number }>;
+  items: Array<{ id: string | number; [field: string]: any }>;
   /** Parameters for the items that lack them. */
   defaults?: { task?: string; taskName?: string; label?: string; agentId?: string; runtime?: "subagent" | "acp"; resumeSessionId?: string; model?: string; thinking?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "adaptive" | "max"; runTimeoutSeconds?: number; cleanup?: "keep" | "delete"; sandbox?: "inherit" | "require"; budget?: { tokens?: number; usd?: number }; tools?: { allow?: string[]; deny?: string[] }; skills?: string[]; outputSchema?: Record<string, unknown>; attachments?: Array<{ fileId?: string; name?: string; content?: string; encoding?: "utf8" | "base64"; mimeType?: string }>; retries?: number; phase?: string; schema?: Record<string, unknown> };
   /** How often an item that fails is tried again. */

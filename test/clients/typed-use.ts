@@ -10,9 +10,21 @@ const covey = new Covey({ url: "http://localhost", key: "key" });
 for await (const event of await covey.followSession("main")) if (event.type === "delta") event.text satisfies string;
 serveTools("secret", { find_order: tool(z.object({ number: z.string() }), ({ number }) => number satisfies string) });
 
+interface Row {
+  id: number;
+  task: string;
+}
+declare const rows: Row[];
+await covey.createBatch({ items: [{ id: "1", task: "Rate it", budget: { usd: 1 } }] });
+await covey.createBatch({ items: rows });
+
 // @ts-expect-error
 (await covey.run({ task: "Rate it", schema: z.object({ stars: z.int() }) })) satisfies { stars: string };
 // @ts-expect-error
 await covey.createTask({ label: "no task" });
 // @ts-expect-error
 covey.listTasks({ state: "over" });
+// @ts-expect-error
+await covey.createBatch({ items: [{ task: "no id" }] });
+// @ts-expect-error
+await covey.createBatch({ items: rows, defaults: { modle: "misspelt" } });

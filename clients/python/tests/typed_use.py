@@ -25,6 +25,13 @@ def use(covey: Covey) -> None:
     covey.list_tasks(state="over")  # type: ignore[arg-type]
 
 
+def use_batches(covey: Covey, tasks: list[str]) -> None:
+    covey.create_batch({"items": [{"id": "1", "task": "Rate it", "budget": {"usd": 1}}]})
+    rows = [{"id": at, "task": task} for at, task in enumerate(tasks)]
+    covey.create_batch({"items": rows})
+    covey.create_batch({"items": rows, "defaults": {"modle": "misspelt"}})  # type: ignore[typeddict-unknown-key]
+
+
 async def use_async(covey: AsyncCovey) -> None:
     assert_type(await covey.run("Rate it", Rating), Rating)
     assert_type(await covey.get_task("id"), Task)

@@ -941,8 +941,6 @@ class SendWorkflowEventResult(TypedDict):
     status: Literal["accepted"]
 SendWorkflowEventBody: TypeAlias = Any
 CreateBatchResult: TypeAlias = CreateTaskResult
-class _CreateBatchBodyItems(TypedDict):
-    id: str | float
 class _CreateBatchBodyDefaults(TypedDict):
     task: NotRequired[str]
     taskName: NotRequired[str]
@@ -971,7 +969,7 @@ class CreateBatchBody(TypedDict):
     callbackUrl: NotRequired[str]
     concurrency: NotRequired[int]
     timeoutSeconds: NotRequired[float]
-    items: list[_CreateBatchBodyItems]
+    items: list[dict[str, Any]]
     defaults: NotRequired[_CreateBatchBodyDefaults]
     retries: NotRequired[int]
 class GetBatchResultsQuery(TypedDict):
