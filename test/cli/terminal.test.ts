@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { keepSecrets } from "../../src/cli/local/state.ts";
 import * as support from "../support/index.ts";
 
 const { delegate, makeFolder, modelConfig, removeFolder, runCli, say, spawn, startCli, until, use } = support;
@@ -36,6 +37,19 @@ test("run on its own runtime denies a call when it has nobody to ask", async () 
 
   expect(stderr).toContain("no terminal to ask at");
   expect(stdout).toContain("denied this call");
+});
+
+test("run on its own runtime has the secrets that a migration has kept", async () => {
+  const folder = makeFolder();
+  onTestFinished(() => removeFolder(folder));
+  const migrated = structuredClone(config);
+  migrated.models.providers.mock.apiKey = "${MIGRATED_KEY}";
+  writeFileSync(join(folder, "covey.json5"), JSON.stringify(migrated));
+  keepSecrets(join(folder, ".covey"), { MIGRATED_KEY: config.models.providers.mock.apiKey });
+  const { code, stderr } = await runCli(["run", "WHO_migrated"], { cwd: folder });
+
+  expect(code, stderr).toBe(0);
+  expect(model.of("migrated")).not.toEqual([]);
 });
 
 test("Ctrl-C ends run on its own runtime, with no error", async () => {

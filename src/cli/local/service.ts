@@ -25,6 +25,8 @@ interface Options {
   stateFolder: string;
   port: number;
   source: SettingsSource;
+  /** Secrets that the tenant gets beside the environment's. */
+  secrets?: Record<string, string>;
 }
 
 export interface Loaded {
@@ -44,7 +46,8 @@ export interface Service extends Runtime {
 export async function startService(options: Options): Promise<Service> {
   const { stateFolder, port, source } = options;
   const worker = ownWorker(source.worker);
-  const settings = readSettings(source, keptSecrets(stateFolder));
+  const read = (): Settings => readSettings(source, { ...options.secrets, ...keptSecrets(stateFolder) });
+  const settings = read();
   const companions = await startCompanions(stateFolder);
   let runtime: Runtime | undefined;
   const close = async (): Promise<void> => {
@@ -58,7 +61,7 @@ export async function startService(options: Options): Promise<Service> {
     const load = (next: Settings): Promise<Loaded> => loadTenant(started, companions, next, options);
     const loaded = await load(settings);
     await new Client(started.url, started.adminKey).fetch("/health", { headers: { "x-covey-ready": "true" } });
-    return { ...started, loaded, reload: async () => load(readSettings(source, keptSecrets(stateFolder))), close };
+    return { ...started, loaded, reload: async () => load(read()), close };
   } catch (error) {
     await close();
     throw error;
@@ -89,13 +92,13 @@ async function loadTenant(
   { url, adminKey }: Runtime,
   companions: Companion[],
   { text, config, fromEnvironment, secrets, model, token }: Settings,
-  { stateFolder, source }: Options,
+  { stateFolder, source, secrets: given }: Options,
 ): Promise<Loaded> {
   const key = token ?? localKeys(stateFolder).tenantKey;
   const operator = new Client(url, adminKey);
   const { version, warnings } = await operator.put<Saved>(`/admin/tenants/${TENANT}`, {
     config: text,
-    secrets: fromEnvironment,
+    secrets: { ...given, ...fromEnvironment },
     key,
   });
   const warn = (line: string): void => log(`Warning: ${line}`);
