@@ -24,7 +24,8 @@ export async function setUpTelegram(settings: TelegramSettings, call: Call, plan
     };
     await call((api) => api.setWebhook(url, options));
     steps.push(ok(`Updates go to ${url}.`));
-  } else steps.push(ok("No webhook was set: `covey dev` polls for updates."));
+  } else
+    steps.push(ok("No webhook was set, so only `covey dev` gets updates, by polling. Elsewhere, pass --public-url."));
 
   if (!bot.can_read_all_group_messages) {
     const text = "In groups the bot sees only commands and replies. Make it an admin, or use /setprivacy in BotFather.";
