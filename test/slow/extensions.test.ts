@@ -7,15 +7,22 @@ import { makeFolder, removeFolder } from "../support/index.ts";
 import { cleanEnvironment } from "../support/process.ts";
 
 const EXTENSIONS = globSync(join(packageRoot, "src/extensions/*/index.ts")).map((path) => basename(dirname(path)));
+const COPIED = [
+  "src",
+  "durable-objects",
+  "bin",
+  "scripts/tables/cli.ts",
+  "package.json",
+  "tsconfig.json",
+  "wrangler.toml",
+];
 
 test.each(EXTENSIONS)(
   "without the folder of %s and its lines in the default list, Covey builds and delegates",
   (name) => {
     const cwd = makeFolder();
     onTestFinished(() => removeFolder(cwd));
-    for (const path of ["src", "durable-objects", "bin", "package.json", "tsconfig.json", "wrangler.toml"]) {
-      cpSync(join(packageRoot, path), join(cwd, path), { recursive: true });
-    }
+    for (const path of COPIED) cpSync(join(packageRoot, path), join(cwd, path), { recursive: true });
     symlinkSync(join(packageRoot, "node_modules"), join(cwd, "node_modules"));
     rmSync(join(cwd, "src/extensions", name), { recursive: true });
     const listPath = join(cwd, "src/extensions/defaults.ts");
