@@ -82,6 +82,28 @@ test("a result that its parent never answers is undelivered, holds back the arch
   expect((await world.finish(client.session(sessionKey))).archivedAt).toBeDefined();
 });
 
+test("a result that is sent again to a sub-agent in a thread stays in its transcript once", async () => {
+  using world = new World(1);
+  let isDown = true;
+  const child = (call) => {
+    if (call.sessionKey.split(":subagent:").length > 2) return { text: "Found." };
+    if (stepOf(call) === 0) return { tools: [["sessions_spawn", { task: "Part 1" }], YIELD] };
+    return isDown ? { fails: "final" } : { text: "Passed on." };
+  };
+  const settings = { subagents: { maxSpawnDepth: 2 } };
+  const { client, task } = await delegate(world, { child, settings, spawns: [{ thread: true, mode: "session" }] });
+  await world.pass(HOUR);
+  const { runId, delivery } = await task(1);
+  expect(delivery).toBe("undelivered");
+
+  isDown = false;
+  await world.finish(client.task(runId, redeliverTask));
+  await world.pass(MINUTE);
+  expect(heard(world.provider.calls.at(-1))).toHaveLength(1);
+  expect(chatTexts(world).at(-1)).toBe("Passed on.");
+  expect(await task(1)).toMatchObject({ delivery: "answered" });
+});
+
 test("a child with a timeout of 2 s waits 5 s in the queue, works for 1 s, and succeeds", async () => {
   using world = new World(1);
   const { task } = await delegate(world, {

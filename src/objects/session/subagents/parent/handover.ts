@@ -43,10 +43,14 @@ export function settle(
 }
 
 /** A one-shot sub-agent whose run is over has nobody to answer. */
+export function passesResultsUp(session: Session): boolean {
+  const origin = session.db.get(originCell);
+  return origin !== undefined && !session.run && (origin.mode === "run" || session.state.archivedAtMs !== undefined);
+}
+
 function forward(session: Session, child: Child, announce: Announce): boolean {
   const origin = session.db.get(originCell);
-  const isGone = origin && !session.run && (origin.mode === "run" || session.state.archivedAtMs !== undefined);
-  if (!isGone) return false;
+  if (!origin || !passesResultsUp(session)) return false;
   const { epoch, spawn } = origin;
   session.send(sessionAddress(spawn.requesterSessionKey), forwarded, {
     child: { ...child, epoch },

@@ -11,7 +11,7 @@ import type { Session } from "../../session.ts";
 import type { Announce, Child } from "../protocol.ts";
 import { askAgain } from "./answering.ts";
 import { killChild } from "./control.ts";
-import { handOver } from "./handover.ts";
+import { handOver, passesResultsUp } from "./handover.ts";
 import { askProgress } from "./liveness.ts";
 import { publishTree } from "./publish-tree.ts";
 import { changeChild, conversationEpoch, findAnnounce, findChild, publishChild, taskOf } from "./records.ts";
@@ -79,7 +79,7 @@ function redeliver(session: Session, child: Child): void {
     );
   }
   changeChild(session, child.spawn.runId, { type: "annotated", extras: { redeliveredAtMs: session.host.now() } });
-  const isInTranscript = !child.detached && (session.state.role === "main" || session.run !== undefined);
+  const isInTranscript = !child.detached && !passesResultsUp(session);
   if (isInTranscript) askAgain(session, changeChild(session, child.spawn.runId, { type: "redelivering" }) as Child);
   else handOver(session, announce);
   advance(session);
