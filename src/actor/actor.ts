@@ -2,7 +2,17 @@ import type { Caller } from "../api/audit.ts";
 import { limits } from "../limits/index.ts";
 import type { LogFields, LogLevel } from "../log.ts";
 import { ERASED, GONE, isErased, isGone, messageOf, Refusal } from "../refusal.ts";
-import { type Address, forUser, REGISTRY, type Target, TENANT, tenantName, type User, userOf } from "./address.ts";
+import {
+  type Address,
+  forUser,
+  kindOf,
+  REGISTRY,
+  type Target,
+  TENANT,
+  tenantName,
+  type User,
+  userOf,
+} from "./address.ts";
 import { Alarm, type AlarmInfo } from "./alarm.ts";
 import { ask } from "./ask.ts";
 import { Chain } from "./chain.ts";
@@ -230,23 +240,21 @@ export class Actor {
   async erase(successor?: string): Promise<void> {
     const { self, incarnation } = this;
     this.emit(erasing, undefined);
-    this.#closed = true;
-    try {
-      await this.host.storage.deleteAll();
-    } finally {
-      this.#closed = false;
-      this.db.forget();
-    }
-    this.#alarm.forget();
+    // A crash after `deleteAll` leaves the object empty, with no tombstone. Such a lane would give out its slots again.
+    const isAtomic = kindOf(self.address) === "lane";
+    this.#closed = !isAtomic;
+    if (!isAtomic) await this.#deleteAll();
     const next = { ...self, incarnation: Math.max(this.host.now(), incarnation + 1) };
-    this.db.set(identity, successor ? { ...next, tenant: successor } : { ...next, erased: true });
+    this.db.transact(() => {
+      if (isAtomic) this.db.clear();
+      this.db.set(identity, successor ? { ...next, tenant: successor } : { ...next, erased: true });
+    });
     this.#closed = !successor;
   }
 
   /**
    * Empties the store in one transaction, between `before` and `after`, and gives the instance that takes over. The
-   * mailbox stays, so that its numbers go on and a late duplicate is still dropped. Work that is under way holds this
-   * instance, so none of it can write the old text back.
+   * mailbox stays, so that its numbers go on and a late duplicate is still dropped.
    */
   startOver(before: () => void, after: () => void): this {
     const { db, sender } = this;
@@ -260,9 +268,24 @@ export class Actor {
       for (const [cell, value] of peers) db.set(cell, value);
       after();
     });
+    return this.retire();
+  }
+
+  /** Gives the instance that takes over. Work that is under way holds this one, and can no longer write or call. */
+  retire(): this {
     this.#alarm.handOver();
     this.#isRetired = true;
     return this.host.reload() as this;
+  }
+
+  async #deleteAll(): Promise<void> {
+    try {
+      await this.host.storage.deleteAll();
+    } finally {
+      this.#closed = false;
+      this.db.forget();
+    }
+    this.#alarm.forget();
   }
 
   #assertAlive(to: Target): void {

@@ -66,6 +66,21 @@ test("a session that starts just after its tenant's deletion is erased too, wher
   expect(commits).toBeGreaterThan(4);
 });
 
+test("a deleted tenant's lane is never as good as new, wherever a crash falls", async () => {
+  async function setUp(world, client) {
+    world.provider.script = () => ({ text: "Found.", takesMs: MINUTE });
+    await world.finish(client.invoke(MAIN, "sessions_spawn", spawned.args));
+    await world.pass(SECOND);
+  }
+  const commits = await crashAtEachCommit(setUp, async (world, client) => {
+    await world.finish(Promise.allSettled([client.ask(TENANT, deleteTenant, undefined)]));
+    const lane = [...world.network.objects.values()].find(({ kind }) => kind === "lane");
+    // An empty lane would give out the slots that are still in use.
+    expect(lane.wake().actor.incarnation).toBeGreaterThan(0);
+  });
+  expect(commits).toBeGreaterThan(4);
+});
+
 test("a compaction saves its notes once, wherever a crash falls", async () => {
   async function setUp(world, client) {
     world.provider.script = ({ isSummary }) => ({ text: isSummary ? "<notes>- Bees.</notes>" : "OK", takesMs: 1 });

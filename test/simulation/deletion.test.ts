@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { sessionAddress, TENANT } from "../../src/actor/address.ts";
 import { eraseObject } from "../../src/actor/maintenance.ts";
+import { changeJob } from "../../src/extensions/cron/protocol.ts";
 import { stop } from "../../src/objects/session/subagents/protocol.ts";
 import { deleteTenant } from "../../src/objects/tenant/deletion.ts";
 import { audit } from "./checks/index.ts";
@@ -30,6 +31,20 @@ test("an empty session that a late message reaches is erased with its tenant", a
   await world.rest();
   const deletion = { kind: "delete", tenant: "acme", sentAtMs: world.clock.nowMs };
   expect(await world.finish(client.ask(TENANT, deleteTenant, undefined))).toBe("deleted");
+  await audit(world, [deletion]);
+});
+
+test("a job whose check is answered after its tenant's deletion is not stored", async () => {
+  using world = new World(1);
+  const client = await world.addTenant("acme");
+  let legs = 0;
+  world.faults.strikes = (kind, what) => kind === "late message" && what === "cron.rehearse" && ++legs === 2;
+  const fields = { schedule: { at: "1h" }, payload: { message: "acme-task-1x" } };
+  const added = Promise.allSettled([client.ask(TENANT, changeJob, { action: "add", id: "dig", fields })]);
+  await world.pass(20);
+  const deletion = { kind: "delete", tenant: "acme", sentAtMs: world.clock.nowMs };
+  await world.finish(client.ask(TENANT, deleteTenant, undefined));
+  expect(await world.finish(added)).toMatchObject([{ status: "rejected" }]);
   await audit(world, [deletion]);
 });
 

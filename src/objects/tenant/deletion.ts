@@ -35,6 +35,8 @@ async function eraseSelf(actor: Actor): Promise<Delivery> {
   if (actor.sender.outbox.destinations().includes(REGISTRY)) return { retry: true };
   actor.log("info", "tenant.deleted");
   await actor.erase(newUid(actor));
+  // A call that is still under way must not write into the next tenant of this name.
+  actor.retire();
   return { retry: false };
 }
 
