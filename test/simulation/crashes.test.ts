@@ -22,6 +22,12 @@ async function crashAtEachCommit(setUp, scene): Promise<number> {
 
 const spawned = { kind: "spawn", tenant: "acme", token: "Dig.", args: { task: "Dig." } };
 
+async function startSlowChild(world, client) {
+  world.provider.script = () => ({ text: "Found.", takesMs: MINUTE });
+  await world.finish(client.invoke(MAIN, "sessions_spawn", spawned.args));
+  await world.pass(SECOND);
+}
+
 test("a command that is sent again after a crash at any commit spawns once", async () => {
   const commits = await crashAtEachCommit(
     () => {},
@@ -36,12 +42,7 @@ test("a command that is sent again after a crash at any commit spawns once", asy
 });
 
 test("a steer that was accepted reaches the child once, wherever a crash falls, and though all then restart", async () => {
-  async function setUp(world, client) {
-    world.provider.script = () => ({ text: "Found.", takesMs: MINUTE });
-    await world.finish(client.invoke(MAIN, "sessions_spawn", spawned.args));
-    await world.pass(SECOND);
-  }
-  const commits = await crashAtEachCommit(setUp, async (world, client) => {
+  const commits = await crashAtEachCommit(startSlowChild, async (world, client) => {
     await world.finish(client.say(MAIN, "/subagents steer last Go left."));
     world.network.deploy();
     const [{ tasks }] = await audit(world, [spawned]);
@@ -67,12 +68,7 @@ test("a session that starts just after its tenant's deletion is erased too, wher
 });
 
 test("a deleted tenant's lane is never as good as new, wherever a crash falls", async () => {
-  async function setUp(world, client) {
-    world.provider.script = () => ({ text: "Found.", takesMs: MINUTE });
-    await world.finish(client.invoke(MAIN, "sessions_spawn", spawned.args));
-    await world.pass(SECOND);
-  }
-  const commits = await crashAtEachCommit(setUp, async (world, client) => {
+  const commits = await crashAtEachCommit(startSlowChild, async (world, client) => {
     await world.finish(Promise.allSettled([client.ask(TENANT, deleteTenant, undefined)]));
     const lane = [...world.network.objects.values()].find(({ kind }) => kind === "lane");
     // An empty lane would give out the slots that are still in use.
