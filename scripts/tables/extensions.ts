@@ -3,9 +3,12 @@ import { basename, dirname } from "node:path";
 import { packageRoot } from "../../src/cli/paths.ts";
 
 /** The extensions that the package exports. */
+export const EXTENSIONS: string[] = globSync("src/extensions/*/index.ts", { cwd: packageRoot })
+  .map((path) => basename(dirname(path)))
+  .sort();
+
 export default function extensionsTable(): string[][] {
-  const names = globSync("src/extensions/*/index.ts", { cwd: packageRoot }).map((path) => basename(dirname(path)));
-  const listed = names.sort().map((name) => `\`${name}\``);
+  const listed = EXTENSIONS.map((name) => `\`${name}\``);
   return [
     ["Import", "Names"],
     ["`covey/extensions/<name>`", listed.join(", ")],

@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, globSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { EXTENSIONS } from "../../scripts/tables/extensions.ts";
 import { packageRoot } from "../../src/cli/paths.ts";
 import { makeFolder, removeFolder } from "../support/index.ts";
 import { cleanEnvironment } from "../support/process.ts";
 
-const EXTENSIONS = globSync(join(packageRoot, "src/extensions/*/index.ts")).map((path) => basename(dirname(path)));
 const COPIED = [
   "src",
   "durable-objects",

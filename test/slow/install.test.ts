@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { existsSync, globSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { EXTENSIONS } from "../../scripts/tables/extensions.ts";
 import { moduleNames } from "../../src/cli/modules.ts";
 import { packageRoot } from "../../src/cli/paths.ts";
 import { startCloudflare } from "../cli/cloudflare.ts";
@@ -13,7 +14,6 @@ import { startSite } from "../tools/site.ts";
 
 const TASK = "Name a river and a mountain.";
 const MOST_BYTES = 280e6;
-const EXTENSIONS = globSync(join(packageRoot, "src/extensions/*/index.ts")).map((path) => basename(dirname(path)));
 
 const root = makeFolder();
 const cache = join(root, "cache");
